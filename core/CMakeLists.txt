@@ -1,0 +1,15 @@
+# Kiln::base is the part of the headers that needs no Kokkos; backends build on it.
+add_library(kiln_base INTERFACE)
+target_compile_features(kiln_base INTERFACE cxx_std_17)
+kiln_headers(kiln_base include)
+kiln_export(base)
+
+if(KILN_HAS_KOKKOS)
+  add_library(kiln_kiln INTERFACE)
+  target_link_libraries(kiln_kiln INTERFACE Kiln::base Kokkos::kokkos)
+  if(KILN_HAS_KOKKOS_KERNELS)
+    target_link_libraries(kiln_kiln INTERFACE Kokkos::kokkoskernels)
+    target_compile_definitions(kiln_kiln INTERFACE KILN_HAS_KOKKOS_KERNELS)
+  endif()
+  kiln_export(kiln)
+endif()

@@ -1,0 +1,50 @@
+#pragma once
+
+// Which element types go together, and what they accumulate in.
+
+#include <kiln/half.hpp>
+#include <type_traits>
+
+namespace kiln::detail {
+
+template <class T>
+inline constexpr bool is_16_bit = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
+
+template <class T>
+inline constexpr bool is_real = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+template <class T>
+inline constexpr bool is_integer = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
+template <class In, class Out>
+inline constexpr bool sums_into = (is_16_bit<In> && (std::is_same_v<In, Out> || is_real<Out>)) ||
+                                  (((is_real<In> && is_real<Out>) ||
+                                    (is_integer<In> && is_integer<Out>)) &&
+                                   sizeof(Out) >= sizeof(In));
+
+template <class In, class Out>
+inline constexpr bool multiplies_into = (is_16_bit<In> && std::is_same_v<Out, float>) ||
+                                        ((is_16_bit<In> || is_real<In>)&&std::is_same_v<In, Out>);
+
+template <class Out, class = void>
+struct AccumulatorOf {
+  using type = std::conditional_t<std::is_same_v<Out, double>, double, float>;
+};
+
+// Unsigned, so that overflow wraps and is never undefined.
+template <class Out>
+struct AccumulatorOf<Out, std::enable_if_t<is_integer<Out>>> {
+  using type = std::conditional_t<sizeof(Out) == 4, std::uint32_t, std::uint64_t>;
+};
+
+template <class Out>
+using Accumulator = typename AccumulatorOf<Out>::type;
+
+// A static_cast that passes through float when either side is a 16-bit type.
+template <class To, class From>
+KILN_FUNCTION To convert(From value) {
+  using Via = std::conditional_t<is_16_bit<To> || is_16_bit<From>, float, To>;
+  return static_cast<To>(static_cast<Via>(value));
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+// The only tests of Kokkos's version.
+
+#include <Kokkos_Core.hpp>
+#include <cmath>
+#include <type_traits>
+
+namespace kiln::detail {
+
+template <class T>
+KOKKOS_INLINE_FUNCTION T square_root(T value) {
+#if KOKKOS_VERSION >= 30700
+  return Kokkos::sqrt(value);
+#else
+  return std::sqrt(value);
+#endif
+}
+
+template <class Exec>
+void fence(const Exec& exec, [[maybe_unused]] const char* label) {
+#if KOKKOS_VERSION >= 30500
+  exec.fence(label);
+#else
+  exec.fence();
+#endif
+}
+
+// Kokkos's 16-bit types are plain float on backends without them.
+template <class T>
+inline constexpr bool is_kokkos_half = std::is_same_v<T, Kokkos::Experimental::half_t> &&
+                                       sizeof(T) == 2;
+
+#if KOKKOS_VERSION >= 30600
+template <class T>
+inline constexpr bool is_kokkos_bfloat16 = std::is_same_v<T, Kokkos::Experimental::bhalf_t> &&
+                                           sizeof(T) == 2;
+#else
+template <class T>
+inline constexpr bool is_kokkos_bfloat16 = false;
+#endif
+
+// Kokkos Kernels shares Kokkos's version numbers.
+inline constexpr bool blas_takes_instance = KOKKOS_VERSION >= 40200;
+
+}  // namespace kiln::detail

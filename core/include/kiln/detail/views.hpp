@@ -1,0 +1,67 @@
+#pragma once
+
+// What a View must be to be an argument, and its normal form.
+
+#include <kiln/base/strided.hpp>
+#include <kiln/detail/kokkos_compat.hpp>
+#include <kiln/half.hpp>
+
+namespace kiln::detail {
+
+template <class V>
+inline constexpr bool is_view = Kokkos::is_view<V>::value;
+
+template <class V>
+using IfView = std::enable_if_t<is_view<V>>;
+
+// -1 for anything but a View.
+template <class V, class = void>
+inline constexpr int rank_of = -1;
+template <class V>
+inline constexpr int rank_of<V, IfView<V>> = int(V::rank);
+
+template <class Exec, class V>
+inline constexpr bool is_readable =
+    Kokkos::SpaceAccessibility<Exec, typename V::memory_space>::accessible;
+
+template <class Exec, class V>
+inline constexpr bool is_writable =
+    is_readable<Exec, V> && !std::is_const_v<typename V::value_type>;
+
+template <class Exec>
+inline constexpr bool is_instance = Kokkos::is_execution_space<Exec>::value;
+
+template <class Exec>
+inline constexpr bool is_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+template <class T>
+using OwnType = std::conditional_t<is_kokkos_half<T>, half,
+                                   std::conditional_t<is_kokkos_bfloat16<T>, bfloat16, T>>;
+
+template <class V>
+using Element = OwnType<typename V::non_const_value_type>;
+
+template <class V>
+auto* data_of(const V& view) {
+  using T =
+      std::conditional_t<std::is_const_v<typename V::value_type>, const Element<V>, Element<V>>;
+  return reinterpret_cast<T*>(view.data());
+}
+
+// A View of a lower rank than `Rank` becomes a batch of one.
+template <int Rank, class V>
+auto strided(const V& view) {
+  Strided<std::remove_pointer_t<decltype(data_of(view))>, Rank> array;
+  array.data = data_of(view);
+  array.extent[0] = 1;
+  if constexpr (rank_of < V >> 0) {
+    constexpr int added = Rank - rank_of<V>;
+    for (int axis = 0; axis < rank_of<V>; ++axis) {
+      array.extent[added + axis] = static_cast<Index>(view.extent(axis));
+      array.stride[added + axis] = static_cast<Index>(view.stride(axis));
+    }
+  }
+  return array;
+}
+
+}  // namespace kiln::detail

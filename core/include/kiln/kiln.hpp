@@ -1,0 +1,10 @@
+#pragma once
+
+#include <kiln/cholesky.hpp>
+#include <kiln/gemm.hpp>
+#include <kiln/gemv.hpp>
+#include <kiln/half.hpp>
+#include <kiln/options.hpp>
+#include <kiln/scan.hpp>
+#include <kiln/sum.hpp>
+#include <kiln/workspace.hpp>

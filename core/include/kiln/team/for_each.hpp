@@ -1,0 +1,29 @@
+#pragma once
+
+// The functions in team/ are collective: every thread and vector lane of a team calls them with the
+// same arguments. They end on a barrier, and their bits do not depend on the team's size.
+
+#include <Kokkos_Core.hpp>
+
+namespace kiln::team {
+
+/// Shares the indices below `count` among the team, then waits for all of them.
+template <class Member, class Body>
+KOKKOS_INLINE_FUNCTION void for_each(const Member& member, int count, const Body& body) {
+  Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
+  member.team_barrier();
+}
+
+/// Calls `body(i, j)` over a `Size` by `Width` tile, neighbouring threads moving along whichever
+/// index has the smaller stride.
+template <int Size, int Width, class Member, class Matrix, class Body>
+KOKKOS_INLINE_FUNCTION void for_each_in_tile(const Member& member, const Matrix& like,
+                                             const Body& body) {
+  if (like.stride[1] <= like.stride[0]) {
+    for_each(member, Size * Width, [&](int at) { body(at / Width, at % Width); });
+  } else {
+    for_each(member, Size * Width, [&](int at) { body(at % Size, at / Size); });
+  }
+}
+
+}  // namespace kiln::team
