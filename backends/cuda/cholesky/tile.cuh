@@ -1,0 +1,153 @@
+#pragma once
+
+// A square tile in shared memory, worked on by `Size` neighbouring lanes that hold a row each in
+// registers. The tile is column-major: a lane's own row is free of bank conflicts, and a column is
+// broadcast to all lanes in 16-byte loads.
+
+#include "runtime/kernel.cuh"
+
+namespace kiln::cuda {
+
+// Which elements of a tile belong to the lower triangle of its matrix.
+enum class Part { whole, lower, none };
+
+template <class T, int Size>
+struct alignas(16) Tile {
+  static constexpr int pack = 16 / sizeof(T);
+  using Row = T[Size];
+
+  T column[Size][Size + pack];
+  T stagger[Size < warp_size ? Size : pack];  // Puts the tiles of one warp in different banks.
+
+  static __device__ int lane() { return threadIdx.x % Size; }
+
+  // Calls `visit(step, i, j, address)` for this lane's share, lanes running along the smaller
+  // stride.
+  template <class U, class Visit>
+  static __device__ void sweep(const Strided<U, 2>& matrix, const Visit& visit) {
+    const bool down = matrix.stride[0] <= matrix.stride[1];
+    const Index pitch = down ? matrix.stride[1] : matrix.stride[0];
+    U* address = matrix.data + lane() * (down ? matrix.stride[0] : matrix.stride[1]);
+#pragma unroll
+    for (int step = 0; step < Size; ++step, address += pitch) {
+      visit(step, down ? lane() : step, down ? step : lane(), address);
+    }
+  }
+
+  // What lies outside the matrix or the part is filled from the identity.
+  template <class U>
+  __device__ void load(const Strided<U, 2>& from, Part part) {
+    const int rows = static_cast<int>(from.extent[0]);
+    const int columns = static_cast<int>(from.extent[1]);
+    const bool lower = part == Part::lower;
+    Row value;
+    sweep(from, [&](int step, int i, int j, U* address) {
+      value[step] = i < rows && j < columns && (!lower || j <= i) ? *address : T(lower && i == j);
+    });
+    sweep(from, [&](int step, int i, int j, U*) { column[j][i] = value[step]; });
+  }
+
+  __device__ void store(const Strided<T, 2>& to, Part part, OtherTriangle other) const {
+    const int rows = static_cast<int>(to.extent[0]);
+    const int columns = static_cast<int>(to.extent[1]);
+    sweep(to, [&](int, int i, int j, T* address) {
+      const bool held = part == Part::whole || (part == Part::lower && j <= i);
+      const T value = held ? column[j][i] : T{0};
+      if (i < rows && j < columns && (held || other == OtherTriangle::zero)) *address = value;
+    });
+  }
+
+  __device__ void read_row(Row& row) const {
+#pragma unroll
+    for (int j = 0; j < Size; ++j) row[j] = column[j][lane()];
+  }
+
+  // row[i] -= factor · column[j][i], for i from `first` on.
+  __device__ void subtract_column(Row& row, T factor, int j, int first) const {
+#pragma unroll
+    for (int base = 0; base < Size; base += pack) {
+      if (base + pack <= first) continue;
+      const auto values = load_pack<pack>(&column[j][base]);
+#pragma unroll
+      for (int e = 0; e < pack; ++e) {
+        if (base + e >= first) row[base + e] -= factor * values.at[e];
+      }
+    }
+  }
+
+  // Reads this lane's row of (this − Σ left[q]·above[q]ᵀ). The products are summed on their own
+  // first, which rounds less than subtracting them one by one.
+  __device__ void read_updated_row(Row& row, const Tile* left, const Tile* above, int count) const {
+#pragma unroll
+    for (T& value : row) value = 0;
+    for (int q = 0; q < count; ++q) {
+#pragma unroll 4
+      for (int k = 0; k < Size; ++k) above[q].subtract_column(row, left[q].column[k][lane()], k, 0);
+    }
+#pragma unroll
+    for (int j = 0; j < Size; ++j) row[j] += column[j][lane()];
+  }
+
+  // Factors the rows into this tile. Returns 0, or the number (from 1) of the first bad pivot.
+  // Entries above the diagonal hold garbage, which never flows below it.
+  __device__ int factor(Row& row) {
+    int failed = 0;
+#pragma unroll
+    for (int j = 0; j < Size; ++j) {
+      const T pivot = __shfl_sync(all_lanes, row[j], j, Size);
+      if (failed == 0 && !(pivot > 0)) failed = j + 1;
+      const T root = sqrt(pivot);
+      const T entry = lane() == j ? root : row[j] * (1 / root);
+      column[j][lane()] = entry;
+      __syncwarp();
+      subtract_column(row, entry, j, j + 1);
+    }
+    return failed;
+  }
+
+  // This tile ← rows · L⁻ᵀ, for the factored tile L.
+  __device__ void solve(Row& row, const Tile& l) {
+    const T reciprocal = 1 / l.column[lane()][lane()];
+#pragma unroll
+    for (int j = 0; j < Size; ++j) {
+      row[j] *= __shfl_sync(all_lanes, reciprocal, j, Size);
+      l.subtract_column(row, row[j], j, j + 1);
+    }
+#pragma unroll
+    for (int j = 0; j < Size; ++j) column[j][lane()] = row[j];
+  }
+};
+
+template <class T>
+using WarpTile = Tile<T, warp_size>;
+
+// The lower triangle of a grid of tiles is kept row by row; this counts the tiles above a row.
+__host__ __device__ constexpr int tiles_above(int row) { return row * (row + 1) / 2; }
+
+template <class T>
+__device__ Strided<T, 2> tile_of(const Strided<T, 2>& matrix, Index row, Index column) {
+  return block(matrix, row * warp_size, column * warp_size, warp_size, warp_size);
+}
+
+inline __device__ Part part_at(Index row, Index column) {
+  return column < row ? Part::whole : column == row ? Part::lower : Part::none;
+}
+
+// The block's warps load the lower triangle of a matrix of `size` by `size` tiles.
+template <class T, class U>
+__device__ void load_triangle(WarpTile<T>* tiles, const Strided<U, 2>& matrix, int size) {
+  for (int at = threadIdx.x / warp_size; at < tiles_above(size); at += blockDim.x / warp_size) {
+    int row = 0;
+    while (tiles_above(row + 1) <= at) ++row;
+    const int column = at - tiles_above(row);
+    tiles[at].load(tile_of(matrix, row, column), part_at(row, column));
+  }
+}
+
+template <class T>
+__device__ WarpTile<T>* shared_tiles() {
+  extern __shared__ uint4 shared[];
+  return reinterpret_cast<WarpTile<T>*>(shared);
+}
+
+}  // namespace kiln::cuda

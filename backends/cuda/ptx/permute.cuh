@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kiln::cuda::ptx {
+
+// Each of the selector's four low nibbles picks one of the eight bytes of {high, low}. A nibble
+// with its top bit set gives that byte's sign instead, which __byte_perm masks away.
+inline __device__ std::uint32_t permute(std::uint32_t low, std::uint32_t high,
+                                        std::uint32_t selector) {
+  std::uint32_t bytes;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(bytes) : "r"(low), "r"(high), "r"(selector));
+  return bytes;
+}
+
+}  // namespace kiln::cuda::ptx
