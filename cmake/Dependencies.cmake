@@ -1,0 +1,46 @@
+# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS and KILN_HAS_CUDA.
+
+# Sets KILN_HAS_<part>, and fails if the part was asked for by name and is missing.
+macro(kiln_settle part advice)
+  set(KILN_HAS_${part} OFF)
+  if(KILN_ENABLE_${part} AND (${ARGN}))
+    set(KILN_HAS_${part} ON)
+  elseif(KILN_ENABLE_${part} AND NOT KILN_ENABLE_${part} STREQUAL "AUTO")
+    message(FATAL_ERROR "KILN_ENABLE_${part} is ${KILN_ENABLE_${part}}, but ${advice}")
+  endif()
+endmacro()
+
+if(KILN_ENABLE_KOKKOS AND NOT TARGET Kokkos::kokkos)
+  # No version: Kokkos 3 accepts only its own major version.
+  find_package(Kokkos QUIET)
+endif()
+kiln_settle(KOKKOS "Kokkos was not found. Set Kokkos_ROOT." TARGET Kokkos::kokkos)
+
+if(KILN_HAS_KOKKOS AND KILN_ENABLE_KOKKOS_KERNELS AND NOT TARGET Kokkos::kokkoskernels AND Kokkos_DIR)
+  # Beside Kokkos or where the user points: a system-wide copy may be built for another Kokkos.
+  find_package(KokkosKernels QUIET HINTS ${Kokkos_DIR}/..
+               NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_SYSTEM_PATH NO_CMAKE_PACKAGE_REGISTRY)
+endif()
+kiln_settle(KOKKOS_KERNELS "Kokkos Kernels was not found. Set KokkosKernels_ROOT."
+            KILN_HAS_KOKKOS AND TARGET Kokkos::kokkoskernels)
+
+if(KILN_ENABLE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+      set(CMAKE_CUDA_ARCHITECTURES 80)  # For CMake's compiler checks; each target names its own.
+    endif()
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+    enable_language(CUDA)
+    find_package(CUDAToolkit QUIET)
+  endif()
+endif()
+kiln_settle(CUDA "nvcc 13 or later was not found. Set CMAKE_CUDA_COMPILER."
+            CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+
+if(NOT KILN_HAS_KOKKOS AND NOT KILN_HAS_CUDA)
+  message(FATAL_ERROR "Kiln needs Kokkos (set Kokkos_ROOT), or nvcc 13 for the CUDA backend alone.")
+endif()
+message(STATUS "Kiln: Kokkos ${KILN_HAS_KOKKOS} ${Kokkos_VERSION} ${Kokkos_DEVICES}, "
+               "Kokkos Kernels ${KILN_HAS_KOKKOS_KERNELS}, CUDA backend ${KILN_HAS_CUDA}")

@@ -1,0 +1,27 @@
+# The language level and warnings of a target that compiles Kiln's sources. None of it is inherited.
+function(kiln_compile_settings target)
+  set(warnings -Wall -Wextra -Wshadow)
+  target_compile_features(${target} PRIVATE cxx_std_17)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:${warnings}>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+  set_target_properties(${target} PROPERTIES
+    COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS}
+    CUDA_STANDARD 17
+    POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+# Exports the target kiln_<name> as Kiln::<name>.
+function(kiln_export name)
+  add_library(Kiln::${name} ALIAS kiln_${name})
+  set_target_properties(kiln_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS kiln_${name} EXPORT KilnTargets)
+endfunction()
+
+# Gives a target's users a folder of headers, in the build tree and installed.
+function(kiln_headers target folder)
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${folder}>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(DIRECTORY ${folder}/ TYPE INCLUDE)
+endfunction()

@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Messages and package installation, for the scripts that source this.
+
+kiln_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export kiln_root
+
+say() { printf 'kiln: %s\n' "$*" >&2; }
+
+die() {
+  say "$*"
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+have_header() { have c++ && c++ -E -x c++ - <<<"#include <$1>" >/dev/null 2>&1; }
+
+is_available() {
+  case $1 in
+    g++) have "${CXX:-c++}" ;;
+    ninja-build) have ninja || have make ;;
+    libgtest-dev) have_header gtest/gtest.h ;;
+    libbenchmark-dev) have_header benchmark/benchmark.h ;;
+    libopenblas-dev) have c++ && [[ $(c++ -print-file-name=libopenblas.so) == /* ]] ;;
+    python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
+    *) have "$1" ;;
+  esac
+}
+
+# Installs those of these Debian packages whose contents are missing. Returns 1, naming them, if it
+# may not.
+need() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  for package; do is_available "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || apt=(sudo -n "${apt[@]}")
+  if have apt-get && { ((EUID == 0)) || sudo -n true 2>/dev/null; }; then
+    say "installing ${missing[*]}"
+    "${apt[@]}" update >&2 || true # One broken source need not stop the install.
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 && return 0
+  fi
+  say "missing, and cannot be installed from here: ${missing[*]} (Debian's names)"
+  return 1
+}

@@ -1,0 +1,48 @@
+find_package(GTest)
+if(NOT GTest_FOUND)
+  message(FATAL_ERROR "The tests need GoogleTest (Debian: libgtest-dev), or set KILN_BUILD_TESTS=OFF.")
+endif()
+
+add_custom_target(kiln_all_tests)
+
+function(kiln_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINK} kiln_support GTest::gtest)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  kiln_compile_settings(${name})
+  add_dependencies(kiln_all_tests ${name})
+endfunction()
+
+# The cases that every target runs, compiled once.
+add_library(kiln_cases OBJECT
+  cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_failure.cpp cases/gemm.cpp cases/gemv.cpp
+  cases/large.cpp cases/scan.cpp cases/sum.cpp cases/workspace.cpp)
+target_link_libraries(kiln_cases PUBLIC kiln_support GTest::gtest)
+kiln_compile_settings(kiln_cases)
+
+kiln_test_program(kiln_base_tests
+  SOURCES base/half.cpp base/matrix_market.cpp base/overlap.cpp base/reference.cpp
+  LINK GTest::gtest_main)
+
+if(KILN_HAS_KOKKOS)
+  kiln_test_program(kiln_kokkos_tests
+    SOURCES kokkos/dispatch.cpp kokkos/main.cpp kokkos/views.cpp
+    LINK kiln_cases kiln_kokkos_target)
+endif()
+
+if(KILN_HAS_CUDA)
+  kiln_test_program(kiln_cuda_tests
+    SOURCES cuda/selectors.cpp cuda/targets.cpp
+    LINK kiln_cases kiln_cuda_target GTest::gtest_main)
+  if(KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)
+    kiln_test_program(kiln_adapter_tests
+      SOURCES cuda/adapter.cpp
+      LINK Kiln::kiln Kiln::cuda GTest::gtest_main)
+  endif()
+endif()
+
+set(discovery ${CMAKE_CURRENT_BINARY_DIR}/DiscoverBuilt.cmake)
+file(WRITE ${discovery} "include([[${CMAKE_CURRENT_SOURCE_DIR}/Discover.cmake]])\n"
+                        "kiln_discover([[${PROJECT_BINARY_DIR}/bin]])\n")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${discovery})

@@ -1,0 +1,107 @@
+#include "cases/fixture.hpp"
+
+namespace kiln::support {
+namespace {
+
+// Every argument is cut from one block of memory, which a refused call must leave as it was.
+class BadInputFixture : public OnTarget {
+ protected:
+  void SetUp() override {
+    OnTarget::SetUp();
+    if (!IsSkipped())
+      memory_ = std::make_unique<Array<float, 1>>(target(), std::array<Index, 1>{4096});
+  }
+
+  template <class T = float, class... Extents>
+  Strided<T, sizeof...(Extents)> at(Index offset, Extents... extents) const {
+    return row_major(reinterpret_cast<T*>(memory_->data() + offset), extents...);
+  }
+
+  const Array<float, 1>& memory() const { return *memory_; }
+
+  void expect_refused(const AnyProblem& problem, const std::string& words) const {
+    memory_->fill(1);
+    try {
+      target().run(problem, nullptr);
+      ADD_FAILURE() << "accepted, in place of: " << words;
+    } catch (const std::invalid_argument& error) {
+      EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
+    }
+    EXPECT_EQ(memory_->get(), std::vector<float>(4096, 1));
+  }
+
+ private:
+  std::unique_ptr<Array<float, 1>> memory_;
+};
+
+KILN_SUITE(BadInput, BadInputFixture);
+
+TEST_P(BadInput, Sum) {
+  using P = SumProblem<float, float>;
+  expect_refused(P{at(0, 10), at(9, 1).data}, "kiln::sum: result(1) overlaps x(10)");
+  expect_refused(P{at(0, 10), nullptr}, "result is not allocated");
+}
+
+TEST_P(BadInput, Scan) {
+  using P = ScanProblem<float, float>;
+  constexpr ScanKind kind = ScanKind::exclusive;
+  expect_refused(P{kind, at(0, 10), at(100, 11)},
+                 "kiln::exclusive_scan: x has 10 elements but y has 11");
+  expect_refused(P{kind, at(0, 10), at(1, 10)},
+                 "y(10) overlaps x(10) without being the same array");
+  expect_refused(P{kind, at(0, 10), at(100, 10), at(105, 1).data}, "total(1) overlaps y(10)");
+  expect_refused(P{kind, at(0, 10), {at(100, 1).data, {10}, {0}}}, "make its elements overlap");
+  expect_refused(ScanProblem<float, double>{kind, at(0, 10), at<double>(0, 10)}, "overlaps");
+}
+
+TEST_P(BadInput, Cholesky) {
+  const auto refuse = [&](Strided<float, 3> a, Strided<float, 3> l, Strided<int, 1> info,
+                          const char* words) {
+    expect_refused(CholeskyProblem<float>{a, l, info, Triangle::lower, OtherTriangle::zero}, words);
+  };
+  const auto a = at(0, 2, 3, 3);
+  refuse(at(0, 2, 3, 4), at(100, 2, 3, 4), at<int>(200, 2), "kiln::cholesky: a is 3 x 4");
+  refuse(a, at(100, 2, 4, 4), at<int>(200, 2), "(2, 3, 3) for a but (2, 4, 4) for l");
+  refuse(a, at(100, 2, 3, 3), at<int>(200, 5), "a holds 2 matrices but info has 5");
+  refuse(a, at(9, 2, 3, 3), at<int>(200, 2), "l(2, 3, 3) overlaps a(2, 3, 3)");
+  refuse(a, transposed(a), at<int>(200, 2), "without being the same array");
+  refuse(a, at(100, 2, 3, 3), at<int>(117, 2), "info(2) overlaps l");
+}
+
+TEST_P(BadInput, Gemm) {
+  using P = GemmProblem<float, float>;
+  expect_refused(P{at(0, 3, 4), at(100, 5, 6), at(200, 3, 6)},
+                 "op(a) is (3, 4), op(b) is (5, 6) and c is (3, 6)");
+  expect_refused(P{at(0, 3, 4), at(100, 4, 6), at(200, 2, 6)}, "c is (2, 6)");
+  expect_refused(P{at(0, 3, 4), at(100, 4, 6), at(200, 3, 7)}, "c is (3, 7)");
+  expect_refused(P{at(0, 3, 4), at(100, 4, 6), at(123, 3, 6)}, "c(3, 6) overlaps op(b)");
+}
+
+TEST_P(BadInput, Gemv) {
+  using Byte = std::uint8_t;
+  const GemvProblem<float> sound{at<Byte>(0, 2, 5, 16), at<Byte>(100, 2, 5, 2),
+                                 at<Byte>(200, 2, 16), at<Byte>(300, 2, 2), at(400, 2, 5)};
+  const auto refuse = [&](auto member, auto value, const char* words) {
+    GemvProblem<float> problem = sound;
+    problem.*member = value;
+    expect_refused(problem, words);
+  };
+  using P = GemvProblem<float>;
+  refuse(&P::a_values, at<Byte>(0, 2, 5, 12), "k is 24, which is not a multiple of 16");
+  refuse(&P::a_scales, at<Byte>(100, 2, 5, 1),
+         "a.scales is (2, 5, 1), batch first, but a.values(2, 5, 16) needs (2, 5, 2)");
+  refuse(&P::x_values, at<Byte>(200, 2, 8), "x.values is (2, 8)");
+  refuse(&P::x_scales, at<Byte>(300, 1, 2), "x.scales is (1, 2)");
+  refuse(&P::y, at(400, 2, 4), "y is (2, 4)");
+  refuse(&P::y, at(195, 2, 5), "y(2, 5) overlaps x.values");
+}
+
+TEST_P(BadInput, InterleavedArraysAreNotRefused) {
+  memory().fill(1);
+  const auto columns = transposed(at(0, 3, 2));
+  run(ScanProblem<float, float>{ScanKind::inclusive, slice(columns, 0), slice(columns, 1)});
+  EXPECT_EQ(download(target(), columns.data, 6), (std::vector<float>{1, 1, 1, 2, 1, 3}));
+}
+
+}  // namespace
+}  // namespace kiln::support

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <functional>
+
+#include "cases/array.hpp"
+#include "support/random.hpp"
+
+namespace kiln::support {
+
+struct NamedTarget {
+  std::string name;
+  std::function<std::unique_ptr<Target>()> make;
+
+  friend std::ostream& operator<<(std::ostream& out, const NamedTarget& self) {
+    return out << self.name;
+  }
+};
+
+// Each test program defines this.
+std::vector<NamedTarget> targets();
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+class OnTarget : public testing::TestWithParam<NamedTarget> {
+ protected:
+  void SetUp() override {
+    target_ = GetParam().make();
+    if (!target_) GTEST_SKIP() << "there is no GPU";
+  }
+
+  const Target& target() const { return *target_; }
+
+  // Runs the problem, asserting which path takes it, so that a silent fallback cannot pass.
+  // `covered` says whether a hand-written kernel should. False if the target has no way to run it.
+  bool run_if(bool covered, const AnyProblem& problem, Workspace* workspace = nullptr) const {
+    const Kernel kernel = target_->kernel(problem);
+    const bool handwritten = kernel.name.rfind("kiln::cuda::", 0) == 0;
+    EXPECT_EQ(handwritten, covered && target_->uses_handwritten_kernels())
+        << "kernel: " << kernel.name << "; reason: " << kernel.reason;
+    if (kernel.name.empty()) {
+      EXPECT_THROW(target_->run(problem, workspace), std::runtime_error);
+      return false;
+    }
+    target_->run(problem, workspace);
+    return true;
+  }
+
+  void run(const AnyProblem& problem, Workspace* workspace = nullptr) const {
+    run_if(true, problem, workspace);
+  }
+
+ private:
+  std::unique_ptr<Target> target_;
+};
+
+inline void expect_right(const Verdict& verdict) {
+  EXPECT_EQ(verdict.wrong, 0) << "first at " << verdict.first_wrong << "; error " << verdict.error;
+}
+
+// Standard normal. Integers span as much of T as leaves room to add a million of them in Out.
+template <class T, class Out = T>
+std::vector<T> random_values(Index count, std::uint64_t seed) {
+  std::vector<T> values(count);
+  for (Index i = 0; i < count; ++i) {
+    if constexpr (std::is_integral_v<T>) {
+      constexpr int bits = std::min(8 * sizeof(T), 8 * sizeof(Out) - 22);
+      values[i] = static_cast<T>(static_cast<std::int64_t>(random_bits(seed, i)) >> (64 - bits));
+    } else {
+      values[i] = from_double<T>(random_normal(seed, i));
+    }
+  }
+  return values;
+}
+
+}  // namespace kiln::support
+
+// Declares a suite that runs on every target.
+#define KILN_SUITE(Suite, Fixture) \
+  using Suite = Fixture;           \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(targets()), testing::PrintToStringParamName())

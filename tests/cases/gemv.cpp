@@ -1,0 +1,139 @@
+#include "cases/fixture.hpp"
+
+namespace kiln::support {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+// Every value and scale starts as 1.
+struct Operands {
+  Index batch, m, k;
+  Bytes a_values = Bytes(batch * m * k / 2, 0x22);
+  Bytes a_scales = Bytes(batch * m * k / 16, 0x38);
+  Bytes x_values = Bytes(batch * k / 2, 0x22);
+  Bytes x_scales = Bytes(batch * k / 16, 0x38);
+};
+
+// Any byte but NaN, with a magnitude up to `largest`.
+void randomise(Bytes& bytes, std::uint64_t seed, unsigned largest) {
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const std::uint64_t bits = random_bits(seed, i);
+    bytes[i] = static_cast<std::uint8_t>((bits & 0x80) | (bits >> 8) % (largest + 1));
+  }
+}
+
+class GemvFixture : public OnTarget {
+ protected:
+  // Empty if the target cannot run this layout.
+  template <class Out = float>
+  std::vector<Out> gemv(const Operands& o, Layout layout = Layout::right,
+                        Layout y_layout = Layout::right) const {
+    const Array<std::uint8_t, 3> a_values(target(), {o.batch, o.m, o.k / 2}, layout);
+    const Array<std::uint8_t, 3> a_scales(target(), {o.batch, o.m, o.k / 16}, layout);
+    const Array<std::uint8_t, 2> x_values(target(), {o.batch, o.k / 2}, layout);
+    const Array<std::uint8_t, 2> x_scales(target(), {o.batch, o.k / 16}, layout);
+    const Array<Out, 2> y(target(), {o.batch, o.m}, y_layout);
+    const GemvProblem<Out> problem{*a_values.set(o.a_values), *a_scales.set(o.a_scales),
+                                   *x_values.set(o.x_values), *x_scales.set(o.x_scales), *y};
+    return run_if(layout == Layout::right || layout == Layout::padded_right, problem)
+               ? y.get()
+               : std::vector<Out>{};
+  }
+
+  template <class Out>
+  void check_random(Operands o, Layout layout = Layout::right,
+                    Layout y_layout = Layout::right) const {
+    SCOPED_TRACE(testing::Message()
+                 << o.batch << " x " << o.m << " x " << o.k << ", layout " << int(layout));
+    // The whole range of scales would overflow a half.
+    const unsigned largest_scale = std::is_same_v<Out, half> ? 0x40 : 0x7E;
+    randomise(o.a_values, 1, 0x7F);
+    randomise(o.x_values, 2, 0x7F);
+    randomise(o.a_scales, 3, largest_scale);
+    randomise(o.x_scales, 4, largest_scale);
+    const std::vector<Out> y = gemv<Out>(o, layout, y_layout);
+    if (y.empty()) return;
+    const std::vector<double> a = dequantize(o.a_values, o.a_scales);
+    const std::vector<double> x = dequantize(o.x_values, o.x_scales);
+    Verdict verdict;
+    for (Index b = 0; b < o.batch; ++b) {
+      Product(o.m, 1, o.k, {a.begin() + b * o.m * o.k, a.begin() + (b + 1) * o.m * o.k},
+              {x.begin() + b * o.k, x.begin() + (b + 1) * o.k})
+          .judge(verdict, &y[b * o.m]);
+    }
+    expect_right(verdict);
+  }
+};
+
+KILN_SUITE(Gemv, GemvFixture);
+
+TEST_P(Gemv, RandomBytesAroundEveryEdge) {
+  for (const Index k : {16, 32, 48, 496, 528, 992, 1056, 2064, 4096, 8224}) {
+    for (const Index m : {1, 3, 5, 15, 17}) check_random<float>({2, m, k});
+    check_random<half>({3, 37, k});
+    check_random<bfloat16>({1, 37, k});
+  }
+}
+
+TEST_P(Gemv, EveryLayout) {
+  for (const Layout layout : all_layouts) {
+    for (const Layout y_layout : all_layouts) check_random<float>({3, 21, 160}, layout, y_layout);
+    check_random<half>({2, 9, 80}, layout);
+  }
+}
+
+TEST_P(Gemv, TheEvenIndexIsTheLowNibble) {
+  Operands o{2, 1, 16};
+  o.a_values.assign(16, 0x21);
+  o.x_values.assign(16, 0);
+  o.x_values[0] = 0x02;
+  o.x_values[8] = 0x20;
+  EXPECT_EQ(gemv(o), (std::vector<float>{0.5F, 1}));
+}
+
+TEST_P(Gemv, EveryPairOfValueCodes) {
+  Operands o{16, 16, 16};
+  std::vector<float> expected;
+  for (unsigned pair = 0; pair < 256; ++pair) {
+    std::fill_n(&o.a_values[std::size_t{8} * pair], 8, 0x11 * (pair % 16));
+    std::fill_n(&o.x_values[std::size_t{8} * (pair / 16)], 8, 0x11 * (pair / 16));
+    expected.push_back(static_cast<float>(16 * e2m1_value(pair % 16) * e2m1_value(pair / 16)));
+  }
+  EXPECT_EQ(gemv(o), expected);
+}
+
+TEST_P(Gemv, EveryScaleCodeOnEitherOperand) {
+  for (const bool on_matrix : {true, false}) {
+    Operands o{256, 1, 16};
+    for (unsigned code = 0; code < 256; ++code) (on_matrix ? o.a_scales : o.x_scales)[code] = code;
+    const std::vector<float> y = gemv(o);
+    for (unsigned code = 0; code < 256; ++code) {
+      EXPECT_TRUE(code % 128 == 0x7F ? std::isnan(y[code]) : y[code] == 16 * e4m3_value(code))
+          << code;
+    }
+  }
+}
+
+TEST_P(Gemv, TheLargestScalesDoNotOverflow) {
+  const Operands o{1, 1, 16, Bytes(8, 0x77), {0x7E}, Bytes(8, 0x77), {0x7E}};
+  EXPECT_EQ(gemv(o)[0], 7056 * 0x1p14F);
+}
+
+TEST_P(Gemv, ScalesBelongToTheirRowAndBlock) {
+  Operands o{1, 130, 80};
+  o.a_scales[33 * 5 + 2] = 0x40;
+  o.a_scales[129 * 5 + 4] = 0x48;
+  std::vector<double> expected(130, 80);
+  expected[33] = 96;
+  expected[129] = 128;
+  EXPECT_EQ(doubles(gemv<half>(o)), expected);
+}
+
+TEST_P(Gemv, EmptyExtents) {
+  EXPECT_EQ(gemv({2, 3, 0}), std::vector<float>(6, 0));
+  EXPECT_TRUE(gemv({0, 3, 16}).empty());
+  EXPECT_TRUE(gemv({2, 0, 16}).empty());
+}
+
+}  // namespace
+}  // namespace kiln::support

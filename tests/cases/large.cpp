@@ -1,0 +1,101 @@
+// Cases that need gigabytes or n > 2048. They run on a GPU, when asked for.
+
+#include "cases/cholesky.hpp"
+
+namespace kiln::support {
+namespace {
+
+class LargeFixture : public CholeskyFixture {
+ protected:
+  void SetUp() override {
+    if (std::getenv("KILN_LARGE_TESTS") == nullptr)
+      GTEST_SKIP() << "run these with tests/run -L large";
+    CholeskyFixture::SetUp();
+    if (!IsSkipped() && target().capability() == 0) GTEST_SKIP() << "these need a GPU";
+  }
+
+  // Fills a batch with multiples of the identity. With one more element, a row is the period.
+  static void fill_identity(const Buffer<float>& a, Index n, float scale) {
+    std::vector<float> period(n + 1);
+    period[0] = scale;
+    a.repeat(a.size() == n * n ? period : scaled_identity(n, scale));
+  }
+
+  void expect_four_becomes_two(Index batch, Index n) const {
+    const Buffer<float> a(target(), batch * n * n);
+    const Buffer<int> info(target(), batch);
+    const auto all = row_major(a.data(), batch, n, n);
+    fill_identity(a, n, 4);
+    run(CholeskyProblem<float>{all, all, info.vector()});
+    EXPECT_TRUE(info.read() == std::vector<int>(batch, 0));
+
+    const Index period = batch == 1 ? n + 1 : n * n;
+    const Index slab = (1 << 21) / period * period;
+    std::vector<float> expected(slab);
+    for (Index at = 0; at < slab; ++at) expected[at] = at % period % (n + 1) == 0 ? 2 : 0;
+    for (Index first = 0; first < a.size(); first += slab) {
+      const std::vector<float> l = a.read(first, std::min(slab, a.size() - first));
+      ASSERT_TRUE(std::equal(l.begin(), l.end(), expected.begin())) << "after element " << first;
+    }
+  }
+};
+
+KILN_SUITE(Large, LargeFixture);
+
+TEST_P(Large, SumAndScanPastTwoToThe31) {
+  constexpr Index n = (Index{1} << 31) + 5;
+  const Buffer<float> x(target(), n);
+  const Buffer<float> total(target(), 1);
+  x.repeat({0});
+  x.write(0, {1});
+  x.write(n - 1, {2});
+  run(SumProblem<float, float>{x.vector(), total.data()});
+  EXPECT_EQ(total.read()[0], 3);
+  run(ScanProblem<float, float>{ScanKind::inclusive, x.vector(), x.vector()});
+  EXPECT_EQ(x.read(n - 2, 2), (std::vector<float>{1, 3}));
+}
+
+TEST_P(Large, CholeskyOfOrder47000) { expect_four_becomes_two(1, 47000); }
+
+TEST_P(Large, CholeskyOfSixMillionMatrices) { expect_four_becomes_two(6000000, 20); }
+
+TEST_P(Large, CholeskyNamesAPivotDeepInside) {
+  constexpr Index n = 8192;
+  const Buffer<float> a(target(), n * n);
+  const Buffer<int> info(target(), 1);
+  const auto all = row_major(a.data(), 1, n, n);
+  for (const Index pivot : {200, 7001}) {
+    fill_identity(a, n, 1);
+    a.write(pivot * (n + 1), {-1});
+    run(CholeskyProblem<float>{all, all, info.vector()});
+    EXPECT_EQ(info.read()[0], pivot + 1);
+  }
+}
+
+TEST_P(Large, CholeskyOfEveryFamilyInFloat) { expect_families_accurate<float>(2501); }
+
+TEST_P(Large, CholeskyOfEveryFamilyInDouble) { expect_families_accurate<double>(2501); }
+
+TEST_P(Large, GemmOutputPastTwoToThe31) {
+  constexpr Index m = 74899;
+  constexpr Index n = 28672;
+  constexpr Index k = 8;
+  const auto a_values = random_values<half>(m * k, 1);
+  const auto b_values = random_values<half>(n * k, 2);
+  const Array<half, 2> a(target(), {m, k});
+  const Array<half, 2> b(target(), {n, k});
+  const Buffer<half> c(target(), m * n);
+  c.repeat({half(NAN)});
+  if (!run_if(target().capability() == 90,
+              GemmProblem<half, half>{*a.set(a_values), transposed(*b.set(b_values)),
+                                      row_major(c.data(), m, n)})) {
+    return;
+  }
+  Verdict verdict;
+  Product(1, n, k, doubles(std::vector(a_values.end() - k, a_values.end())), doubles(b_values))
+      .judge(verdict, c.read((m - 1) * n, n).data());
+  expect_right(verdict);
+}
+
+}  // namespace
+}  // namespace kiln::support

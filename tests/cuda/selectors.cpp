@@ -1,0 +1,98 @@
+// The selectors are pure functions, so these need no GPU.
+
+#include <gtest/gtest.h>
+
+#include <kiln/cuda/cuda.hpp>
+
+namespace kiln::cuda {
+namespace {
+
+constexpr Device h100{90, 132};
+
+GemmShape row_major_gemm(Index m, Index n, Index k) {
+  return {m, n, k, 2, {2 * k, 1, 0}, {2 * k, 1, 0}};
+}
+
+TEST(Selectors, GenericKernelsServeEveryDeviceFromAmpereOn) {
+  for (const int capability : {70, 75, 80, 86, 89, 90, 100, 103, 120}) {
+    const Device device{capability, 100};
+    for (const Choice& choice :
+         {select_sum(1000, device), select_scan({1000}, device), select_cholesky({10, 500}, device),
+          select_gemv({1, 100, 64, 16, 2}, device)}) {
+      EXPECT_EQ(static_cast<bool>(choice), capability >= 80) << capability;
+      EXPECT_NE(choice.kernel.empty(), choice.reason.empty());
+    }
+  }
+}
+
+TEST(Selectors, HopperGemmNeedsExactlyItsCapability) {
+  for (const int capability : {80, 89, 90, 100, 103, 120}) {
+    EXPECT_EQ(static_cast<bool>(select_gemm(row_major_gemm(64, 64, 64), {capability, 132})),
+              capability == 90);
+  }
+}
+
+TEST(Selectors, CholeskyGoesByOrder) {
+  const auto kernel = [](Index n) { return select_cholesky({7, n}, h100).kernel; };
+  for (const Index n : {0, 1, 32}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_registers");
+  for (const Index n : {33, 128}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_shared");
+  for (const Index n : {129, 47000}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_blocked");
+}
+
+TEST(Selectors, GemmTilesFillTheDevice) {
+  const auto kernel = [](Index m, Index n, const Device& device = h100) {
+    return select_gemm(row_major_gemm(m, n, 4096), device).kernel;
+  };
+  EXPECT_EQ(kernel(63, 4223), "kiln::cuda::sm90::gemm_64x32");
+  EXPECT_EQ(kernel(63, 8447), "kiln::cuda::sm90::gemm_64x64");
+  EXPECT_EQ(kernel(61, 29567), "kiln::cuda::sm90::gemm_64x224");
+  EXPECT_EQ(kernel(127, 16895), "kiln::cuda::sm90::gemm_128x128");
+  EXPECT_EQ(kernel(127, 29567), "kiln::cuda::sm90::gemm_128x224");
+  EXPECT_EQ(kernel(255, 16895), "kiln::cuda::sm90::gemm_128x256");
+  EXPECT_EQ(kernel(127, 29000, {90, 114}), "kiln::cuda::sm90::gemm_128x256");
+}
+
+TEST(Selectors, GemmDeclinesWhatTmaCannotRead) {
+  const auto takes = [](const auto& change) {
+    GemmShape shape = row_major_gemm(64, 64, 64);
+    change(shape);
+    return static_cast<bool>(select_gemm(shape, h100));
+  };
+  EXPECT_TRUE(takes([](GemmShape& s) { s.a.row_bytes += 16; }));
+  EXPECT_FALSE(takes([](GemmShape& s) { s.a.row_bytes += 2; }));
+  EXPECT_FALSE(takes([](GemmShape& s) { s.a.row_bytes = 0; }));
+  EXPECT_FALSE(takes([](GemmShape& s) { s.b.address = 8; }));
+  EXPECT_FALSE(takes([](GemmShape& s) { s.b.k_stride = 64; }));
+  EXPECT_FALSE(takes([](GemmShape& s) { s.input_bytes = 4; }));
+  EXPECT_FALSE(takes([](GemmShape& s) { s.k = 0; }));
+  EXPECT_FALSE(takes([](GemmShape& s) { s.m = Index{1} << 31; }));
+}
+
+TEST(Selectors, GemvLoadsAsWideAsAlignmentAllows) {
+  EXPECT_EQ(select_gemv({1, 10, 64, 16, 2}, h100).kernel, "kiln::cuda::gemv_16_byte");
+  EXPECT_EQ(select_gemv({1, 10, 48, 16, 2}, h100).kernel, "kiln::cuda::gemv_8_byte");
+  EXPECT_EQ(select_gemv({1, 10, 64, 8, 2}, h100).kernel, "kiln::cuda::gemv_8_byte");
+  EXPECT_EQ(select_gemv({1, 10, 64, 16, 1}, h100).kernel, "kiln::cuda::gemv_8_byte");
+  EXPECT_FALSE(select_gemv({1, 10, 64, 4, 2}, h100));
+  EXPECT_FALSE(select_gemv({1, 10, 64, 16, 0}, h100));
+}
+
+TEST(Selectors, WorkBeyondOneGridIsDeclined) {
+  EXPECT_TRUE(select_sum(Index{1} << 36, h100));
+  EXPECT_FALSE(select_sum(Index{1} << 50, h100));
+  EXPECT_FALSE(select_scan({Index{1} << 50}, h100));
+  EXPECT_FALSE(select_cholesky({Index{1} << 32, 1}, h100));
+  EXPECT_FALSE(select_gemv({Index{1} << 16, Index{1} << 16, 16, 16, 2}, h100));
+}
+
+TEST(PlainInterface, RefusesBadArgumentsBeforeItLooksForADevice) {
+  float value = 0;
+  const Status status = launch(SumProblem<float, float>{{&value, {-3}, {1}}, &value}, nullptr);
+  EXPECT_EQ(status.code, Status::failed);
+  EXPECT_EQ(status.error, cudaErrorInvalidValue);
+  EXPECT_EQ(status.message,
+            "kiln::sum: x has extent -3 and stride 1 at index 0; neither may be negative");
+}
+
+}  // namespace
+}  // namespace kiln::cuda

@@ -1,0 +1,102 @@
+// Which kernel runs, and what Kokkos Tools see of it.
+
+#include <cstdlib>
+
+#include "kokkos/views.hpp"
+
+namespace kiln::support {
+namespace {
+
+using Kokkos::View;
+
+Options forced() {
+  Options options;
+  options.path = Path::portable;
+  return options;
+}
+
+class Dispatch : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (detail::environment_forces_portable()) GTEST_SKIP() << "KILN_FORCE_PORTABLE is set";
+  }
+
+  Instance on;
+  const View<float*> x = make_view<View<float*>>({1}, 100000);
+  const View<float> result = make_view<View<float>>({0});
+};
+
+TEST_F(Dispatch, OptionsOrTheEnvironmentForceThePortablePath) {
+  const Kernel usual = sum_kernel(on.exec, x, result);
+#ifdef KILN_HAS_CUDA
+  EXPECT_EQ(usual.name, "kiln::cuda::sum");
+  EXPECT_FALSE(usual.is_portable());
+#else
+  EXPECT_EQ(usual.name, "kiln::portable::sum");
+  EXPECT_EQ(usual.reason, "no backend serves this execution space");
+#endif
+  EXPECT_EQ(sum_kernel(on.exec, x, result, forced()).reason, "Options::path forces it");
+
+  setenv("KILN_FORCE_PORTABLE", "1", 1);
+  const Kernel by_environment = sum_kernel(on.exec, x, result);
+  setenv("KILN_FORCE_PORTABLE", "0", 1);
+  EXPECT_EQ(by_environment.name, "kiln::portable::sum");
+  EXPECT_EQ(by_environment.reason, "KILN_FORCE_PORTABLE forces it");
+  EXPECT_EQ(sum_kernel(on.exec, x, result).reason, usual.reason);
+}
+
+std::vector<std::string> events;
+
+TEST_F(Dispatch, TheRegionIsNamedAfterTheKernel) {
+  namespace tools = Kokkos::Tools::Experimental;
+  for (const Options& options : {Options{}, forced()}) {
+    events.clear();
+    tools::set_push_region_callback([](const char* name) { events.emplace_back(name); });
+    tools::set_pop_region_callback([] { events.emplace_back("end"); });
+    sum(on.exec, x, result, options);
+    tools::set_push_region_callback(nullptr);
+    tools::set_pop_region_callback(nullptr);
+    EXPECT_EQ(events, (std::vector<std::string>{
+                          std::string(sum_kernel(on.exec, x, result, options).name), "end"}));
+    EXPECT_EQ(values_of(result), Values{100000});
+  }
+}
+
+TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
+  const auto a = make_view<View<float**, Kokkos::LayoutLeft>>({1}, 50, 50);
+  const auto c = make_view<View<float**, Kokkos::LayoutRight>>({0}, 50, 50);
+  bool has_blas = false;
+#ifdef KILN_HAS_KOKKOS_KERNELS
+  has_blas = detail::vendor::has_blas<Exec>();
+#endif
+  EXPECT_EQ(gemm_kernel(on.exec, "N", "T", 1, a, a, 0, c).name,
+            has_blas ? "kiln::kokkos_kernels::gemm" : "kiln::portable::gemm");
+  gemm(on.exec, "N", "T", 1, a, a, 0, c);
+  EXPECT_EQ(values_of(c), Values(2500, 50));
+}
+
+struct RecordTeamSize {
+  using Scratch = portable::NoScratch;
+  static constexpr int width = 32;
+  int* size;
+
+  template <class Member>
+  KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index /*task*/,
+                                         Scratch& /*none*/) const {
+    if (member.team_rank() == 0) *size = member.team_size();
+  }
+};
+
+// The shared cases rely on this to run with teams of several threads.
+TEST_F(Dispatch, TeamsHaveTheSizeAskedFor) {
+  const auto size = make_view<View<int>>({0});
+  Options options;
+  options.team_size = 2;
+  portable::for_each_task("test", on.exec, options, 1, RecordTeamSize{size.data()});
+  EXPECT_EQ(values_of(size)[0], std::min(2, on.exec.concurrency()));
+  options.team_size = -1;
+  EXPECT_THROW(sum(on.exec, x, result, options), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace kiln::support

@@ -1,0 +1,120 @@
+// The public functions on the kinds of View that applications have.
+
+#include "kokkos/views.hpp"
+
+namespace kiln::support {
+namespace {
+
+using Kokkos::ALL;
+using Kokkos::LayoutLeft;
+using Kokkos::LayoutRight;
+using Kokkos::View;
+
+TEST(Views, SumReturnsAWideEnoughValue) {
+  const Instance on;
+  const auto halves = sum(on.exec, make_view<View<half*>>({1}, 100000));
+  const auto ints = sum(on.exec, make_view<View<int*>>({2e9}, 3));
+  static_assert(std::is_same_v<decltype(halves), const float>);
+  static_assert(std::is_same_v<decltype(ints), const std::int64_t>);
+  EXPECT_EQ(halves, 100000);
+  EXPECT_EQ(ints, 6000000000);
+  EXPECT_EQ(sum(on.exec, View<double*>{}), 0);
+}
+
+TEST(Views, SumOfAConstColumn) {
+  const Instance on;
+  const View<const float**, LayoutRight> matrix =
+      make_view<View<float**, LayoutRight>>({1, 2, 3, 4, 5, 6}, 3, 2);
+  Workspace workspace;
+  EXPECT_EQ(sum(on.exec, Kokkos::subview(matrix, ALL, 1), {&workspace}), 12);
+}
+
+TEST(Views, CountsToOffsetsWithTheTotalAtTheEnd) {
+  const Instance on;
+  const auto counts = make_view<View<int*>>({3, 1, 4, 1, 5}, 5);
+  const auto offsets = make_view<View<std::size_t*>>({99}, 6);
+  exclusive_scan(on.exec, counts, Kokkos::subview(offsets, Kokkos::make_pair(0, 5)),
+                 Kokkos::subview(offsets, 5));
+  EXPECT_EQ(values_of(offsets), (Values{0, 3, 4, 8, 9, 14}));
+  inclusive_scan(on.exec, counts, counts);
+  EXPECT_EQ(values_of(counts), (Values{3, 4, 8, 9, 14}));
+}
+
+TEST(Views, AnUnallocatedTotalIsRefused) {
+  const auto x = make_view<View<int*>>({1}, 5);
+  EXPECT_THROW(inclusive_scan(Exec{}, x, x, View<int>{}), std::invalid_argument);
+  EXPECT_EQ(values_of(x), Values(5, 1));
+}
+
+template <class Layout>
+void check_single_cholesky() {
+  const Instance on;
+  const auto a = make_view<View<double**, Layout>>({4, 2, 2, 5}, 2, 2);
+  const auto l = make_view<View<double**>>({7}, 2, 2);
+  const auto info = make_view<View<int>>({-7});
+  cholesky(on.exec, View<const double**, Layout>(a), l, info);
+  EXPECT_EQ(values_of(l), (Values{2, 0, 1, 2}));
+  EXPECT_EQ(values_of(info), Values{0});
+  Options upper;
+  upper.triangle = Triangle::upper;
+  cholesky(on.exec, a, info, upper);
+  EXPECT_EQ(values_of(a), (Values{2, 1, 2, 2}));
+}
+
+TEST(Views, CholeskyOfOneMatrix) {
+  check_single_cholesky<LayoutLeft>();
+  check_single_cholesky<LayoutRight>();
+}
+
+TEST(Views, CholeskyOfABlockWithFixedExtents) {
+  const Instance on;
+  const auto whole = make_view<View<float[3][3]>>({7, 7, 7, 7, 9, 7, 7, 3, 5});
+  const auto info = make_view<View<int>>({-7});
+  cholesky(on.exec, Kokkos::subview(whole, Kokkos::make_pair(1, 3), Kokkos::make_pair(1, 3)), info);
+  EXPECT_EQ(values_of(whole), (Values{7, 7, 7, 7, 3, 7, 7, 1, 2}));
+}
+
+template <class T, class Layout>
+void check_transposes() {
+  const Instance on;
+  using Matrix = View<T**, Layout>;
+  const auto a = make_view<Matrix>({1, 2, 3, 4, 5, 6}, 2, 3);
+  const auto at = make_view<Matrix>({1, 4, 2, 5, 3, 6}, 3, 2);
+  const auto b = make_view<Matrix>({1, 0, 2, 1, 0, 3}, 3, 2);
+  const auto bt = make_view<Matrix>({1, 2, 0, 0, 1, 3}, 2, 3);
+  for (const char* trans_a : {"N", "t", "C"}) {
+    for (const char* trans_b : {"no", "Transpose"}) {
+      const auto c = make_view<Matrix>({1}, 2, 2);
+      gemm(on.exec, trans_a, trans_b, from_double<T>(2), *trans_a == 'N' ? a : at,
+           *trans_b == 'n' ? b : bt, -1, c);
+      EXPECT_EQ(values_of(c), (Values{9, 21, 27, 45})) << trans_a << trans_b;
+    }
+  }
+}
+
+TEST(Views, GemmTakesEveryTranspose) {
+  check_transposes<half, LayoutLeft>();
+  check_transposes<Kokkos::Experimental::half_t, LayoutRight>();
+}
+
+TEST(Views, GemmRefusesAnUnknownTranspose) {
+  const auto a = make_view<View<half**>>({1}, 2, 2);
+  const auto c = make_view<View<half**>>({7}, 2, 2);
+  for (const char* mode : {"X", "", " N", static_cast<const char*>(nullptr)}) {
+    EXPECT_THROW(gemm(Exec{}, "N", mode, 1, a, a, 0, c), std::invalid_argument);
+  }
+  EXPECT_EQ(values_of(c), Values(4, 7));
+}
+
+TEST(Views, GemvWithoutABatchIndex) {
+  const Instance on;
+  using Rows = View<std::uint8_t**, LayoutRight>;
+  using Row = View<std::uint8_t*>;
+  const auto y = make_view<View<half*>>({7}, 2);
+  gemv(on.exec, Nvfp4{make_view<Rows>({0x22}, 2, 8), make_view<Rows>({0x38, 0x30}, 2, 1)},
+       Nvfp4{make_view<Row>({0x22}, 8), make_view<Row>({0x38}, 1)}, y);
+  EXPECT_EQ(values_of(y), (Values{16, 8}));
+}
+
+}  // namespace
+}  // namespace kiln::support

@@ -1,0 +1,153 @@
+// Turns problems back into Views, and hands them to the public functions.
+
+#include <kiln/kiln.hpp>
+
+#include "support/kokkos_instance.hpp"
+#include "support/target.hpp"
+
+namespace kiln::support {
+namespace {
+
+template <class T, int Rank>
+auto view(const Strided<T, Rank>& array) {
+  using Data = std::conditional_t<Rank == 1, T*, std::conditional_t<Rank == 2, T**, T***>>;
+  const Index* e = array.extent;
+  const Index* s = array.stride;
+  using View = Kokkos::View<Data, Kokkos::LayoutStride, Exec, Kokkos::MemoryUnmanaged>;
+  if constexpr (Rank == 1) {
+    return View(array.data, Kokkos::LayoutStride(e[0], s[0]));
+  } else if constexpr (Rank == 2) {
+    return View(array.data, Kokkos::LayoutStride(e[0], s[0], e[1], s[1]));
+  } else {
+    return View(array.data, Kokkos::LayoutStride(e[0], s[0], e[1], s[1], e[2], s[2]));
+  }
+}
+
+template <class T>
+auto scalar(T* value) {
+  return Kokkos::View<T, Exec, Kokkos::MemoryUnmanaged>(value);
+}
+
+// Each call either runs, or only asks for the kernel.
+struct Caller {
+  const Exec& exec;
+  Options options;
+  bool runs;
+
+  template <class In, class Out>
+  Kernel operator()(const SumProblem<In, Out>& p) const {
+    if (!runs) return sum_kernel(exec, view(p.x), scalar(p.result), options);
+    sum(exec, view(p.x), scalar(p.result), options);
+    return {};
+  }
+
+  template <class In, class Out, class Total>
+  Kernel operator()(const ScanProblem<In, Out, Total>& p) const {
+    const auto call = [&](const auto&... views) {
+      if (!runs) return scan_kernel(exec, views..., options);
+      if (p.kind == ScanKind::inclusive) inclusive_scan(exec, views..., options);
+      if (p.kind == ScanKind::exclusive) exclusive_scan(exec, views..., options);
+      return Kernel{};
+    };
+    return p.total == nullptr ? call(view(p.x), view(p.y))
+                              : call(view(p.x), view(p.y), scalar(p.total));
+  }
+
+  template <class T>
+  Kernel operator()(const CholeskyProblem<T>& p) const {
+    Options with_triangle = options;
+    with_triangle.triangle = p.triangle;
+    const auto call = [&](const auto&... views) {
+      if (!runs) return cholesky_kernel(exec, views..., view(p.info), with_triangle);
+      cholesky(exec, views..., view(p.info), with_triangle);
+      return Kernel{};
+    };
+    return p.other == OtherTriangle::keep ? call(view(p.l)) : call(view(p.a), view(p.l));
+  }
+
+  template <class In, class Out>
+  Kernel operator()(const GemmProblem<In, Out>& p) const {
+    const auto b = view(transposed(p.b));
+    if (!runs)
+      return gemm_kernel(exec, "N", "T", p.alpha, view(p.a), b, p.beta, view(p.c), options);
+    gemm(exec, "N", "T", p.alpha, view(p.a), b, p.beta, view(p.c), options);
+    return {};
+  }
+
+  template <class Out>
+  Kernel operator()(const GemvProblem<Out>& p) const {
+    const Nvfp4 a{view(p.a_values), view(p.a_scales)};
+    const Nvfp4 x{view(p.x_values), view(p.x_scales)};
+    if (!runs) return gemv_kernel(exec, a, x, view(p.y), options);
+    gemv(exec, a, x, view(p.y), options);
+    return {};
+  }
+};
+
+class KokkosTarget final : public Target {
+ public:
+  KokkosTarget(Path path, int team_size, void* stream)
+      : instance_(stream), path_(path), team_size_(team_size) {}
+
+  int capability() const override { return instance_.capability(); }
+  bool uses_handwritten_kernels() const override {
+#ifdef KILN_HAS_CUDA
+    return path_ == Path::automatic && !detail::environment_forces_portable();
+#else
+    return false;
+#endif
+  }
+  void* cuda_stream() const override { return instance_.stream; }
+  std::unique_ptr<Target> another() const override { return make_kokkos_target(path_, team_size_); }
+
+  Kernel kernel(const AnyProblem& problem) const override { return call(problem, nullptr, false); }
+  void run(const AnyProblem& problem, Workspace* workspace) const override {
+    call(problem, workspace, true);
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) const override {
+    return {Kokkos::kokkos_malloc<Exec::memory_space>("test", std::max<std::size_t>(bytes, 1)),
+            Kokkos::kokkos_free<Exec::memory_space>};
+  }
+
+  void* reserve(Workspace& workspace, std::size_t bytes) const override {
+    return detail::backend::borrow(instance_.exec, &workspace, Workspace::Part::scratch, bytes)
+        .get();
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes, Direction direction) const override {
+    using Host = Kokkos::HostSpace;
+    using Device = Exec::memory_space;
+    if (direction == Direction::upload) copy_between<Device, Host>(to, from, bytes);
+    if (direction == Direction::download) copy_between<Host, Device>(to, from, bytes);
+    if (direction == Direction::within) return copy_between<Device, Device>(to, from, bytes);
+    instance_.exec.fence();
+  }
+
+ private:
+  Kernel call(const AnyProblem& problem, Workspace* workspace, bool runs) const {
+    return std::visit(Caller{instance_.exec, {workspace, path_, Triangle::lower, team_size_}, runs},
+                      problem);
+  }
+
+  template <class To, class From>
+  void copy_between(void* to, const void* from, std::size_t bytes) const {
+    Kokkos::deep_copy(
+        instance_.exec,
+        Kokkos::View<char*, To, Kokkos::MemoryUnmanaged>(static_cast<char*>(to), bytes),
+        Kokkos::View<const char*, From, Kokkos::MemoryUnmanaged>(static_cast<const char*>(from),
+                                                                 bytes));
+  }
+
+  Instance instance_;
+  Path path_;
+  int team_size_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> make_kokkos_target(Path path, int team_size, void* cuda_stream) {
+  return std::make_unique<KokkosTarget>(path, team_size, cuda_stream);
+}
+
+}  // namespace kiln::support

@@ -1,0 +1,234 @@
+#include "support/matrix_market.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <sstream>
+#include <tuple>
+
+namespace kiln::support {
+namespace {
+
+// The file as lines of lower-case words.
+class Lines {
+ public:
+  Lines(std::istream& text, std::string name) : text_(text), name_(std::move(name)) {}
+
+  // Moves to the next line that has any words. A comment counts only if it is wanted.
+  bool next(bool want_comment = false) {
+    for (std::string line; read_line(line);) {
+      ++number_;
+      if (number_ == 1 && line.rfind("\xEF\xBB\xBF", 0) == 0) line.erase(0, 3);
+      for (char& c : line) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+      std::istringstream split(line);
+      words_.clear();
+      for (std::string word; split >> word;) words_.push_back(word);
+      if (!words_.empty() && (want_comment || words_[0][0] != '%')) return true;
+    }
+    return false;
+  }
+
+  const std::vector<std::string>& words() const { return words_; }
+  Index number() const { return std::max<Index>(number_, 1); }
+
+  template <class... Parts>
+  [[noreturn]] void fail_at(Index line, const Parts&... cause) const {
+    std::ostringstream message;
+    message.precision(17);
+    ((message << name_ << ':' << line << ": ") << ... << cause);
+    throw std::runtime_error(message.str());
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... cause) const {
+    fail_at(number(), cause...);
+  }
+
+  void expect_words(std::size_t count, const char* form) const {
+    if (words_.size() == count) return;
+    const bool cut = words_.size() < count && text_.eof();
+    fail(cut ? "the file is truncated: " : "", "expected ", form, ", but the line has ",
+         words_.size(), " fields");
+  }
+
+  template <class T>
+  T number_at(std::size_t position) const {
+    std::string word = words_[position];
+    if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.erase(0, 1);
+    std::replace(word.begin(), word.end(), 'd', 'e');  // Fortran's exponent.
+    T value = 0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    const std::string shown = words_[position].substr(0, 40);
+    if (error == std::errc::result_out_of_range)
+      fail('"', shown, "\" is too large or too small to hold");
+    if (error != std::errc{} || end != word.data() + word.size() ||
+        !std::isfinite(static_cast<double>(value))) {
+      fail('"', shown, "\" is not a ", std::is_integral_v<T> ? "whole" : "finite", " number");
+    }
+    return value;
+  }
+
+ private:
+  // Takes LF, CRLF and CR alike, and stops early on a file that is not text.
+  bool read_line(std::string& line) {
+    constexpr std::size_t longest = 1 << 20;
+    line.clear();
+    for (char c = 0; text_.get(c);) {
+      if (c == '\r' && text_.peek() == '\n') continue;
+      if (c == '\n' || c == '\r') return true;
+      if (c == '\0' || line.size() == longest) {
+        fail_at(number_ + 1,
+                "this is not plain text; unpack a compressed file, and save UTF-16 as UTF-8");
+      }
+      line += c;
+    }
+    return !line.empty();
+  }
+
+  std::istream& text_;
+  std::string name_;
+  std::vector<std::string> words_;
+  Index number_ = 0;
+};
+
+struct Header {
+  bool coordinate = true;
+  bool symmetric = true;
+  Index n = 0;
+  Index entries = 0;
+};
+
+struct Entry {
+  Index row, column, line;
+  double value;
+
+  // Sorting by this puts an entry beside its mirror image.
+  auto key() const { return std::tuple(std::max(row, column), std::min(row, column), row, line); }
+  bool mirrors(const Entry& other) const { return row == other.column && column == other.row; }
+};
+
+Header read_header(Lines& lines, Index largest_order) {
+  if (!lines.next(true)) lines.fail("the file is empty");
+  const std::vector<std::string> banner = lines.words();
+  if (banner[0] != "%%matrixmarket")
+    lines.fail("not a Matrix Market file: it must begin with %%MatrixMarket");
+  lines.expect_words(5, "\"%%MatrixMarket matrix FORMAT FIELD SYMMETRY\"");
+  const auto require = [&](std::size_t position, std::initializer_list<std::string_view> allowed,
+                           const char* advice) {
+    if (std::find(allowed.begin(), allowed.end(), banner[position]) == allowed.end()) {
+      lines.fail('"', banner[position], "\" is not supported; ", advice);
+    }
+  };
+  require(1, {"matrix"}, "the object must be matrix");
+  require(2, {"coordinate", "array"}, "the format must be coordinate or array");
+  require(3, {"real", "double", "integer"}, "the field must be real or integer");
+  require(4, {"symmetric", "general"}, "the symmetry must be symmetric or general");
+
+  Header header{banner[2] == "coordinate", banner[4] == "symmetric"};
+  if (!lines.next()) lines.fail("the file is truncated: it has no size line");
+  lines.expect_words(header.coordinate ? 3 : 2,
+                     header.coordinate ? "rows, columns and entries" : "rows and columns");
+  const Index n = header.n = lines.number_at<Index>(0);
+  const auto columns = lines.number_at<Index>(1);
+  if (n != columns) lines.fail("the matrix is not square: ", n, " x ", columns);
+  if (n < 1) lines.fail("the order must be positive, not ", n);
+  if (n > largest_order)
+    lines.fail("the matrix is too large: order ", n, ", where memory holds a dense one of ",
+               largest_order);
+  header.entries = header.coordinate  ? lines.number_at<Index>(2)
+                   : header.symmetric ? n * (n + 1) / 2
+                                      : n * n;
+  if (header.entries < 0 || header.entries > n * n) {
+    lines.fail("a matrix of order ", n, " cannot have ", header.entries, " entries");
+  }
+  return header;
+}
+
+// Nothing of the dense size is allocated until the whole file has proved sound.
+std::vector<Entry> read_entries(Lines& lines, const Header& header) {
+  std::vector<Entry> entries;
+  Index row = 1;
+  Index column = 1;
+  for (Index count = 0; count < header.entries; ++count) {
+    if (!lines.next())
+      lines.fail("the file is truncated: it ends after ", count, " of ", header.entries,
+                 " entries");
+    if (header.coordinate) {
+      lines.expect_words(3, "row, column and value");
+      row = lines.number_at<Index>(0);
+      column = lines.number_at<Index>(1);
+      if (std::min(row, column) < 1 || std::max(row, column) > header.n) {
+        lines.fail("entry (", row, ", ", column, ") lies outside 1 to ", header.n);
+      }
+    } else {
+      lines.expect_words(1, "one value");
+    }
+    entries.push_back(
+        {row, column, lines.number(), lines.number_at<double>(header.coordinate ? 2 : 0)});
+    if (++row > header.n) {
+      ++column;
+      row = header.symmetric ? column : 1;
+    }
+  }
+  if (lines.next()) lines.fail("there are more entries than the ", header.entries, " declared");
+  return entries;
+}
+
+// Takes entries sorted by key.
+void check_symmetry(const Lines& lines, const Header& header, const std::vector<Entry>& entries) {
+  for (std::size_t i = 1; i < entries.size(); ++i) {
+    const Entry& e = entries[i];
+    if (e.row == entries[i - 1].row && e.column == entries[i - 1].column) {
+      lines.fail_at(e.line, "entry (", e.row, ", ", e.column, ") repeats line ",
+                    entries[i - 1].line);
+    }
+  }
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Entry& e = entries[i];
+    if (e.row == e.column) continue;
+    const bool paired = i + 1 < entries.size() && e.mirrors(entries[i + 1]);
+    if (!paired && header.symmetric) continue;
+    const double mirror = paired ? entries[++i].value : 0;
+    // Assembling the two halves in different orders may leave them a few roundings apart.
+    if (std::abs(e.value - mirror) >
+        8 * std::numeric_limits<double>::epsilon() * std::abs(e.value)) {
+      lines.fail_at(std::max(e.line, entries[i].line), "the matrix is not symmetric: entry (",
+                    e.row, ", ", e.column, ") is ", e.value, " but entry (", e.column, ", ", e.row,
+                    ") is ", mirror);
+    }
+  }
+}
+
+}  // namespace
+
+SymmetricMatrix read_matrix_market(std::istream& text, const std::string& name,
+                                   Index largest_order) {
+  Lines lines(text, name);
+  const Header header = read_header(lines, largest_order);
+  std::vector<Entry> entries = read_entries(lines, header);
+  std::sort(entries.begin(), entries.end(),
+            [](const Entry& a, const Entry& b) { return a.key() < b.key(); });
+  check_symmetry(lines, header, entries);
+
+  SymmetricMatrix matrix{header.n, std::vector<double>(header.n * header.n)};
+  const auto a = row_major(matrix.values.data(), header.n, header.n);
+  for (const Entry& e : entries) a(e.row - 1, e.column - 1) = a(e.column - 1, e.row - 1) = e.value;
+  return matrix;
+}
+
+SymmetricMatrix read_matrix_market(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || std::filesystem::is_directory(path))
+    throw std::runtime_error(path + ": cannot be opened as a file");
+  constexpr double bytes_per_element = 8 * sizeof(double);
+  const double memory =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  return read_matrix_market(file, path, static_cast<Index>(std::sqrt(memory / bytes_per_element)));
+}
+
+}  // namespace kiln::support

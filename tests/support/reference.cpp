@@ -1,0 +1,62 @@
+#include "support/reference.hpp"
+
+#include <array>
+
+#include "support/lapack.hpp"
+
+namespace kiln::support {
+namespace {
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+// A sign, an exponent and a fraction. With `ieee`, the top exponent means infinity or NaN.
+double decode(unsigned code, int exponent_bits, int fraction_bits, bool ieee) {
+  const int top = (1 << exponent_bits) - 1;
+  const int fraction = static_cast<int>(code) & ((1 << fraction_bits) - 1);
+  const int exponent = static_cast<int>(code >> fraction_bits) & top;
+  const double sign = ((code >> (exponent_bits + fraction_bits)) & 1) != 0 ? -1 : 1;
+  if (ieee && exponent == top) return fraction == 0 ? sign * HUGE_VAL : not_a_number;
+  const int significand = exponent == 0 ? fraction : fraction + (1 << fraction_bits);
+  return sign * std::ldexp(significand, std::max(exponent, 1) - top / 2 - fraction_bits);
+}
+
+}  // namespace
+
+double value_of(half x) { return decode(x.bits, 5, 10, true); }
+double value_of(bfloat16 x) { return decode(x.bits, 8, 7, true); }
+double e2m1_value(unsigned code) { return decode(code, 2, 1, false); }
+double e4m3_value(unsigned code) {
+  return (code & 0x7F) == 0x7F ? not_a_number : decode(code, 4, 3, false);
+}
+
+std::vector<double> dequantize(const std::vector<std::uint8_t>& values,
+                               const std::vector<std::uint8_t>& scales) {
+  std::array<double, 16> table{};
+  for (unsigned code = 0; code < table.size(); ++code) table[code] = e2m1_value(code);
+  std::vector<double> wide(2 * values.size());
+  for (std::size_t block = 0; block < scales.size(); ++block) {
+    const double scale = e4m3_value(scales[block]);
+    for (std::size_t k = 16 * block; k < 16 * (block + 1); ++k) {
+      wide[k] = scale * table[k % 2 == 0 ? values[k / 2] % 16 : values[k / 2] / 16];
+    }
+  }
+  return wide;
+}
+
+Product::Product(Index m, Index n, Index k, std::vector<double> a, std::vector<double> b)
+    : k_(k), exact_(m * n), magnitude_(m * n) {
+  blas_product(m, n, k, a.data(), b.data(), exact_.data());
+  for (double& value : a) value = std::abs(value);
+  for (double& value : b) value = std::abs(value);
+  blas_product(m, n, k, a.data(), b.data(), magnitude_.data());
+}
+
+void Product::scale(double alpha, double beta, const std::vector<double>& c) {
+  for (std::size_t i = 0; i < exact_.size(); ++i) {
+    const double old = beta == 0 ? 0 : beta * c[i];
+    exact_[i] = alpha * exact_[i] + old;
+    magnitude_[i] = std::abs(alpha) * magnitude_[i] + std::abs(old);
+  }
+}
+
+}  // namespace kiln::support

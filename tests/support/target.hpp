@@ -1,0 +1,75 @@
+#pragma once
+
+// A way to run problems: the Kokkos interface on some path, or the plain CUDA interface. Test cases
+// and benchmarks are written once against this, and compile without Kokkos or CUDA.
+
+#include <kiln/options.hpp>
+#include <memory>
+#include <variant>
+
+namespace kiln::support {
+
+template <class In, class Out>
+struct Types {
+  using Input = In;
+  using Output = Out;
+};
+
+template <class... Pairs>
+struct TypeList {
+  template <class Visit>
+  static void for_each(const Visit& visit) {
+    (visit(Pairs{}), ...);
+  }
+};
+
+using SumTypes =
+    TypeList<Types<float, float>, Types<float, double>, Types<double, double>, Types<half, half>,
+             Types<half, float>, Types<half, double>, Types<bfloat16, bfloat16>,
+             Types<bfloat16, float>, Types<bfloat16, double>, Types<std::int32_t, std::int32_t>,
+             Types<std::int32_t, std::int64_t>, Types<std::uint32_t, std::uint64_t>,
+             Types<std::int64_t, std::int64_t>>;
+using GemmTypes = TypeList<Types<half, half>, Types<half, float>, Types<bfloat16, bfloat16>,
+                           Types<bfloat16, float>, Types<float, float>, Types<double, double>>;
+
+template <class... S, class... G>
+std::variant<SumProblem<typename S::Input, typename S::Output>...,
+             ScanProblem<typename S::Input, typename S::Output>..., ScanProblem<half, half, float>,
+             GemmProblem<typename G::Input, typename G::Output>..., CholeskyProblem<float>,
+             CholeskyProblem<double>, GemvProblem<half>, GemvProblem<bfloat16>, GemvProblem<float>>
+    any_problem(TypeList<S...>, TypeList<G...>);
+using AnyProblem = decltype(any_problem(SumTypes{}, GemmTypes{}));
+
+enum class Direction { upload, download, within };
+
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  // The compute capability as in 90, or 0 off CUDA.
+  virtual int capability() const = 0;
+  virtual bool uses_handwritten_kernels() const = 0;
+  virtual void* cuda_stream() const = 0;
+  // The same path on an instance or stream of its own.
+  virtual std::unique_ptr<Target> another() const = 0;
+
+  // Has no name if the target cannot run the problem at all.
+  virtual Kernel kernel(const AnyProblem& problem) const = 0;
+  // Asynchronous. Throws std::invalid_argument for bad arguments.
+  virtual void run(const AnyProblem& problem, Workspace* workspace) const = 0;
+
+  virtual std::shared_ptr<void> allocate(std::size_t bytes) const = 0;
+  // Grows the workspace's scratch memory as a call would, and returns it.
+  virtual void* reserve(Workspace& workspace, std::size_t bytes) const = 0;
+  // Ordered with `run`. Waits unless it is `within`.
+  virtual void copy(void* to, const void* from, std::size_t bytes, Direction direction) const = 0;
+};
+
+// The plain CUDA interface on a new stream, or nothing if there is no GPU.
+std::unique_ptr<Target> make_cuda_target();
+
+// The default execution space. On CUDA it has a new stream, unless it is given one to borrow.
+std::unique_ptr<Target> make_kokkos_target(Path path, int team_size = 0,
+                                           void* cuda_stream = nullptr);
+
+}  // namespace kiln::support
