@@ -1,0 +1,41 @@
+find_package(benchmark)
+if(NOT benchmark_FOUND)
+  message(FATAL_ERROR "The performance suite needs Google Benchmark (Debian: libbenchmark-dev), "
+                      "or set KILN_BUILD_PERF=OFF.")
+endif()
+
+add_library(kiln_suite STATIC
+  suite/measure.cpp suite/shapes.cpp suite/suite.cpp suite/table.cpp
+  workloads/cholesky.cpp workloads/products.cpp workloads/vectors.cpp)
+target_include_directories(kiln_suite PUBLIC .)
+target_link_libraries(kiln_suite PUBLIC kiln_support PRIVATE benchmark::benchmark)
+kiln_compile_settings(kiln_suite)
+
+add_custom_target(kiln_all_perf)
+
+function(kiln_perf_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINK} kiln_suite)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  kiln_compile_settings(${name})
+  add_dependencies(kiln_all_perf ${name})
+endfunction()
+
+if(KILN_HAS_CUDA)
+  add_library(kiln_cuda_machine STATIC
+    cuda/cub.cu cuda/cublas.cpp cuda/cusolver.cpp cuda/limits.cu cuda/machine.cu)
+  set_target_properties(kiln_cuda_machine PROPERTIES CUDA_ARCHITECTURES "80;90-real;100-real")
+  target_link_libraries(kiln_cuda_machine
+    PUBLIC kiln_suite CUDA::cudart PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver)
+  kiln_compile_settings(kiln_cuda_machine)
+  kiln_perf_program(kiln_cuda_perf SOURCES cuda/main.cpp LINK kiln_cuda_machine kiln_cuda_target)
+endif()
+
+if(KILN_HAS_KOKKOS AND KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
+  kiln_perf_program(kiln_kokkos_cuda_perf
+    SOURCES kokkos/main.cpp kokkos/peers.cpp LINK kiln_cuda_machine kiln_kokkos_target)
+elseif(KILN_HAS_KOKKOS AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  kiln_perf_program(kiln_host_perf
+    SOURCES kokkos/host_machine.cpp kokkos/main.cpp kokkos/peers.cpp LINK kiln_kokkos_target)
+endif()

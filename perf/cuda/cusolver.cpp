@@ -1,0 +1,70 @@
+// The faster of cuSOLVER's batched call and a loop over its single one.
+
+#include <cusolverDn.h>
+
+#include "cuda/machine.hpp"
+#include "suite/measure.hpp"
+
+namespace kiln::perf {
+namespace {
+
+using Handle = std::shared_ptr<cusolverDnContext>;
+constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+
+void check(cusolverStatus_t status) { check_library(status, "cuSOLVER"); }
+
+template <class T>
+Call looped(const Handle& handle, const CholeskyProblem<T>& p) {
+  constexpr cudaDataType type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
+  const Index n = p.l.extent[1];
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXpotrf_bufferSize(handle.get(), nullptr, lower, n, type, p.l.data, n, type,
+                                    &device_bytes, &host_bytes));
+  return [=, device = support::allocate_on_gpu(device_bytes),
+          host = std::vector<char>(host_bytes)](const AnyProblem& /*same*/) mutable {
+    for (Index b = 0; b < p.info.size(); ++b) {
+      check(cusolverDnXpotrf(handle.get(), nullptr, lower, n, type, slice(p.l, b).data, n, type,
+                             device.get(), device_bytes, host.data(), host_bytes, &p.info(b)));
+    }
+  };
+}
+
+template <class T>
+Call batched(const Handle& handle, const Target& target, const CholeskyProblem<T>& p) {
+  const auto batch = static_cast<int>(p.info.size());
+  const auto n = static_cast<int>(p.l.extent[1]);
+  std::vector<T*> addresses(batch);
+  for (int b = 0; b < batch; ++b) addresses[b] = slice(p.l, b).data;
+  const support::Buffer<T*> matrices(target, batch);
+  matrices.write(0, addresses);
+  return [=](const AnyProblem& /*same*/) {
+    if constexpr (std::is_same_v<T, float>) {
+      check(
+          cusolverDnSpotrfBatched(handle.get(), lower, n, matrices.data(), n, p.info.data, batch));
+    } else {
+      check(
+          cusolverDnDpotrfBatched(handle.get(), lower, n, matrices.data(), n, p.info.data, batch));
+    }
+  };
+}
+
+}  // namespace
+
+void add_cusolver(Machine& machine) {
+  const Handle handle = own(cusolverDnCreate, cusolverDnDestroy);
+  check(cusolverDnSetStream(handle.get(), stream_of(machine)));
+  const auto prepare = [&machine, handle](const Workload& workload) {
+    return visit_cholesky(workload.sets[0], [&](const auto& p) {
+      // Each is left out only where it loses many times over, and would take seconds to say so.
+      std::vector<Call> calls;
+      if (p.info.size() <= 1024) calls.push_back(looped(handle, p));
+      if (p.info.size() > 1 || p.l.extent[1] <= 4096)
+        calls.push_back(batched(handle, machine.target(), p));
+      return fastest(machine, workload, calls);
+    });
+  };
+  machine.contenders.push_back({"cholesky", "cusolver", Role::vendor, prepare});
+}
+
+}  // namespace kiln::perf

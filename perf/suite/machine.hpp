@@ -1,0 +1,89 @@
+#pragma once
+
+// What the suite needs from the hardware it runs on, and who competes there.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "support/buffer.hpp"
+#include "support/random.hpp"
+
+namespace kiln::perf {
+
+using support::AnyProblem;
+using support::Target;
+
+struct Workload;
+class Machine;
+
+using Call = std::function<void(const AnyProblem&)>;
+using Work = std::function<void()>;
+using Timer = std::function<double()>;  // Runs something once, and returns the seconds.
+
+enum class Role {
+  kiln,
+  portable,
+  vendor,  // Timed in turn with Kiln on a GPU. Its Cholesky is in place and column-major.
+  kokkos,
+  limit,  // Only moves the bytes.
+};
+
+struct Contender {
+  std::string operation;
+  std::string name;
+  Role role;
+  std::function<Call(const Workload&)> prepare;
+  bool writes_output = true;
+  const Target* target = nullptr;  // Kiln's own contenders have one.
+};
+
+enum class Fill { floats, doubles, halves, bytes, scales };
+
+// Numbers are standard normal. Scales lie between 1/8 and 2, so that a half holds a row's sum.
+KILN_FUNCTION void fill_element(Fill kind, void* data, Index i, std::uint64_t seed) {
+  if (kind == Fill::bytes || kind == Fill::scales) {
+    const std::uint64_t bits = support::random_bits(seed, i);
+    static_cast<std::uint8_t*>(data)[i] =
+        static_cast<std::uint8_t>(kind == Fill::bytes ? bits : 0x20 + bits % 33);
+    return;
+  }
+  const double value = support::random_normal(seed, i);
+  if (kind == Fill::doubles) static_cast<double*>(data)[i] = value;
+  if (kind == Fill::floats) static_cast<float*>(data)[i] = static_cast<float>(value);
+  if (kind == Fill::halves) static_cast<half*>(data)[i] = half(static_cast<float>(value));
+}
+
+class Machine {
+ public:
+  explicit Machine(std::unique_ptr<Target> target) : target_(std::move(target)) {}
+  virtual ~Machine() = default;
+
+  const Target& target() const { return *target_; }
+  bool is_gpu() const { return target_->capability() > 0; }
+
+  virtual std::string description() const = 0;
+  virtual void fill(Fill kind, void* data, Index count, std::uint64_t seed) const = 0;
+  // a = g·gᵀ/n + 0.01·I for each contiguous matrix of a batch.
+  virtual void gram(const float* g, float* a, Index batch, Index n) const = 0;
+  virtual void gram(const double* g, double* a, Index batch, Index n) const = 0;
+  // Downloads `lines` runs of `bytes` each, `pitch` bytes apart.
+  virtual void download_lines(void* to, const void* from, Index lines, Index bytes,
+                              Index pitch) const = 0;
+  virtual void flush_cache() const = 0;
+  // With `as_graph`, a GPU captures the work once and times its replays.
+  virtual Timer timer(const Work& work, bool as_graph) const = 0;
+
+  std::vector<Contender> contenders;
+
+ private:
+  std::unique_ptr<Target> target_;
+};
+
+// Enters Kiln, on this target, for every operation.
+void add_kiln(Machine& machine, const Target& target, const std::string& name, Role role);
+
+// Reads the command line, runs the benchmarks and prints the table. Returns the exit status.
+int run_suite(int argc, char** argv, const std::function<std::unique_ptr<Machine>()>& make_machine);
+
+}  // namespace kiln::perf

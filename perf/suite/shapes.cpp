@@ -1,0 +1,122 @@
+#include "suite/shapes.hpp"
+
+#include <array>
+#include <filesystem>
+
+namespace kiln::perf {
+namespace {
+
+std::string joined(std::initializer_list<Index> extents) {
+  std::string label;
+  for (const Index extent : extents) label += (label.empty() ? "" : "x") + std::to_string(extent);
+  return label;
+}
+
+struct Lister {
+  bool gpu, quick;
+  std::vector<Shape> shapes{};
+
+  template <class T>
+  void cholesky(const char* type) {
+    using Sizes = std::vector<std::pair<Index, Index>>;
+    const auto add = [&](const char* group, const Sizes& sizes) {
+      for (const auto& size : sizes) {
+        const Index n = size.second;
+        const Index batch =
+            gpu ? size.first
+                : std::min(size.first, std::max<Index>(1, (Index{1} << 32) / (n * n * n)));
+        const std::string label = joined({batch, n});
+        const bool repeats = !shapes.empty() && shapes.back().label == label;
+        if (repeats || (!gpu && n > 5001)) continue;
+        shapes.push_back({"cholesky", type, label, group,
+                          [=](const Machine& on) { return cholesky_workload<T>(on, batch, n); }});
+      }
+    };
+    if (quick) return add("main", {{4096, 32}, {256, 128}, {4, 1024}});
+    add("main", {{4096, 32},
+                 {1024, 64},
+                 {256, 128},
+                 {64, 256},
+                 {16, 512},
+                 {640, 512},
+                 {4, 1024},
+                 {60, 1024},
+                 {2, 2048},
+                 {8, 2048},
+                 {1, 4096},
+                 {2, 4096},
+                 {1, 8192},
+                 {1, 16384},
+                 {1, 32768}});
+    add("application", {{100000, 7}, {50000, 11}, {10000, 30}, {1000, 100}, {30, 777}, {1, 5001}});
+  }
+
+  void gemm() {
+    const auto add = [&](const char* group, const std::string& label, Index m, Index n, Index k) {
+      shapes.push_back({"gemm", "f16", label, group,
+                        [=](const Machine& on) { return gemm_workload(on, m, n, k); }});
+    };
+    const auto add_whole = [&](const char* group, Index m, Index n, Index k) {
+      add(group, joined({m, n, k}), m, n, k);
+    };
+    std::vector<Index> rows = {1, 2, 4, 7, 8, 15, 16, 24, 32, 35, 40, 48, 56, 64, 70};
+    for (Index m = 72; m <= 256; m += 8) rows.push_back(m);
+    rows.insert(rows.end(), {972, 2053, 2379, 8192});
+    if (!gpu) rows = {1, 16, 64, 256, 972};
+    if (quick) rows = {16, 256};
+    for (const Index m : rows) {
+      if (gpu) {
+        add("main", std::to_string(m), m, 28672, 4096);
+      } else {
+        add_whole("main", m, 1792, 4096);
+      }
+    }
+    if (quick) return;
+    if (gpu) add_whole("other", 4096, 4096, 4096);
+    add_whole("other", 16, 4096, 14336);
+    add_whole("other", 128, 6144, 4096);
+    add_whole("other", 1000, 1000, 1000);
+  }
+
+  void gemv() {
+    for (const auto& size :
+         {std::array<Index, 3>{7168, 16384, 1}, {4096, 7168, 8}, {7168, 2048, 4}}) {
+      const Index m = gpu ? size[0] : size[0] / 4;
+      if (quick && size[2] == 8) continue;
+      shapes.push_back({"gemv", "nvfp4", joined({m, size[1], size[2]}), "main",
+                        [=](const Machine& on) { return gemv_workload(on, m, size[1], size[2]); }});
+    }
+  }
+
+  void vectors(const char* operation, Index first, Index last,
+               Workload (*make)(const Machine&, Index)) {
+    for (Index n = first; n <= (quick ? 16 * first : last); n *= quick ? 16 : 2) {
+      shapes.push_back({operation, "f32", std::to_string(n), "main",
+                        [=](const Machine& on) { return make(on, n); }});
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<Shape> listed_shapes(bool gpu, bool quick) {
+  Lister lister{gpu, quick};
+  lister.cholesky<float>("f32");
+  lister.cholesky<double>("f64");
+  lister.gemm();
+  lister.gemv();
+  lister.vectors("sum", 1638400, 52428800, sum_workload);
+  lister.vectors("scan", 1 << 18, gpu ? 1 << 28 : 1 << 26, scan_workload);
+  return lister.shapes;
+}
+
+std::vector<Shape> file_shapes(const std::string& path) {
+  const auto matrix = std::make_shared<support::SymmetricMatrix>(support::read_matrix_market(path));
+  const std::string label = std::filesystem::path(path).stem();
+  return {{"cholesky", "f32", label, "file",
+           [=](const Machine& on) { return cholesky_workload<float>(on, *matrix); }},
+          {"cholesky", "f64", label, "file",
+           [=](const Machine& on) { return cholesky_workload<double>(on, *matrix); }}};
+}
+
+}  // namespace kiln::perf

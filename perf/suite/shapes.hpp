@@ -1,0 +1,23 @@
+#pragma once
+
+#include "suite/workload.hpp"
+
+namespace kiln::perf {
+
+inline constexpr const char* operations[] = {"cholesky", "gemm", "gemv", "sum", "scan"};
+
+struct Shape {
+  std::string operation, type, label;
+  std::string group;  // Rows of one group share a geometric mean.
+  std::function<Workload(const Machine&)> make;
+
+  std::string name() const { return operation + "/" + type + "/" + label; }
+};
+
+// A host gets shapes cut to fit. `quick` keeps two or three small ones of each operation.
+std::vector<Shape> listed_shapes(bool gpu, bool quick);
+
+// Throws if the file cannot be read.
+std::vector<Shape> file_shapes(const std::string& path);
+
+}  // namespace kiln::perf

@@ -1,0 +1,213 @@
+// The command line, and the benchmarks as Google Benchmark sees them.
+
+#include <benchmark/benchmark.h>
+
+#include <iostream>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "suite/measure.hpp"
+#include "suite/table.hpp"
+
+namespace kiln::perf {
+namespace {
+
+struct Settings {
+  std::vector<std::string> operations, inputs;
+  bool quick = false;
+  bool host = false;
+};
+
+// Takes what Google Benchmark has left.
+Settings read_settings(const std::vector<std::string>& words) {
+  Settings settings;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (std::find(std::begin(operations), std::end(operations), *word) != std::end(operations)) {
+      settings.operations.push_back(*word);
+    } else if (*word == "--quick") {
+      settings.quick = true;
+    } else if (*word == "--host") {
+      settings.host = true;
+    } else if (word->rfind("--input=", 0) == 0) {
+      settings.inputs.push_back(word->substr(word->find('=') + 1));
+    } else if (*word == "--input") {
+      if (++word == words.end()) throw std::runtime_error("--input needs a Matrix Market file");
+      settings.inputs.push_back(*word);
+    } else {
+      throw std::runtime_error("unknown argument \"" + *word +
+                               "\"; the operations are cholesky, gemm, gemv, sum and scan");
+    }
+  }
+  const auto& named = settings.operations;
+  if (!settings.inputs.empty() && !named.empty() &&
+      std::count(named.begin(), named.end(), "cholesky") == 0) {
+    throw std::runtime_error("--input is for cholesky only");
+  }
+  return settings;
+}
+
+// Keeps one shape's data at a time. On a GPU, Kiln and the vendor's library are timed in turn, so
+// that they meet the same power state; the first of their benchmarks measures both.
+class Runner {
+ public:
+  Runner(const Machine& machine, double budget) : machine_(machine), budget_(budget) {}
+
+  Result run(const Shape& shape, const Contender& contender) {
+    if (shape_ != &shape) {
+      shape_ = nullptr;
+      waiting_.clear();
+      workload_ = {};
+      workload_ = shape.make(machine_);
+      shape_ = &shape;
+    }
+    if (waiting_.count(&contender) == 0) measure_with_rivals(contender);
+    return waiting_.extract(&contender).mapped();
+  }
+
+ private:
+  bool interleaves(const Contender& c) const {
+    return machine_.is_gpu() && (c.role == Role::kiln || c.role == Role::vendor);
+  }
+
+  void measure_with_rivals(const Contender& asked) {
+    std::vector<Result> results;
+    std::vector<Call> calls;
+    for (const Contender& c : machine_.contenders) {
+      if (&c != &asked && !(c.operation == asked.operation && interleaves(c) && interleaves(asked)))
+        continue;
+      calls.push_back(c.prepare(workload_));
+      results.push_back(check(c, calls.back()));
+    }
+    const std::vector<double> seconds = measure(machine_, workload_, calls, budget_);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      results[i].seconds = seconds[i];
+      results[i].rate = workload_.amount / seconds[i];
+      results[i].counts_bytes = workload_.counts_bytes;
+      waiting_[results[i].contender] = results[i];
+    }
+  }
+
+  // Kiln must meet its accuracy rule. A peer need only show that it solved the same problem.
+  Result check(const Contender& contender, const Call& call) const {
+    constexpr double peer_tolerance = 1e-2;
+    Result result{shape_, &contender};
+    workload_.reset();
+    call(workload_.sets[0]);
+    if (contender.target != nullptr)
+      result.kernel = contender.target->kernel(workload_.sets[0]).name;
+    if (!contender.writes_output) return result;
+    result.outcome = workload_.judge(contender.role);
+    if (contender.target != nullptr ? result.outcome.meets_rule
+                                    : result.outcome.error < peer_tolerance)
+      return result;
+    std::ostringstream message;
+    message << contender.name << " gave a wrong result: its error is " << result.outcome.error;
+    throw std::runtime_error(message.str());
+  }
+
+  const Machine& machine_;
+  double budget_;
+  const Shape* shape_ = nullptr;
+  Workload workload_;
+  std::map<const Contender*, Result> waiting_;
+};
+
+class Silent : public benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
+void report(benchmark::State& state, const Result& result) {
+  while (state.KeepRunning()) state.SetIterationTime(result.seconds);
+  state.SetLabel(result.kernel.c_str());
+  state.counters[result.counts_bytes ? "bytes_per_second" : "flops"] = result.rate;
+  if (result.contender->writes_output) state.counters["error"] = result.outcome.error;
+  if (result.outcome.logdet) state.counters["logdet"] = *result.outcome.logdet;
+}
+
+int run_benchmarks(const Machine& machine, const std::vector<Shape>& shapes, double budget,
+                   bool own_table) {
+  Runner runner(machine, budget);
+  std::vector<Result> results;
+  int failures = 0;
+  const Shape* announced = nullptr;
+  const auto run = [&](benchmark::State& state, const Shape* shape, const Contender* contender) {
+    if (std::exchange(announced, shape) != shape) {
+      std::cerr << '[' << shape - shapes.data() + 1 << '/' << shapes.size() << "] " << shape->name()
+                << '\n';
+    }
+    try {
+      results.push_back(runner.run(*shape, *contender));
+      report(state, results.back());
+    } catch (const std::exception& error) {
+      ++failures;
+      std::cerr << "kiln: " << shape->name() << '/' << contender->name << ": " << error.what()
+                << '\n';
+      state.SkipWithError(error.what());
+    }
+  };
+  for (const Shape& shape : shapes) {
+    for (const Contender& contender : machine.contenders) {
+      if (contender.operation != shape.operation) continue;
+      benchmark::RegisterBenchmark((shape.name() + "/" + contender.name).c_str(), run, &shape,
+                                   &contender)
+          ->UseManualTime()
+          ->Iterations(1)
+          ->Unit(benchmark::kMicrosecond);
+    }
+  }
+
+  benchmark::AddCustomContext("machine", machine.description());
+  Silent silent;
+  const std::size_t matched =
+      own_table ? benchmark::RunSpecifiedBenchmarks(&silent) : benchmark::RunSpecifiedBenchmarks();
+  if (own_table && !results.empty()) {
+    std::cout << machine.description() << ". Times are in microseconds.\n";
+    print_table(std::cout, results);
+  }
+  return failures == 0 && matched > 0 ? 0 : 1;
+}
+
+}  // namespace
+
+void add_kiln(Machine& machine, const Target& target, const std::string& name, Role role) {
+  const auto prepare = [&target](const Workload& /*workload*/) -> Call {
+    return [&target, workspace = std::make_shared<Workspace>()](const AnyProblem& problem) {
+      target.run(problem, workspace.get());
+    };
+  };
+  for (const char* operation : operations)
+    machine.contenders.push_back({operation, name, role, prepare, true, &target});
+}
+
+int run_suite(int argc, char** argv,
+              const std::function<std::unique_ptr<Machine>()>& make_machine) try {
+  const bool own_table = std::none_of(argv + 1, argv + argc, [](std::string_view word) {
+    return word.rfind("--benchmark_format", 0) == 0 || word.rfind("--benchmark_list_tests", 0) == 0;
+  });
+  benchmark::Initialize(&argc, argv);
+  const Settings settings = read_settings({argv + 1, argv + argc});
+  std::vector<Shape> shapes;
+  for (const std::string& path : settings.inputs) {
+    for (const Shape& shape : file_shapes(path)) shapes.push_back(shape);
+  }
+
+  const std::unique_ptr<Machine> machine = make_machine();
+  if (settings.host && machine->is_gpu())
+    throw std::runtime_error("this program runs on the GPU only");
+  // Files take the place of the listed Cholesky shapes.
+  const auto& named = settings.operations;
+  for (const Shape& shape : listed_shapes(machine->is_gpu(), settings.quick)) {
+    const bool wanted = named.empty() ? settings.inputs.empty()
+                                      : std::count(named.begin(), named.end(), shape.operation) > 0;
+    if (wanted && (shape.operation != "cholesky" || settings.inputs.empty()))
+      shapes.push_back(shape);
+  }
+  return run_benchmarks(*machine, shapes, settings.quick ? 0.03 : 0.1, own_table);
+} catch (const std::exception& error) {
+  std::cerr << "kiln: " << error.what() << '\n';
+  return 1;
+}
+
+}  // namespace kiln::perf

@@ -1,0 +1,74 @@
+#pragma once
+
+// The data of one shape, and how to judge a result.
+
+#include <optional>
+
+#include "suite/machine.hpp"
+#include "support/matrix_market.hpp"
+#include "support/reference.hpp"
+
+namespace kiln::perf {
+
+struct Outcome {
+  double error = 0;
+  bool meets_rule = true;
+  std::optional<double> logdet{};
+};
+
+struct Workload {
+  std::vector<AnyProblem> sets;  // Calls take these in turn, so that the cache is cold.
+  double amount = 0;             // Of bytes or operations in one call.
+  bool counts_bytes = true;
+  Work reset;               // Spoils the first set's output, or restores what a call overwrites.
+  bool one_by_one = false;  // Whether every timed call needs a reset and a flush of the cache.
+  std::function<Outcome(Role)> judge;  // The first set's output.
+  std::vector<std::shared_ptr<void>> memory;
+
+  // How many sets of inputs of this size outrun any cache.
+  static Index sets_for(Index input_bytes) {
+    return detail::ceil_div(Index{256} << 20, input_bytes);
+  }
+
+  // `count` aligned copies of `size` elements: copy i starts at `data + i * pitch`.
+  template <class T>
+  Strided<T, 2> allocate(const Machine& machine, Index count, Index size) {
+    const Index pitch = detail::ceil_div(size, 256) * 256;
+    memory.push_back(machine.target().allocate(count * pitch * sizeof(T)));
+    return {static_cast<T*>(memory.back().get()), {count, size}, {pitch, 1}};
+  }
+
+  template <class T>
+  Strided<T, 2> random(const Machine& machine, Fill kind, Index count, Index size) {
+    const Strided<T, 2> copies = allocate<T>(machine, count, size);
+    machine.fill(kind, copies.data, count * copies.stride[0], memory.size());
+    return copies;
+  }
+};
+
+inline Outcome outcome_of(const support::Verdict& verdict) {
+  return {verdict.error, verdict.wrong == 0};
+}
+
+Workload sum_workload(const Machine& machine, Index n);
+Workload scan_workload(const Machine& machine, Index n);
+Workload gemm_workload(const Machine& machine, Index m, Index n, Index k);
+Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch);
+template <class T>
+Workload cholesky_workload(const Machine& machine, Index batch, Index n);
+template <class T>
+Workload cholesky_workload(const Machine& machine, const support::SymmetricMatrix& matrix);
+
+// Calls `visit` with the Cholesky problem, of either type, that `any` holds.
+template <class Visit>
+auto visit_cholesky(const AnyProblem& any, const Visit& visit) {
+  const auto* single = std::get_if<CholeskyProblem<float>>(&any);
+  return single != nullptr ? visit(*single) : visit(std::get<CholeskyProblem<double>>(any));
+}
+
+using Sum = SumProblem<float, float>;
+using Scan = ScanProblem<float, float>;
+using Gemm = GemmProblem<half, half>;
+using Gemv = GemvProblem<half>;
+
+}  // namespace kiln::perf

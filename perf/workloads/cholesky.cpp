@@ -1,0 +1,156 @@
+// Kiln factors row-major matrices out of place. Vendors factor a copy in place, column-major.
+
+#include <sstream>
+
+#include "suite/workload.hpp"
+#include "support/cholesky_reference.hpp"
+#include "workloads/sample.hpp"
+
+namespace kiln::perf {
+namespace {
+
+using support::Direction;
+
+// The rows that the residual covers: all of them, or bands spread down a large matrix.
+class Bands {
+ public:
+  explicit Bands(Index n)
+      : n_(n), height_(n <= 2048 ? n : 128), starts_(spread(n - height_ + 1, 8)) {
+    for (const Index start : starts_) {
+      for (Index i = 0; i < height_; ++i) rows_.push_back(start + i);
+    }
+  }
+
+  const std::vector<Index>& rows() const { return rows_; }
+
+  template <class T>
+  std::vector<double> download(const Machine& machine, const T* matrix, bool column_major) const {
+    constexpr Index bytes = sizeof(T);
+    std::vector<T> band(height_ * n_);
+    const auto host = column_major ? transposed(row_major(band.data(), n_, height_))
+                                   : row_major(band.data(), height_, n_);
+    std::vector<double> values;
+    values.reserve(rows_.size() * n_);
+    for (const Index start : starts_) {
+      if (column_major) {
+        machine.download_lines(band.data(), matrix + start, n_, height_ * bytes, n_ * bytes);
+      } else {
+        machine.download_lines(band.data(), matrix + start * n_, height_, n_ * bytes, n_ * bytes);
+      }
+      for (Index i = 0; i < height_; ++i) {
+        for (Index j = 0; j < n_; ++j)
+          values.push_back(column_major && j > start + i ? 0 : host(i, j));
+      }
+    }
+    return values;
+  }
+
+ private:
+  Index n_, height_;
+  std::vector<Index> starts_, rows_;
+};
+
+template <class T>
+double worst_residual(const Machine& machine, const CholeskyProblem<T>& p, bool column_major) {
+  const auto [batch, n, columns] = p.a.extent;
+  const std::vector<int> info = support::download(machine.target(), p.info.data, batch);
+  if (const auto failed =
+          std::find_if(info.begin(), info.end(), [](int code) { return code != 0; });
+      failed != info.end()) {
+    throw std::runtime_error("the matrix is not positive definite in fp" +
+                             std::to_string(8 * sizeof(T)) + ": pivot " + std::to_string(*failed) +
+                             " is not positive");
+  }
+  const Bands bands(n);
+  double worst = 0;
+  for (const Index matrix : spread(batch, n <= 128 ? 32 : 2)) {
+    const double residual =
+        support::residual(pick_columns(bands.download(machine, slice(p.a, matrix).data, false),
+                                       columns, bands.rows()),
+                          bands.download(machine, slice(p.l, matrix).data, column_major),
+                          static_cast<Index>(bands.rows().size()), columns);
+    if (std::isnan(residual)) return residual;
+    worst = std::max(worst, residual);
+  }
+  return worst;
+}
+
+template <class T>
+double log_determinant(const Machine& machine, const T* l, Index n) {
+  std::vector<T> diagonal(n);
+  machine.download_lines(diagonal.data(), l, n, sizeof(T), (n + 1) * Index{sizeof(T)});
+  double sum = 0;
+  for (const double entry : diagonal) sum += 2 * std::log(entry);
+  return sum;
+}
+
+// `make_input(a, spare)` fills a, and may use the spare memory of the same size.
+template <class T, class MakeInput>
+Workload make_workload(const Machine& machine, Index batch, Index n, bool with_logdet,
+                       const MakeInput& make_input) {
+  Workload w;
+  T* a = w.allocate<T>(machine, 1, batch * n * n).data;
+  T* l = w.allocate<T>(machine, 1, batch * n * n).data;
+  make_input(a, l);
+  const CholeskyProblem<T> p{row_major(a, batch, n, n), row_major(l, batch, n, n),
+                             slice(w.allocate<int>(machine, 1, batch), 0), Triangle::lower,
+                             OtherTriangle::zero};
+  w.sets = {p};
+  w.amount = static_cast<double>(p.a.size() * n) / 3;
+  w.counts_bytes = false;
+  w.one_by_one = true;
+  w.reset = [&machine, p] {
+    machine.target().copy(p.l.data, p.a.data, p.a.size() * sizeof(T), Direction::within);
+  };
+
+  // The rule is relative to the vendor's residual, which is found when first needed.
+  const auto vendor_residual = std::make_shared<std::optional<double>>();
+  w.judge = [&machine, p, with_logdet, vendor_residual, unjudged = w](Role role) {
+    Outcome outcome{worst_residual(machine, p, role == Role::vendor)};
+    if (with_logdet) outcome.logdet = log_determinant(machine, p.l.data, p.l.extent[1]);
+    if (role == Role::vendor) *vendor_residual = outcome.error;
+    if (outcome.error <= support::allowed_residual<T>(0.0)) return outcome;
+    for (const Contender& peer : machine.contenders) {
+      if (*vendor_residual || peer.operation != "cholesky" || peer.role != Role::vendor) continue;
+      const Call call = peer.prepare(unjudged);
+      unjudged.reset();
+      call(p);
+      *vendor_residual = worst_residual(machine, p, true);
+    }
+    outcome.meets_rule =
+        outcome.error <= support::allowed_residual<T>(vendor_residual->value_or(0));
+    return outcome;
+  };
+  return w;
+}
+
+}  // namespace
+
+template <class T>
+Workload cholesky_workload(const Machine& machine, Index batch, Index n) {
+  return make_workload<T>(machine, batch, n, false, [&](T* a, T* g) {
+    machine.fill(std::is_same_v<T, float> ? Fill::floats : Fill::doubles, g, batch * n * n, 1);
+    machine.gram(g, a, batch, n);
+  });
+}
+
+template <class T>
+Workload cholesky_workload(const Machine& machine, const support::SymmetricMatrix& matrix) {
+  for (const double value : matrix.values) {
+    if (std::abs(value) <= std::numeric_limits<T>::max()) continue;
+    std::ostringstream message;
+    message << "the entry " << value << " is too large for fp" << 8 * sizeof(T);
+    throw std::runtime_error(message.str());
+  }
+  return make_workload<T>(machine, 1, matrix.n, true, [&](T* a, T* /*spare*/) {
+    const std::vector<T> values = support::narrowed<T>(matrix.values);
+    machine.target().copy(a, values.data(), values.size() * sizeof(T), Direction::upload);
+  });
+}
+
+template Workload cholesky_workload<float>(const Machine&, Index, Index);
+template Workload cholesky_workload<double>(const Machine&, Index, Index);
+template Workload cholesky_workload<float>(const Machine&, const support::SymmetricMatrix&);
+template Workload cholesky_workload<double>(const Machine&, const support::SymmetricMatrix&);
+
+}  // namespace kiln::perf

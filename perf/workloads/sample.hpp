@@ -1,0 +1,39 @@
+#pragma once
+
+#include "suite/machine.hpp"
+
+namespace kiln::perf {
+
+// Up to `count` indices below n, spread evenly, with the first and the last.
+inline std::vector<Index> spread(Index n, Index count) {
+  std::vector<Index> indices(std::min(n, count));
+  const auto steps = std::max<Index>(1, static_cast<Index>(indices.size()) - 1);
+  for (std::size_t i = 0; i < indices.size(); ++i)
+    indices[i] = static_cast<Index>(i) * (n - 1) / steps;
+  return indices;
+}
+
+// Those rows of a matrix whose rows are contiguous, one after the other.
+template <class T>
+auto download_rows(const Target& target, const Strided<T, 2>& matrix,
+                   const std::vector<Index>& rows) {
+  std::vector<std::remove_const_t<T>> values;
+  for (const Index row : rows) {
+    const auto line = support::download(target, &matrix(row, 0), matrix.extent[1]);
+    values.insert(values.end(), line.begin(), line.end());
+  }
+  return values;
+}
+
+// Those columns of a row-major matrix on the host.
+template <class T>
+std::vector<T> pick_columns(const std::vector<T>& matrix, Index width,
+                            const std::vector<Index>& columns) {
+  std::vector<T> values;
+  for (std::size_t row = 0; row < matrix.size(); row += width) {
+    for (const Index column : columns) values.push_back(matrix[row + column]);
+  }
+  return values;
+}
+
+}  // namespace kiln::perf
