@@ -91,7 +91,9 @@ build_programs() {
   read -ra flags <<<"${KILN_CMAKE_FLAGS:-}"
   # CMake would keep the Kokkos and the compiler that it found first.
   fingerprint="$kiln_root|${Kokkos_ROOT:-}|${Kokkos_DIR:-}|${CMAKE_PREFIX_PATH:-}|${CXX:-}|${flags[*]}"
-  [[ $(cat "$build/fingerprint" 2>/dev/null) == "$fingerprint" ]] || flags+=(--fresh -DKILN_BUILD_{TESTS,PERF}=OFF)
+  if [[ $(cat "$build/fingerprint" 2>/dev/null) != "$fingerprint" ]]; then
+    flags+=(--fresh -DKILN_BUILD_TESTS=OFF -DKILN_BUILD_PERF=OFF)
+  fi
   mkdir -p "$build"
   say "building in build/$preset"
   if ! cmake -S "$kiln_root" --preset "$preset" "${flags[@]}" "-DKILN_BUILD_${part^^}=ON" >"$build/configure.log" 2>&1; then

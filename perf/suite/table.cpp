@@ -72,7 +72,9 @@ std::vector<Column> columns_for(const std::vector<Row>& rows) {
       column("kiln", &Row::kiln, time),
       column("rate", &Row::kiln,
              [](const Result& r) {
-               return format(r.counts_bytes ? "%.1f GB/s" : "%.1f GFLOP/s", r.rate / 1e9);
+               const bool tera = r.rate >= 1e12;
+               return format(tera ? "%.2f T" : "%.1f G", r.rate / (tera ? 1e12 : 1e9)) +
+                      (r.counts_bytes ? "B/s" : "FLOP/s");
              }),
       column("error", &Row::kiln, error),
       column("logdet", &Row::kiln,

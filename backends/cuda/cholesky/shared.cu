@@ -10,7 +10,7 @@ namespace {
 template <class T>
 __global__ __launch_bounds__(largest_in_shared) void shared_kernel(CholeskyProblem<T> p,
                                                                    int first) {
-  __shared__ int failed;
+  __shared__ int bad_pivot[largest_in_shared / warp_size];  // Of each diagonal tile.
   int& info = p.info(blockIdx.x);
   if (first > 0 && info != 0) return;
   const int size = blockDim.x / warp_size;
@@ -19,7 +19,6 @@ __global__ __launch_bounds__(largest_in_shared) void shared_kernel(CholeskyProbl
   WarpTile<T>* const mine = tiles + tiles_above(warp);
 
   load_triangle(tiles, slice(p.a, blockIdx.x), size);
-  if (threadIdx.x == 0) failed = 0;
   for (int column = 0; column < size; ++column) {
     const WarpTile<T>* const pivots = tiles + tiles_above(column);
     T row[warp_size];
@@ -27,8 +26,7 @@ __global__ __launch_bounds__(largest_in_shared) void shared_kernel(CholeskyProbl
     if (warp >= column) mine[column].read_updated_row(row, mine, pivots, column);
     if (warp == column) {
       const int pivot = mine[column].factor(row);
-      if (threadIdx.x % warp_size == 0 && pivot != 0 && failed == 0)
-        failed = column * warp_size + pivot;
+      if (threadIdx.x % warp_size == 0) bad_pivot[column] = pivot;
     }
     __syncthreads();
     if (warp > column) mine[column].solve(row, pivots[column]);
@@ -38,7 +36,12 @@ __global__ __launch_bounds__(largest_in_shared) void shared_kernel(CholeskyProbl
   for (int column = 0; column < (p.other == OtherTriangle::zero ? size : warp + 1); ++column) {
     mine[min(column, warp)].store(tile_of(l, warp, column), part_at(warp, column), p.other);
   }
-  if (threadIdx.x == 0) info = failed != 0 && failed <= l.extent[0] ? first + failed : 0;
+  if (threadIdx.x != 0) return;
+  int failed = 0;
+  for (int column = size - 1; column >= 0; --column) {
+    if (bad_pivot[column] != 0) failed = column * warp_size + bad_pivot[column];
+  }
+  info = failed != 0 && failed <= l.extent[0] ? first + failed : 0;
 }
 
 }  // namespace
