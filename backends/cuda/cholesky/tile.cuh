@@ -57,11 +57,6 @@ struct alignas(16) Tile {
     });
   }
 
-  __device__ void read_row(Row& row) const {
-#pragma unroll
-    for (int j = 0; j < Size; ++j) row[j] = column[j][lane()];
-  }
-
   // row[i] -= factor · column[j][i], for i from `first` on.
   __device__ void subtract_column(Row& row, T factor, int j, int first) const {
 #pragma unroll
@@ -86,23 +81,6 @@ struct alignas(16) Tile {
     }
 #pragma unroll
     for (int j = 0; j < Size; ++j) row[j] += column[j][lane()];
-  }
-
-  // Factors the rows into this tile. Returns 0, or the number (from 1) of the first bad pivot.
-  // Entries above the diagonal hold garbage, which never flows below it.
-  __device__ int factor(Row& row) {
-    int failed = 0;
-#pragma unroll
-    for (int j = 0; j < Size; ++j) {
-      const T pivot = __shfl_sync(all_lanes, row[j], j, Size);
-      if (failed == 0 && !(pivot > 0)) failed = j + 1;
-      const T root = sqrt(pivot);
-      const T entry = lane() == j ? root : row[j] * (1 / root);
-      column[j][lane()] = entry;
-      __syncwarp();
-      subtract_column(row, entry, j, j + 1);
-    }
-    return failed;
   }
 
   // This tile ← rows · L⁻ᵀ, for the factored tile L.

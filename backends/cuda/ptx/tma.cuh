@@ -1,6 +1,7 @@
 #pragma once
 
-// Tensor copies into shared memory, and the barriers that they complete on (sm_90 and later).
+// Bulk and tensor copies into shared memory, and the barriers that they complete on (sm_90 and
+// later).
 
 #include <cuda.h>
 
@@ -32,11 +33,20 @@ class Barrier {
     isa::cp_async_bulk_tensor(isa::space_cluster, isa::space_global, to, &map, corner, &state_);
   }
 
+  // Addresses and the size are multiples of 16.
+  __device__ void load_bytes(void* to, const void* from, std::uint32_t bytes) {
+    isa::cp_async_bulk(isa::space_cluster, isa::space_global, to, from, bytes, &state_);
+  }
+
  private:
   std::uint64_t state_;
 };
 
 // Makes initialised barriers visible to the copy engine.
 inline __device__ void publish_barriers() { isa::fence_proxy_async(); }
+
+// Makes ordinary stores to global memory, once this thread has acquired them, visible to its
+// copies.
+inline __device__ void fence_before_copy() { isa::fence_proxy_async(isa::space_global); }
 
 }  // namespace kiln::cuda::ptx

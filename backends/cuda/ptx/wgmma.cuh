@@ -18,6 +18,18 @@ inline __device__ std::uint64_t wgmma_descriptor(const void* address) {
          swizzle_128 << 62;
 }
 
+// No swizzle: 8 by 8 squares of 128 contiguous bytes, this far apart along k and down the rows.
+inline __device__ std::uint64_t wgmma_descriptor(const void* address, std::uint64_t k_bytes,
+                                                 std::uint64_t row_bytes) {
+  const auto offset = static_cast<std::uint32_t>(__cvta_generic_to_shared(address));
+  return (offset & 0x3FFFF) >> 4 | (k_bytes >> 4) << 16 | (row_bytes >> 4) << 32;
+}
+
+// The same layout, `bytes` further on.
+inline __device__ std::uint64_t wgmma_advance(std::uint64_t descriptor, int bytes) {
+  return (descriptor >> 32) << 32 | static_cast<std::uint32_t>(descriptor + (bytes >> 4));
+}
+
 inline __device__ void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 inline __device__ void wgmma_commit() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");

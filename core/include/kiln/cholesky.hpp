@@ -7,7 +7,7 @@ namespace kiln {
 namespace detail {
 
 template <class Exec, class A, class L, class Info>
-auto cholesky_problem(const A& a, const L& l, const Info& info, Triangle triangle,
+auto cholesky_problem(const A& a, const L& l, const Info& info, const Options& options,
                       OtherTriangle other) {
   static_assert(is_instance<Exec>, "kiln::cholesky: exec must be an execution space instance");
   static_assert(rank_of<A> == 2 || rank_of<A> == 3,
@@ -25,8 +25,16 @@ auto cholesky_problem(const A& a, const L& l, const Info& info, Triangle triangl
                 "kiln::cholesky: l (a, in place) must be non-const and accessible from exec");
   static_assert(is_writable<Exec, Info>,
                 "kiln::cholesky: info must be non-const and accessible from exec");
-  return CholeskyProblem<Element<A>>{strided<3>(a), strided<3>(l), strided<1>(info), triangle,
-                                     other};
+  return CholeskyProblem<Element<A>>{strided<3>(a),    strided<3>(l), strided<1>(info),
+                                     options.triangle, other,         options.accuracy};
+}
+
+// The portable path needs none.
+template <class Exec, class Problem>
+std::size_t cholesky_scratch(const Exec& exec, const Problem& problem, const Options& options) {
+  return choose<portable::Cholesky>(exec, problem, options).is_portable()
+             ? 0
+             : backend::workspace_bytes(exec, problem);
 }
 
 }  // namespace detail
@@ -41,8 +49,7 @@ auto cholesky_problem(const A& a, const L& l, const Info& info, Triangle triangl
 template <class Exec, class A, class Info>
 void cholesky(const Exec& exec, const A& a, const Info& info, const Options& options = {}) {
   detail::dispatch<portable::Cholesky>(
-      exec, detail::cholesky_problem<Exec>(a, a, info, options.triangle, OtherTriangle::keep),
-      options);
+      exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
 }
 
 /// Out of place: reads one triangle of a, writes the factor to that triangle of l and zeroes the
@@ -51,8 +58,7 @@ template <class Exec, class A, class L, class Info>
 void cholesky(const Exec& exec, const A& a, const L& l, const Info& info,
               const Options& options = {}) {
   detail::dispatch<portable::Cholesky>(
-      exec, detail::cholesky_problem<Exec>(a, l, info, options.triangle, OtherTriangle::zero),
-      options);
+      exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
 }
 
 /// The kernel that `cholesky` would run for these arguments.
@@ -60,16 +66,30 @@ template <class Exec, class A, class Info>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const Info& info,
                        const Options& options = {}) {
   return detail::choose<portable::Cholesky>(
-      exec, detail::cholesky_problem<Exec>(a, a, info, options.triangle, OtherTriangle::keep),
-      options);
+      exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
 }
 
 template <class Exec, class A, class L, class Info>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const L& l, const Info& info,
                        const Options& options = {}) {
   return detail::choose<portable::Cholesky>(
-      exec, detail::cholesky_problem<Exec>(a, l, info, options.triangle, OtherTriangle::zero),
-      options);
+      exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
+}
+
+/// The scratch memory that `cholesky` would take for these arguments: never more than the size of
+/// `a` plus 64 MiB.
+template <class Exec, class A, class Info>
+std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Info& info,
+                                     const Options& options = {}) {
+  return detail::cholesky_scratch(
+      exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
+}
+
+template <class Exec, class A, class L, class Info>
+std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const L& l, const Info& info,
+                                     const Options& options = {}) {
+  return detail::cholesky_scratch(
+      exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
 }
 
 }  // namespace kiln

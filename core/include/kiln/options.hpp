@@ -16,8 +16,9 @@ struct Options {
   Workspace* workspace = nullptr;
   Path path = Path::automatic;
   Triangle triangle = Triangle::lower;  ///< Cholesky only.
-  int team_size =
-      0;  ///< Threads per team on the portable path, cut to what fits; 0 lets Kiln choose.
+  /// Threads per team on the portable path, cut to what fits; 0 lets Kiln choose.
+  int team_size = 0;
+  Accuracy accuracy = Accuracy::full;  ///< Cholesky only.
 };
 
 /// The answer of a kernel query such as `gemm_kernel`.

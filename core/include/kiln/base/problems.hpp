@@ -29,6 +29,11 @@ enum class Triangle { lower, upper };
 /// What happens to the triangle of the output that does not hold the factor.
 enum class OtherTriangle { keep, zero };
 
+enum class Accuracy {
+  full,  ///< That of LAPACK in the matrix's own type.
+  fast,  ///< Lets a float factorisation round its products' operands to 11 bits.
+};
+
 template <class T>
 struct CholeskyProblem {
   Strided<const T, 3> a;  ///< (batch, n, n)
@@ -36,6 +41,7 @@ struct CholeskyProblem {
   Strided<int, 1> info;
   Triangle triangle = Triangle::lower;
   OtherTriangle other = OtherTriangle::keep;
+  Accuracy accuracy = Accuracy::full;
 };
 
 /// c = alpha·a·b + beta·c. Pass `transposed(b)` for a transposed operand.
@@ -67,7 +73,7 @@ namespace detail {
 template <class T>
 CholeskyProblem<T> lower_form(const CholeskyProblem<T>& p) {
   if (p.triangle == Triangle::lower) return p;
-  return {transposed(p.a), transposed(p.l), p.info, Triangle::lower, p.other};
+  return {transposed(p.a), transposed(p.l), p.info, Triangle::lower, p.other, p.accuracy};
 }
 
 // As in the BLAS, c is not read when beta is 0.

@@ -1,7 +1,7 @@
 #pragma once
 
-// The one place where the core names its backends. A device backend overloads `offer`, `launch` and
-// `borrow` on its execution space.
+// The one place where the core names its backends. A device backend overloads `offer`, `launch`,
+// `workspace_bytes` and `borrow` on its execution space.
 
 #include <kiln/detail/generic_backend.hpp>
 
@@ -15,6 +15,7 @@
 namespace kiln::detail::backend {
 
 using device::borrow;
+using device::workspace_bytes;
 
 // The kernel that a backend would run, or no name and the reason.
 template <class Exec, class Problem>

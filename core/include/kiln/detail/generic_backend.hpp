@@ -19,6 +19,11 @@ bool launch(const Exec& /*exec*/, const Problem& /*problem*/, Workspace* /*works
   return false;
 }
 
+template <class Exec, class Problem>
+std::size_t workspace_bytes(const Exec& /*exec*/, const Problem& /*problem*/) {
+  return 0;
+}
+
 template <class Exec>
 std::shared_ptr<void> allocate(const Exec& exec, std::size_t bytes) {
   if constexpr (is_host<Exec>) {

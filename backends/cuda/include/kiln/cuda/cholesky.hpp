@@ -4,19 +4,52 @@
 
 namespace kiln::cuda {
 
+/// Whether neighbours in memory belong to different matrices, as in a plain View<T***> on CUDA.
+template <class T>
+KILN_FUNCTION bool is_batch_fastest(const Strided<T, 3>& matrices) {
+  return matrices.extent[0] > 1 && matrices.stride[0] < matrices.stride[1] &&
+         matrices.stride[0] < matrices.stride[2];
+}
+
 struct CholeskyShape {
   Index batch = 0;
   Index n = 0;
+  int element_bytes = sizeof(float);
+  Accuracy accuracy = Accuracy::full;
+  bool batch_fastest = false;  ///< The input or the output.
 };
 
-enum class CholeskyVariant { registers, shared, blocked };
+template <class T>
+CholeskyShape shape_of(const CholeskyProblem<T>& p) {
+  static_assert(detail::is_real<T>, "kiln::cuda: cholesky takes float or double");
+  return {p.a.extent[0], p.a.extent[1], sizeof(T), p.accuracy,
+          is_batch_fastest(p.a) || is_batch_fastest(p.l)};
+}
+
+enum class CholeskyVariant { registers, one_tile, blocked, tiles, fast_tiles };
 
 Choice select_cholesky(const CholeskyShape& shape, const Device& device);
 
+/// How a call uses scratch memory, which is never more than its input plus 64 MiB.
+struct CholeskyPlan {
+  Index group = 0;          ///< Matrices that are factored together. Groups run one after another.
+  Index copy_pitch = 0;     ///< Of contiguous copies of the matrices; 0 if none are made.
+  Index copy_bytes = 0;     ///< These copies come first in the scratch memory.
+  Index scratch_bytes = 0;  ///< In all.
+};
+
+CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice);
+
 template <class T>
 Choice choose(const CholeskyProblem<T>& p, const Device& device) {
-  static_assert(detail::is_real<T>, "kiln::cuda: cholesky takes float or double");
-  return select_cholesky({p.a.extent[0], p.a.extent[1]}, device);
+  return select_cholesky(shape_of(p), device);
+}
+
+/// What `launch` takes from its workspace.
+template <class T>
+std::size_t workspace_bytes(const CholeskyProblem<T>& p, const Device& device) {
+  const Choice choice = choose(p, device);
+  return choice ? plan_cholesky(shape_of(p), choice).scratch_bytes : 0;
 }
 
 template <class T>

@@ -32,13 +32,22 @@ class OnDevice {
   int previous_ = 0;
 };
 
-template <class Problem>
-Kernel offer(const Kokkos::Cuda& exec, const Problem& problem) {
+inline kiln::cuda::Device facts_of(const Kokkos::Cuda& exec) {
   const OnDevice scope(exec);
   kiln::cuda::Device facts;
   throw_if_failed(kiln::cuda::current_device(facts), "reading the device's properties");
-  const kiln::cuda::Choice choice = kiln::cuda::choose(problem, facts);
+  return facts;
+}
+
+template <class Problem>
+Kernel offer(const Kokkos::Cuda& exec, const Problem& problem) {
+  const kiln::cuda::Choice choice = kiln::cuda::choose(problem, facts_of(exec));
   return {choice.kernel, choice.reason};
+}
+
+template <class Problem>
+std::size_t workspace_bytes(const Kokkos::Cuda& exec, const Problem& problem) {
+  return kiln::cuda::workspace_bytes(problem, facts_of(exec));
 }
 
 template <class Problem>

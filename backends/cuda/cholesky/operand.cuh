@@ -1,0 +1,127 @@
+#pragma once
+
+// Products of a warp's blocks on the tensor cores. A block is 16 by 8, and lane 4g + t holds
+// columns 2t and 2t + 1 of its rows g and g + 8.
+//
+// A float is multiplied as two fp16 words: its rounded value, and what rounding left over. Of the
+// four products, that of the two low words is below fp32's roundoff and is left out.
+
+#include <cuda_fp16.h>
+
+#include "ptx/mma.cuh"
+#include "runtime/kernel.cuh"
+
+namespace kiln::cuda {
+
+inline constexpr int square_size = 8;
+
+// A lane's share of an 8 by 8 square.
+template <class T>
+using Pair = Pack<T, 2>;
+
+template <class T>
+struct Block {
+  Pair<T> square[2];
+};
+
+inline __device__ int lane_index() { return threadIdx.x % warp_size; }
+inline __device__ int lane_row() { return lane_index() / 4; }
+inline __device__ int lane_column() { return threadIdx.x % 4 * 2; }
+
+// For floats, the two high words and then the two low ones.
+inline __device__ Pair<float> as_operand(const Pair<float>& x) {
+  const __half2 high = __floats2half2_rn(x.at[0], x.at[1]);
+  const __half2 low = __floats2half2_rn(x.at[0] - __low2float(high), x.at[1] - __high2float(high));
+  Pair<float> words;
+  memcpy(&words.at[0], &high, sizeof(high));
+  memcpy(&words.at[1], &low, sizeof(low));
+  return words;
+}
+
+inline __device__ Pair<double> as_operand(const Pair<double>& x) { return x; }
+
+template <class T>
+__device__ Block<T> as_operand(const Block<T>& x) {
+  return {{as_operand(x.square[0]), as_operand(x.square[1])}};
+}
+
+inline __device__ std::uint32_t high(const Pair<float>& x) { return __float_as_uint(x.at[0]); }
+inline __device__ std::uint32_t low(const Pair<float>& x) { return __float_as_uint(x.at[1]); }
+inline __device__ std::uint32_t negated(std::uint32_t halves) { return halves ^ 0x80008000; }
+
+inline __device__ Block<float> plus(const Block<float>& c, const float (&sum)[4]) {
+  return {{{c.square[0].at[0] + sum[0], c.square[0].at[1] + sum[1]},
+           {c.square[1].at[0] + sum[2], c.square[1].at[1] + sum[3]}}};
+}
+
+// c − a·bᵀ, for operands of 8 columns. The tensor cores truncate, so the small terms go first and c
+// is added outside them.
+inline __device__ Block<float> minus_product(const Block<float>& c, const Block<float>& a,
+                                             const Pair<float>& b) {
+  const auto& [top, bottom] = a.square;
+  float sum[4] = {};
+  ptx::mma(sum, {low(top), low(bottom), high(top), high(bottom)},
+           {negated(high(b)), negated(low(b))});
+  ptx::mma(sum, {high(top), high(bottom)}, negated(high(b)));
+  return plus(c, sum);
+}
+
+// The instruction's k runs over the even columns and then the odd ones, in both operands.
+inline __device__ Block<double> minus_product(const Block<double>& c, const Block<double>& a,
+                                              const Pair<double>& b) {
+  const auto& [top, bottom] = a.square;
+  double sum[4] = {c.square[0].at[0], c.square[0].at[1], c.square[1].at[0], c.square[1].at[1]};
+  ptx::mma(sum, {-top.at[0], -bottom.at[0], -top.at[1], -bottom.at[1]}, b.at);
+  return {{{sum[0], sum[1]}, {sum[2], sum[3]}}};
+}
+
+// Two squares of operands side by side. In memory it takes 64 pairs, arranged so that a lane reads
+// just the registers that an instruction wants, 16 bytes at a time and without bank conflicts.
+template <class T>
+struct Slab {
+  static constexpr int pairs = 2 * warp_size;
+  Pair<T> left, right;
+
+  static __device__ Slab load(const Pair<T>* memory) {
+    if constexpr (sizeof(T) == 8) {
+      return {memory[lane_index()], memory[warp_size + lane_index()]};
+    } else {
+      const auto words = load_pack<4>(memory[2 * lane_index()].at);
+      return {{{words.at[0], words.at[2]}}, {{words.at[1], words.at[3]}}};
+    }
+  }
+
+  __device__ void store(Pair<T>* memory) const {
+    if constexpr (sizeof(T) == 8) {
+      memory[lane_index()] = left;
+      memory[warp_size + lane_index()] = right;
+    } else {
+      store_pack(memory[2 * lane_index()].at,
+                 Pack<T, 4>{{left.at[0], right.at[0], left.at[1], right.at[1]}});
+    }
+  }
+};
+
+// c − a·bᵀ, for operands of 16 columns.
+inline __device__ Block<float> minus_product(const Block<float>& c, const Block<float> (&a)[2],
+                                             const Slab<float>& b) {
+  std::uint32_t a_high[4];
+  std::uint32_t a_low[4];
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    a_high[i] = negated(high(a[i / 2].square[i % 2]));
+    a_low[i] = negated(low(a[i / 2].square[i % 2]));
+  }
+  float sum[4] = {};
+  ptx::mma(sum, a_low, {high(b.left), high(b.right)});
+  ptx::mma(sum, a_high, {low(b.left), low(b.right)});
+  ptx::mma(sum, a_high, {high(b.left), high(b.right)});
+  return plus(c, sum);
+}
+
+inline __device__ Block<double> minus_product(const Block<double>& c, const Block<double> (&a)[2],
+                                              const Slab<double>& b) {
+  return minus_product(minus_product(c, a[0], b.left), a[1], b.right);
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,68 @@
+#pragma once
+
+// Stages of shared memory that one thread fills by bulk copies and the bands' warps read in turn.
+
+#include "cholesky/band.cuh"
+#include "cholesky/scratch.hpp"
+#include "ptx/tma.cuh"
+
+namespace kiln::cuda {
+
+// A stage holds a chunk of each of two tiles, or one part of a diagonal tile.
+inline constexpr int stage_bytes = 2 * chunk_bytes;
+
+template <int Stages>
+struct Ring {
+  alignas(128) char data[Stages][stage_bytes];
+  ptx::Barrier full[Stages], empty[Stages];
+
+  __device__ void init() {
+    for (ptx::Barrier& barrier : full) barrier.init(1);
+    for (ptx::Barrier& barrier : empty) barrier.init(bands);
+  }
+};
+
+// A thread's place in the ring.
+template <int Stages>
+class RingCursor {
+ public:
+  explicit __device__ RingCursor(Ring<Stages>& ring) : ring_(ring) {}
+
+  // Copies `bytes` from `first` into the next stage, and as many from `second` into its upper half
+  // unless that is null.
+  __device__ void fill(const char* first, const char* second, int bytes) {
+    ring_.empty[stage_].wait(parity_ ^ 1);
+    ptx::Barrier& full = ring_.full[stage_];
+    full.arrive_expecting(second == nullptr ? bytes : 2 * bytes);
+    full.load_bytes(ring_.data[stage_], first, bytes);
+    if (second != nullptr) full.load_bytes(ring_.data[stage_] + chunk_bytes, second, bytes);
+    step();
+  }
+
+  __device__ const char* take() {
+    ring_.full[stage_].wait(parity_);
+    const char* const data = ring_.data[stage_];
+    step();
+    return data;
+  }
+
+  // A warp gives back the stage that it took last, or `age` stages before that.
+  __device__ void release(int age = 0) {
+    const int stage = stage_ - 1 - age;
+    __syncwarp();
+    if (lane_index() == 0) ring_.empty[stage < 0 ? stage + Stages : stage].arrive();
+  }
+
+ private:
+  __device__ void step() {
+    if (++stage_ < Stages) return;
+    stage_ = 0;
+    parity_ ^= 1;
+  }
+
+  Ring<Stages>& ring_;
+  int stage_ = 0;
+  unsigned parity_ = 0;
+};
+
+}  // namespace kiln::cuda

@@ -1,0 +1,64 @@
+#pragma once
+
+// The order in which the tile kernel's blocks take their work. A task finishes one tile of one
+// matrix. It needs the tiles to its left, those to the left of its column's diagonal tile, and that
+// diagonal tile. All of them have earlier tickets, so the earliest unfinished task can always run,
+// however few blocks are resident.
+
+#include <kiln/base/strided.hpp>
+
+namespace kiln::cuda {
+
+struct Task {
+  int matrix, row, column;
+};
+
+KILN_FUNCTION constexpr Index triangle_number(Index side) { return side * (side + 1) / 2; }
+
+struct Patch {
+  int columns, rows;
+};
+
+// Columns of tiles are taken in strips, and a strip row by row, so that tasks which run together
+// read the same tiles and find them in the L2 cache. The triangle at the top of a strip goes first
+// in every matrix, because the rest waits for it.
+class Schedule {
+ public:
+  KILN_FUNCTION Schedule(int batch, int tiles, Patch patch)
+      : batch_(batch), tiles_(tiles), strip_(patch.columns), height_(patch.rows) {}
+
+  KILN_FUNCTION int tasks() const { return static_cast<int>(batch_ * triangle_number(tiles_)); }
+
+  // Tickets must be below `tasks()`, and must not decrease from call to call.
+  KILN_FUNCTION Task at(int ticket) {
+    for (;; first_column_ += strip_) {
+      const int rows = tiles_ - first_column_;
+      const int width = rows < strip_ ? rows : strip_;
+      const int head = width * (width + 1) / 2;
+      const int body = (rows - width) * width;
+      int rest = ticket - first_ticket_;
+      if (rest < batch_ * head) {
+        int row = 0;
+        int column = rest / batch_;
+        while (column > row) column -= ++row;
+        return {rest % batch_, first_column_ + row, first_column_ + column};
+      }
+      rest -= batch_ * head;
+      if (rest < batch_ * body) {
+        const int top = rest % body / (height_ * width) * height_;
+        const int within = rest % body - top * width;
+        const int height = rows - width - top < height_ ? rows - width - top : height_;
+        return {rest / body, first_column_ + width + top + within % height,
+                first_column_ + within / height};
+      }
+      first_ticket_ += batch_ * (head + body);
+    }
+  }
+
+ private:
+  int batch_, tiles_, strip_, height_;
+  int first_column_ = 0;
+  int first_ticket_ = 0;
+};
+
+}  // namespace kiln::cuda

@@ -1,0 +1,290 @@
+#pragma once
+
+// n > 128: persistent blocks finish the 128 by 128 tiles of all matrices, left-looking. A task
+// loads its tile into registers, subtracts the product of the finished tiles to its left and those
+// to the left of the diagonal, and then factors or solves it. Eight warps do the arithmetic, one
+// thread waits for finished tiles and copies them in, and one takes tickets and publishes results.
+//
+// A `Product` supplies the tensor-core loop:
+//   T               the matrix's element
+//   operand_bytes   the size of an entry in an image
+//   stages          the depth of the ring
+//   Storage         shared memory of its own
+//   put(image, panel, x)                              writes a band's share of a finished panel
+//   subtract(band, ring, storage, tiles, diagonal)    band −= left·aboveᵀ, over `tiles` images
+// Each stage holds a chunk of `left` and then one of `above`, except on the diagonal, where they
+// are the same and only the first is there.
+
+#include <cuda/atomic>
+
+#include "cholesky/band_io.cuh"
+#include "cholesky/ring.cuh"
+
+namespace kiln::cuda {
+
+inline constexpr int band_threads = bands * warp_size;
+inline constexpr int tile_threads = band_threads + 4 * warp_size;
+inline constexpr int part_panels = bands / tile_parts;
+inline constexpr int tile_blocks = tile_size / square_size;
+inline constexpr int zeroing_warps = 2;
+
+template <class T>
+using TileBand = Band<T, tile_blocks>;
+
+template <class Product>
+inline constexpr int image_chunks = (tile_size * tile_size * Product::operand_bytes) / chunk_bytes;
+
+template <class Product>
+struct TileShared {
+  Ring<Product::stages> ring;
+  union {
+    typename Product::Storage product;
+    RunBuffers<typename Product::T, tile_blocks> runs;
+  };
+  ptx::Barrier assigned, finished[tile_parts];
+  Task task;  // Its matrix is negative when there is no more work.
+
+  // Returns the next task. `parity` belongs to the calling thread, and starts at 0.
+  __device__ Task next_task(unsigned& parity) {
+    assigned.wait(parity);
+    parity ^= 1;
+    return task;
+  }
+};
+
+using ProgressRef = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
+
+// A block to a row of tiles. The diagonal must be read now: in place, the factor overwrites it.
+template <class T>
+__global__ __launch_bounds__(tile_size) void prepare_kernel(CholeskyProblem<T> p,
+                                                            TileScratch scratch) {
+  const int matrix = blockIdx.x / scratch.tiles();
+  const int row = blockIdx.x % scratch.tiles();
+  const Index i = Index{row} * tile_size + threadIdx.x;
+  scratch.scales<T>(matrix, row)[threadIdx.x] =
+      i < p.a.extent[1] ? scale_for(p.a(matrix, i, i)) : 1;
+  if (threadIdx.x != 0) return;
+  *scratch.progress(matrix, row) = 0;
+  if (row == 0) p.info(matrix) = 0;
+  if (blockIdx.x == 0) *scratch.next_ticket() = 0;
+}
+
+// Publishing needs a fence across the device, which this thread sits out in place of the bands.
+template <class Shared>
+__device__ void assign_and_publish(Shared& shared, const TileScratch& scratch, Schedule schedule) {
+  unsigned ticket = atomicAdd(scratch.next_ticket(), 1);
+  for (unsigned parity = 0;; parity ^= 1) {
+    const bool done = ticket >= static_cast<unsigned>(schedule.tasks());
+    const Task task = done ? Task{-1, 0, 0} : schedule.at(static_cast<int>(ticket));
+    shared.task = task;
+    shared.assigned.arrive();
+    if (done) return;
+    for (int part = 0; part < tile_parts; ++part) {
+      shared.finished[part].wait(parity);
+      if (part == tile_parts - 1) ticket = atomicAdd(scratch.next_ticket(), 1);
+      ProgressRef(*scratch.progress(task.matrix, task.row))
+          .store(task.column * tile_parts + part + 1, ::cuda::memory_order_release);
+    }
+  }
+}
+
+// Watches one row of tiles.
+struct Progress {
+  int* published;
+  int seen = 0;
+
+  __device__ void await(int parts) {
+    if (seen >= parts) return;
+    while (seen < parts) seen = ProgressRef(*published).load(::cuda::memory_order_acquire);
+    ptx::fence_before_copy();
+  }
+};
+
+template <class Product>
+__device__ void feed_ring(TileShared<Product>& shared, const TileScratch& scratch) {
+  constexpr int chunks = image_chunks<Product>;
+  constexpr int piece_bytes = band_size * band_size * sizeof(typename Product::T);
+  RingCursor ring(shared.ring);
+  for (unsigned parity = 0;;) {
+    const auto [matrix, row, column] = shared.next_task(parity);
+    if (matrix < 0) return;
+    shared.finished[tile_parts - 1].arrive();  // The task may be overwritten after this.
+
+    Progress left{scratch.progress(matrix, row)};
+    Progress above{scratch.progress(matrix, column)};
+    const char* left_chunk = scratch.image(matrix, row, 0);
+    const char* above_chunk = scratch.image(matrix, column, 0);
+    for (int count = 1; count <= column * chunks; ++count) {
+      const int parts = (count * tile_parts + chunks - 1) / chunks;
+      left.await(parts);
+      if (row != column) above.await(parts);
+      ring.fill(left_chunk, row != column ? above_chunk : nullptr, chunk_bytes);
+      left_chunk += chunk_bytes;
+      above_chunk += chunk_bytes;
+    }
+    for (int part = 0; part < tile_parts && row != column; ++part) {
+      const int first = pieces_before(part * part_panels);
+      above.await(column * tile_parts + part + 1);
+      ring.fill(scratch.diagonal_image(matrix, column) + first * piece_bytes, nullptr,
+                (pieces_before((part + 1) * part_panels) - first) * piece_bytes);
+    }
+  }
+}
+
+template <class U>
+__device__ Strided<U, 2> tile_at(const Strided<U, 3>& matrices, int matrix, int row, int column) {
+  return block(slice(matrices, matrix), Index{row} * tile_size, Index{column} * tile_size,
+               tile_size, tile_size);
+}
+
+template <class Shared>
+__device__ void finish_part(Shared& shared, int part) {
+  __syncwarp();
+  if (lane_index() == 0) shared.finished[part].arrive();
+}
+
+// Spare warps zero the mirror image of each tile below the diagonal.
+template <class Shared, class T>
+__device__ void zero_mirrors(Shared& shared, const CholeskyProblem<T>& p) {
+  constexpr int threads = zeroing_warps * warp_size;
+  for (unsigned parity = 0;;) {
+    const auto [matrix, row, column] = shared.next_task(parity);
+    if (matrix < 0) return;
+    finish_part(shared, tile_parts - 1);  // The task may be overwritten after this.
+    if (row == column || p.other == OtherTriangle::keep) continue;
+    Strided<T, 2> tile = tile_at(p.l, matrix, column, row);
+    if (tile.stride[0] < tile.stride[1]) tile = transposed(tile);
+    const auto lines = static_cast<int>(tile.extent[0]);
+    const auto length = static_cast<int>(tile.extent[1]);
+    const int j = threadIdx.x % threads;
+    T* address = &tile(0, j);
+#pragma unroll 4
+    for (int i = 0; i < lines; ++i, address += tile.stride[0]) {
+#pragma unroll
+      for (int ahead = 0; ahead < tile_size; ahead += threads) {
+        if (j + ahead < length) address[ahead * tile.stride[1]] = 0;
+      }
+    }
+  }
+}
+
+template <class Product, class T>
+__device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Product>& shared,
+                                                const BandWriter<T>& writer,
+                                                const CholeskyProblem<T>& p,
+                                                const TileScratch& scratch, const Task& task) {
+  const int own = band_index();
+  const int first = task.row * tile_size;
+  const int order = min(tile_size, static_cast<int>(p.l.extent[1]) - first);
+  const bool last = task.row == scratch.tiles() - 1;
+  Pair<T>* const image = reinterpret_cast<Pair<T>*>(scratch.diagonal_image(task.matrix, task.row));
+  const auto run_of = [&](int panel) { return image + pieces_before(panel) * Run<T>::band_pairs; };
+  int part = 0;
+  const auto solved = [&](int panel, const Panel<T>& x) {
+    if (!last) Run<T>::put(run_of(panel), own - panel, x);
+    if (panel % part_panels == part_panels - 1) finish_part(shared, part++);
+    writer.write(panel, x);
+  };
+  const auto factored = [&](const Panel<T>& x, const RunHead<T>& head) {
+#pragma unroll
+    for (int square = 0; square < head_squares; ++square) {
+      if (!last) run_of(own)[square * warp_size + lane_index()] = head[square];
+    }
+    while (part < tile_parts) finish_part(shared, part++);
+    writer.write(own, x);
+    writer.zero_beyond(order, p.other);
+  };
+  ptx::sync(1, band_threads);  // The runs take over the product's storage.
+  if (own * band_size < order)
+    factor_tile(band, shared.runs, {&p.info(task.matrix), first, order}, solved, factored);
+  while (part < tile_parts) finish_part(shared, part++);
+}
+
+template <class Product, class T>
+__device__ __forceinline__ void solve_below(TileBand<T>& band, TileShared<Product>& shared,
+                                            const BandWriter<T>& writer,
+                                            RingCursor<Product::stages>& ring, char* image) {
+  const Pair<T>* run = nullptr;
+#pragma unroll 1
+  for (int panel = 0; panel < bands; ++panel) {
+    if (panel % part_panels == 0) run = reinterpret_cast<const Pair<T>*>(ring.take());
+    const Panel<T> x = solve_panel(band, run, [] {});
+    Product::put(image, panel, x);
+    const bool ends_part = panel % part_panels == part_panels - 1;
+    if (ends_part) finish_part(shared, panel / part_panels);
+    advance(band, x, run, bands - 1 - panel);
+    if (ends_part) ring.release();
+    writer.write(panel, x);
+    run += (bands - panel) * Run<T>::band_pairs;
+  }
+}
+
+// A failed matrix runs to its end like any other, on NaNs, so nothing waits for it in vain.
+template <class Product, class T>
+__device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
+                                             const CholeskyProblem<T>& p,
+                                             const TileScratch& scratch) {
+  RingCursor ring(shared.ring);
+  for (unsigned parity = 0;;) {
+    const Task task = shared.next_task(parity);
+    if (task.matrix < 0) return;
+    const bool diagonal = task.row == task.column;
+    TileBand<T> band;
+    load_band(band, tile_at(p.a, task.matrix, task.row, task.column), diagonal);
+    scale_band(band, scratch.scales<T>(task.matrix, task.row),
+               scratch.scales<T>(task.matrix, task.column));
+    if (task.column > 0) Product::subtract(band, ring, shared.product, task.column, diagonal);
+    const BandWriter<T> writer(tile_at(p.l, task.matrix, task.row, task.column),
+                               diagonal && p.other == OtherTriangle::keep,
+                               scratch.scales<T>(task.matrix, task.row));
+    if (diagonal) {
+      factor_diagonal(band, shared, writer, p, scratch, task);
+    } else {
+      solve_below(band, shared, writer, ring, scratch.image(task.matrix, task.row, task.column));
+    }
+  }
+}
+
+template <class Product>
+__global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
+    const __grid_constant__ CholeskyProblem<typename Product::T> p,
+    const __grid_constant__ TileScratch scratch, Schedule schedule) {
+  extern __shared__ __align__(128) char memory[];
+  auto& shared = *reinterpret_cast<TileShared<Product>*>(memory);
+  if (threadIdx.x == 0) {
+    shared.ring.init();
+    shared.assigned.init(1);
+    for (int part = 0; part < tile_parts; ++part)
+      shared.finished[part].init(part == tile_parts - 1 ? bands + 1 + zeroing_warps : bands);
+    ptx::publish_barriers();
+  }
+  __syncthreads();
+
+  if (band_index() < bands) {
+    ptx::grow_registers<232>();
+    finish_tiles(shared, p, scratch);
+  } else {
+    ptx::shrink_registers<40>();
+    if (threadIdx.x == band_threads) feed_ring(shared, scratch);
+    if (threadIdx.x == band_threads + warp_size) assign_and_publish(shared, scratch, schedule);
+    if (threadIdx.x >= tile_threads - zeroing_warps * warp_size) zero_mirrors(shared, p);
+  }
+}
+
+template <class Product, class T>
+cudaError_t start_tiles(const CholeskyProblem<T>& p, void* memory, const Queue& queue) {
+  constexpr std::size_t shared_bytes = sizeof(TileShared<Product>);
+  TileScratch scratch(p.a.extent[1], sizeof(T), Product::operand_bytes);
+  scratch.place_at(memory);
+  const auto batch = static_cast<int>(p.info.size());
+  const Schedule schedule(batch, scratch.tiles(),
+                          {knob("STRIP", scratch.tiles() > 64 ? 4 : 1), knob("ROWS", 8)});
+  KILN_TRY(allow_shared(tiles_kernel<Product>, shared_bytes));
+  KILN_TRY(start(prepare_kernel<T>, {Index{batch} * scratch.tiles(), tile_size}, queue.stream, p,
+                 scratch));
+  const int blocks = std::min(schedule.tasks(), queue.device.multiprocessors);
+  return start(tiles_kernel<Product>, {blocks, tile_threads, shared_bytes}, queue.stream, p,
+               scratch, schedule);
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,16 @@
+#pragma once
+
+namespace kiln::cuda::ptx {
+
+// 1/√x to about 20 bits, in one instruction. A subnormal x counts as 0.
+inline __device__ float estimate_inverse_root(float x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+inline __device__ double estimate_inverse_root(double x) {
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+}
+
+}  // namespace kiln::cuda::ptx
