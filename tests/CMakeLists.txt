@@ -16,8 +16,9 @@ endfunction()
 
 # The cases that every target runs, compiled once.
 add_library(kiln_cases OBJECT
-  cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_failure.cpp cases/gemm.cpp cases/gemv.cpp
-  cases/large.cpp cases/scan.cpp cases/sum.cpp cases/workspace.cpp)
+  cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
+  cases/cholesky_memory.cpp cases/gemm.cpp cases/gemv.cpp cases/large.cpp cases/scan.cpp
+  cases/sum.cpp cases/workspace.cpp)
 target_link_libraries(kiln_cases PUBLIC kiln_support GTest::gtest)
 kiln_compile_settings(kiln_cases)
 
@@ -33,8 +34,17 @@ endif()
 
 if(KILN_HAS_CUDA)
   kiln_test_program(kiln_cuda_tests
-    SOURCES cuda/selectors.cpp cuda/targets.cpp
+    SOURCES cuda/capture.cpp cuda/cholesky_plan.cpp cuda/selectors.cpp cuda/targets.cpp
     LINK kiln_cases kiln_cuda_target GTest::gtest_main)
+  target_include_directories(kiln_cuda_tests PRIVATE ../backends/cuda)
+
+  # A program of its own, because cuBLAS and cuSOLVER take a while to load.
+  kiln_test_program(kiln_residual_tests
+    SOURCES cuda/oracle.cu cuda/residuals.cpp
+    LINK kiln_cuda_target CUDA::cublas CUDA::cusolver GTest::gtest_main)
+  set_target_properties(kiln_residual_tests PROPERTIES CUDA_ARCHITECTURES "80;90-real")
+  target_compile_options(kiln_residual_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+
   if(KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)
     kiln_test_program(kiln_adapter_tests
       SOURCES cuda/adapter.cpp

@@ -27,8 +27,8 @@ TEST(MatrixMarket, EverySpellingOfOneMatrix) {
       file("coordinate integer general", "3 3 6\n1 1 4\n3 1 -2\n1 3 -2\n2 2 5\n3 3 6\n2 1 0\n"),
       file("array real symmetric", "3 3\n4\n0\n-2\n5\n0\n6\n"),
       file("array integer general", "3 3\n4\n0\n-2\n0\n5\n0\n-2\n0\n6\n"),
-      "\xEF\xBB\xBF%%MATRIXMARKET Matrix Coordinate REAL Symmetric\r\n\r\n3 3 4\r\n1 1 4\r\n3 1 "
-      "-2\r\n2 2 5\r\n3 3 6\r\n",
+      std::string("\xEF\xBB\xBF%%MATRIXMARKET Matrix Coordinate REAL Symmetric\r\n\r\n") +
+          "3 3 4\r\n1 1 4\r\n3 1 -2\r\n2 2 5\r\n3 3 6\r\n",
       "\n%%matrixmarket matrix array real symmetric\r3 3\r4\r0\r-2\r5\r0\r6\r",
   };
   for (const std::string& text : texts) {

@@ -6,14 +6,24 @@
 
 namespace kiln::support {
 
+struct Form {
+  Layout layout = Layout::right;
+  Triangle triangle = Triangle::lower;
+  bool in_place = false;
+  Accuracy accuracy = Accuracy::full;
+};
+
+template <class T>
+std::vector<std::vector<T>> dense_batch(int batch, Index n) {
+  std::vector<std::vector<T>> matrices;
+  matrices.reserve(batch);
+  for (int seed = 0; seed < batch; ++seed)
+    matrices.push_back(make_matrix<T>(Family::dense, n, seed));
+  return matrices;
+}
+
 class CholeskyFixture : public OnTarget {
  protected:
-  struct Form {
-    Layout layout = Layout::right;
-    Triangle triangle = Triangle::lower;
-    bool in_place = false;
-  };
-
   struct Factors {
     std::vector<std::vector<double>> l;  // Row-major lower factors, zero above the diagonal.
     std::vector<int> info;
@@ -46,7 +56,8 @@ class CholeskyFixture : public OnTarget {
     const Array<T, 3>& l = form.in_place ? a : separate;
     const Array<int, 1> info(target(), {batch}, form.layout);
     run(CholeskyProblem<T>{*a.set(given), *l, *info.fill(-7), form.triangle,
-                           form.in_place ? OtherTriangle::keep : OtherTriangle::zero});
+                           form.in_place ? OtherTriangle::keep : OtherTriangle::zero,
+                           form.accuracy});
     EXPECT_TRUE(form.in_place || same_bits(a.get(), given));
 
     Factors factors{{matrices.size(), std::vector<double>(n * n)}, info.get()};
@@ -91,6 +102,16 @@ class CholeskyFixture : public OnTarget {
     std::vector<T> a(n * n);
     for (Index i = 0; i < n; ++i) a[i * n + i] = scale;
     return a;
+  }
+};
+
+class LargeFixture : public CholeskyFixture {
+ protected:
+  void SetUp() override {
+    if (std::getenv("KILN_LARGE_TESTS") == nullptr)
+      GTEST_SKIP() << "run these with tests/run -L large";
+    CholeskyFixture::SetUp();
+    if (!IsSkipped() && target().capability() == 0) GTEST_SKIP() << "these need a GPU";
   }
 };
 

@@ -25,6 +25,19 @@ TEST_P(CholeskyFailure, NanIsReportedAndNeverClamped) {
   EXPECT_EQ(factor<float>({a}, 64).info[0], 41);
 }
 
+TEST_P(CholeskyFailure, EveryPositionIsNamed) {
+  constexpr int n = 146;
+  std::vector<std::vector<float>> matrices(n, scaled_identity(n, 1.0F));
+  std::vector<int> expected(n);
+  for (Index at = 0; at < n; ++at) {
+    // A finite entry that is too large for its row fails there, however large it is.
+    if (at % 2 == 1) matrices[at][at * n + at / 3] = at % 4 == 1 ? 1 : 1e30F;
+    if (at % 2 == 0) matrices[at][at * n + at] = 0;
+    expected[at] = static_cast<int>(at + 1);
+  }
+  EXPECT_EQ(factor(matrices, n).info, expected);
+}
+
 // Every other matrix has a fault in a random row, and a second one later that must not be the one
 // named.
 TEST_P(CholeskyFailure, TheFirstBadPivotIsNamedOnEveryKernel) {

@@ -79,5 +79,5 @@ std::vector<T> random_values(Index count, std::uint64_t seed) {
 
 // Declares a suite that runs on every target.
 #define KILN_SUITE(Suite, Fixture) \
-  using Suite = Fixture;           \
+  typedef Fixture Suite;           \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(targets()), testing::PrintToStringParamName())

@@ -5,15 +5,8 @@
 namespace kiln::support {
 namespace {
 
-class LargeFixture : public CholeskyFixture {
+class IdentityFixture : public LargeFixture {
  protected:
-  void SetUp() override {
-    if (std::getenv("KILN_LARGE_TESTS") == nullptr)
-      GTEST_SKIP() << "run these with tests/run -L large";
-    CholeskyFixture::SetUp();
-    if (!IsSkipped() && target().capability() == 0) GTEST_SKIP() << "these need a GPU";
-  }
-
   // Fills a batch with multiples of the identity. With one more element, a row is the period.
   static void fill_identity(const Buffer<float>& a, Index n, float scale) {
     std::vector<float> period(n + 1);
@@ -40,7 +33,7 @@ class LargeFixture : public CholeskyFixture {
   }
 };
 
-KILN_SUITE(Large, LargeFixture);
+KILN_SUITE(Large, IdentityFixture);
 
 TEST_P(Large, SumAndScanPastTwoToThe31) {
   constexpr Index n = (Index{1} << 31) + 5;

@@ -22,6 +22,7 @@ TEST(Adapter, AFailureThrowsAndDoesNotFallBack) {
   const SumProblem<float, float> problem{row_major(values, 1), &values[1]};
   EXPECT_THROW(offer(missing, problem), std::runtime_error);
   EXPECT_THROW(launch(missing, problem, nullptr), std::runtime_error);
+  EXPECT_THROW(workspace_bytes(missing, CholeskyProblem<float>{}), std::runtime_error);
   EXPECT_THROW(borrow(missing, nullptr, Workspace::Part::scratch, 8), std::runtime_error);
 }
 

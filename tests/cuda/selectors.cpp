@@ -35,8 +35,19 @@ TEST(Selectors, HopperGemmNeedsExactlyItsCapability) {
 TEST(Selectors, CholeskyGoesByOrder) {
   const auto kernel = [](Index n) { return select_cholesky({7, n}, h100).kernel; };
   for (const Index n : {0, 1, 32}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_registers");
-  for (const Index n : {33, 128}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_shared");
-  for (const Index n : {129, 47000}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_blocked");
+  for (const Index n : {33, 128}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_one_tile");
+  for (const Index n : {129, 47000}) EXPECT_EQ(kernel(n), "kiln::cuda::sm90::cholesky_tiles");
+  for (const int capability : {80, 89, 100, 120})
+    EXPECT_EQ(select_cholesky({7, 129}, {capability, 100}).kernel, "kiln::cuda::cholesky_blocked");
+}
+
+TEST(Selectors, FastCholeskyIsForFloatTilesOnly) {
+  const auto kernel = [](Index n, int element_bytes) {
+    return select_cholesky({7, n, element_bytes, Accuracy::fast}, h100).kernel;
+  };
+  EXPECT_EQ(kernel(129, 4), "kiln::cuda::sm90::cholesky_fast_tiles");
+  EXPECT_EQ(kernel(129, 8), "kiln::cuda::sm90::cholesky_tiles");
+  EXPECT_EQ(kernel(128, 4), "kiln::cuda::cholesky_one_tile");
 }
 
 TEST(Selectors, GemmTilesFillTheDevice) {

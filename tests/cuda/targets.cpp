@@ -2,6 +2,9 @@
 
 namespace kiln::support {
 
-std::vector<NamedTarget> targets() { return {{"cuda", make_cuda_target}}; }
+std::vector<NamedTarget> targets() {
+  return {{"cuda", [] { return make_cuda_target(); }},
+          {"cuda_as_80", [] { return make_cuda_target(80); }}};
+}
 
 }  // namespace kiln::support

@@ -8,12 +8,15 @@ namespace {
 
 class CudaTarget final : public Target {
  public:
-  CudaTarget() { check_cuda(cuda::current_device(device_)); }
+  explicit CudaTarget(int posing_as) : posing_as_(posing_as) {
+    check_cuda(cuda::current_device(device_));
+    if (posing_as != 0) device_.capability = posing_as;
+  }
 
   int capability() const override { return device_.capability; }
   bool uses_handwritten_kernels() const override { return true; }
   void* cuda_stream() const override { return stream_.get(); }
-  std::unique_ptr<Target> another() const override { return std::make_unique<CudaTarget>(); }
+  std::unique_ptr<Target> another() const override { return make_cuda_target(posing_as_); }
 
   Kernel kernel(const AnyProblem& problem) const override {
     const auto choice =
@@ -21,9 +24,12 @@ class CudaTarget final : public Target {
     return {choice.kernel, choice.reason};
   }
 
+  std::size_t workspace_bytes(const CholeskyProblem<float>& problem) const override {
+    return cuda::workspace_bytes(problem, device_);
+  }
+
   void run(const AnyProblem& problem, Workspace* workspace) const override {
-    const auto status = std::visit(
-        [&](const auto& p) { return cuda::launch(p, stream_.get(), workspace); }, problem);
+    const auto status = std::visit([&](const auto& p) { return launch(p, workspace); }, problem);
     if (status.error == cudaErrorInvalidValue) throw std::invalid_argument(status.message);
     if (status.code != cuda::Status::launched) throw std::runtime_error(status.message);
   }
@@ -44,16 +50,27 @@ class CudaTarget final : public Target {
   }
 
  private:
+  template <class Problem>
+  cuda::Status launch(const Problem& problem, Workspace* workspace) const {
+    if (posing_as_ == 0) return cuda::launch(problem, stream_.get(), workspace);
+    detail::check(problem);
+    const cuda::Choice choice = cuda::choose(problem, device_);
+    if (!choice) return {cuda::Status::unsupported, cudaSuccess, std::string(choice.reason)};
+    check_cuda(cuda::enqueue(problem, choice, {stream_.get(), workspace, device_}));
+    return {};
+  }
+
+  int posing_as_;
   std::shared_ptr<CUstream_st> stream_ = make_stream();
   cuda::Device device_;
 };
 
 }  // namespace
 
-std::unique_ptr<Target> make_cuda_target() {
+std::unique_ptr<Target> make_cuda_target(int capability) {
   int devices = 0;
   if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return nullptr;
-  return std::make_unique<CudaTarget>();
+  return std::make_unique<CudaTarget>(capability);
 }
 
 }  // namespace kiln::support

@@ -24,6 +24,12 @@ inline constexpr Family all_families[] = {
     Family::gaussian,    Family::graded,         Family::diagonal,
     Family::tridiagonal, Family::near_underflow, Family::near_overflow};
 
+// Whether the smallest eigenvalue is below what rounding to 11 bits disturbs.
+constexpr bool is_ill_conditioned(Family family) {
+  return family == Family::spectrum || family == Family::low_rank || family == Family::gaussian ||
+         family == Family::tridiagonal;
+}
+
 // Exactly symmetric, n by n.
 template <class T>
 std::vector<T> make_matrix(Family family, Index n, std::uint64_t seed);

@@ -55,11 +55,12 @@ struct Caller {
 
   template <class T>
   Kernel operator()(const CholeskyProblem<T>& p) const {
-    Options with_triangle = options;
-    with_triangle.triangle = p.triangle;
+    Options with_form = options;
+    with_form.triangle = p.triangle;
+    with_form.accuracy = p.accuracy;
     const auto call = [&](const auto&... views) {
-      if (!runs) return cholesky_kernel(exec, views..., view(p.info), with_triangle);
-      cholesky(exec, views..., view(p.info), with_triangle);
+      if (!runs) return cholesky_kernel(exec, views..., view(p.info), with_form);
+      cholesky(exec, views..., view(p.info), with_form);
       return Kernel{};
     };
     return p.other == OtherTriangle::keep ? call(view(p.l)) : call(view(p.a), view(p.l));
@@ -101,6 +102,13 @@ class KokkosTarget final : public Target {
   std::unique_ptr<Target> another() const override { return make_kokkos_target(path_, team_size_); }
 
   Kernel kernel(const AnyProblem& problem) const override { return call(problem, nullptr, false); }
+  std::size_t workspace_bytes(const CholeskyProblem<float>& p) const override {
+    const Options options{nullptr, path_, p.triangle, team_size_, p.accuracy};
+    return p.other == OtherTriangle::keep
+               ? cholesky_workspace_bytes(instance_.exec, view(p.l), view(p.info), options)
+               : cholesky_workspace_bytes(instance_.exec, view(p.a), view(p.l), view(p.info),
+                                          options);
+  }
   void run(const AnyProblem& problem, Workspace* workspace) const override {
     call(problem, workspace, true);
   }

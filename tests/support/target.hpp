@@ -55,6 +55,7 @@ class Target {
 
   // Has no name if the target cannot run the problem at all.
   virtual Kernel kernel(const AnyProblem& problem) const = 0;
+  virtual std::size_t workspace_bytes(const CholeskyProblem<float>& problem) const = 0;
   // Asynchronous. Throws std::invalid_argument for bad arguments.
   virtual void run(const AnyProblem& problem, Workspace* workspace) const = 0;
 
@@ -65,8 +66,9 @@ class Target {
   virtual void copy(void* to, const void* from, std::size_t bytes, Direction direction) const = 0;
 };
 
-// The plain CUDA interface on a new stream, or nothing if there is no GPU.
-std::unique_ptr<Target> make_cuda_target();
+// The plain CUDA interface on a new stream, or nothing if there is no GPU. With a `capability`,
+// it runs the kernels that the selectors choose for such a device.
+std::unique_ptr<Target> make_cuda_target(int capability = 0);
 
 // The default execution space. On CUDA it has a new stream, unless it is given one to borrow.
 std::unique_ptr<Target> make_kokkos_target(Path path, int team_size = 0,

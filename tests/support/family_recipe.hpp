@@ -1,0 +1,57 @@
+#pragma once
+
+// How each family is made, for the host and the GPU: entries from a formula and, for most, from a
+// Gram matrix G·Gᵀ.
+
+#include <limits>
+
+#include "support/families.hpp"
+#include "support/random.hpp"
+
+namespace kiln::support {
+
+// G has this many columns of standard normal values. For `spectrum` it is then made orthogonal, and
+// its columns are multiplied by `spectrum_root`.
+KILN_FUNCTION Index gram_columns(Family family, Index n) {
+  const bool none =
+      family == Family::gaussian || family == Family::diagonal || family == Family::tridiagonal;
+  return none ? 0 : family == Family::low_rank ? 64 : n;
+}
+
+KILN_FUNCTION double spectrum_root(Index column, Index n) {
+  return ::pow(1e-5, n < 2 ? 0 : 0.5 * static_cast<double>(column) / static_cast<double>(n - 1));
+}
+
+// For j ≤ i.
+template <class T>
+KILN_FUNCTION double family_entry(Family family, Index n, double gram, Index i, Index j,
+                                  std::uint64_t seed) {
+  const auto uniform = [&](Index position) { return random_uniform(seed + 1, position); };
+  const double identity = i == j ? 1 : 0;
+  const double dense = gram / static_cast<double>(n) + 0.01 * identity;
+  switch (family) {
+    case Family::spectrum:
+      return gram;
+    case Family::low_rank:
+      return gram / 64 + 1e-4 * identity;
+    case Family::gaussian: {
+      const double dx = uniform(2 * i) - uniform(2 * j);
+      const double dy = uniform(2 * i + 1) - uniform(2 * j + 1);
+      return ::exp(-(dx * dx + dy * dy) / 0.1) + 1e-3 * identity;
+    }
+    case Family::graded:
+      return dense * ::pow(10.0, 12 * (uniform(i) + uniform(j) - 1));
+    case Family::diagonal:
+      return identity * (0.1 + 10 * uniform(i));
+    case Family::tridiagonal:
+      return i == j + 1 ? -1 : 2 * identity;
+    case Family::near_underflow:
+      return ::ldexp(dense, std::numeric_limits<T>::min_exponent + 6);
+    case Family::near_overflow:
+      return ::ldexp(dense, std::numeric_limits<T>::max_exponent - 5);
+    default:
+      return dense;
+  }
+}
+
+}  // namespace kiln::support
