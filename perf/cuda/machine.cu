@@ -114,6 +114,8 @@ std::unique_ptr<Machine> make_cuda_machine(std::unique_ptr<Target> target) {
   if (!target) throw std::runtime_error("there is no GPU");
   auto machine = std::make_unique<CudaMachine>(std::move(target));
   add_kiln(*machine, machine->target(), "kiln", Role::kiln);
+  add_kiln(*machine, machine->target(), "kiln-fast", Role::fast);
+  add_kiln(*machine, machine->target(), "kiln-batch-fastest", Role::batch_fastest);
   add_cusolver(*machine);
   add_cublas(*machine);
   add_cub(*machine);

@@ -24,7 +24,9 @@ using Timer = std::function<double()>;  // Runs something once, and returns the 
 enum class Role {
   kiln,
   portable,
-  vendor,  // Timed in turn with Kiln on a GPU. Its Cholesky is in place and column-major.
+  fast,           // Kiln's Cholesky in fast mode,
+  batch_fastest,  // and in the layout of a plain View on CUDA. Only some shapes have these.
+  vendor,         // Timed in turn with Kiln on a GPU. Its Cholesky is in place and column-major.
   kokkos,
   limit,  // Only moves the bytes.
 };

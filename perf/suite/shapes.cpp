@@ -28,8 +28,14 @@ struct Lister {
         const std::string label = joined({batch, n});
         const bool repeats = !shapes.empty() && shapes.back().label == label;
         if (repeats || (!gpu && n > 5001)) continue;
-        shapes.push_back({"cholesky", type, label, group,
-                          [=](const Machine& on) { return cholesky_workload<T>(on, batch, n); }});
+        std::vector<Role> variants;
+        if (gpu && std::is_same_v<T, float> && n > 128) variants.push_back(Role::fast);
+        if (gpu && group == std::string_view("application"))
+          variants.push_back(Role::batch_fastest);
+        const auto make = [=](const Machine& on) {
+          return cholesky_workload<T>(on, batch, n, variants);
+        };
+        shapes.push_back({"cholesky", type, label, group, make, variants});
       }
     };
     if (quick) return add("main", {{4096, 32}, {256, 128}, {4, 1024}});

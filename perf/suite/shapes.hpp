@@ -10,7 +10,13 @@ struct Shape {
   std::string operation, type, label;
   std::string group;  // Rows of one group share a geometric mean.
   std::function<Workload(const Machine&)> make;
+  std::vector<Role> variants{};
 
+  bool enters(const Contender& c) const {
+    const bool is_variant = c.role == Role::fast || c.role == Role::batch_fastest;
+    return c.operation == operation &&
+           (!is_variant || std::count(variants.begin(), variants.end(), c.role) > 0);
+  }
   std::string name() const { return operation + "/" + type + "/" + label; }
 };
 

@@ -67,15 +67,15 @@ class Runner {
 
  private:
   bool interleaves(const Contender& c) const {
-    return machine_.is_gpu() && (c.role == Role::kiln || c.role == Role::vendor);
+    return machine_.is_gpu() && c.role != Role::portable && c.role != Role::kokkos &&
+           c.role != Role::limit;
   }
 
   void measure_with_rivals(const Contender& asked) {
     std::vector<Result> results;
     std::vector<Call> calls;
     for (const Contender& c : machine_.contenders) {
-      if (&c != &asked && !(c.operation == asked.operation && interleaves(c) && interleaves(asked)))
-        continue;
+      if (&c != &asked && !(shape_->enters(c) && interleaves(c) && interleaves(asked))) continue;
       calls.push_back(c.prepare(workload_));
       results.push_back(check(c, calls.back()));
     }
@@ -95,7 +95,8 @@ class Runner {
     workload_.reset();
     call(workload_.sets[0]);
     if (contender.target != nullptr)
-      result.kernel = contender.target->kernel(workload_.sets[0]).name;
+      result.kernel =
+          contender.target->kernel(workload_.problem_for(contender.role, workload_.sets[0])).name;
     if (!contender.writes_output) return result;
     result.outcome = workload_.judge(contender.role);
     if (contender.target != nullptr ? result.outcome.meets_rule
@@ -149,7 +150,7 @@ int run_benchmarks(const Machine& machine, const std::vector<Shape>& shapes, dou
   };
   for (const Shape& shape : shapes) {
     for (const Contender& contender : machine.contenders) {
-      if (contender.operation != shape.operation) continue;
+      if (!shape.enters(contender)) continue;
       benchmark::RegisterBenchmark((shape.name() + "/" + contender.name).c_str(), run, &shape,
                                    &contender)
           ->UseManualTime()
@@ -172,9 +173,10 @@ int run_benchmarks(const Machine& machine, const std::vector<Shape>& shapes, dou
 }  // namespace
 
 void add_kiln(Machine& machine, const Target& target, const std::string& name, Role role) {
-  const auto prepare = [&target](const Workload& /*workload*/) -> Call {
-    return [&target, workspace = std::make_shared<Workspace>()](const AnyProblem& problem) {
-      target.run(problem, workspace.get());
+  const auto prepare = [&target, role](const Workload& workload) -> Call {
+    return [&target, &workload, role,
+            workspace = std::make_shared<Workspace>()](const AnyProblem& problem) {
+      target.run(workload.problem_for(role, problem), workspace.get());
     };
   };
   for (const char* operation : operations)

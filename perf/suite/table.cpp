@@ -35,6 +35,9 @@ struct Row {
   const Result* kiln() const {
     return fastest([](const Contender& c) { return c.role == Role::kiln; });
   }
+  const Result* fast() const {
+    return fastest([](const Contender& c) { return c.role == Role::fast; });
+  }
   const Result* best_peer() const {
     return fastest(
         [](const Contender& c) { return c.role == Role::vendor || c.role == Role::kokkos; });
@@ -84,7 +87,13 @@ std::vector<Column> columns_for(const std::vector<Row>& rows) {
       column("best peer", &Row::best_peer, [](const Result& r) { return r.contender->name; }),
       {"speedup",
        [](const Row& row) { return row.speedup() > 0 ? format("%.2f", row.speedup()) : ""; }},
-      column("peer error", &Row::best_peer, error)};
+      column("peer error", &Row::best_peer, error),
+      {"fast speedup",
+       [](const Row& row) {
+         const bool both = row.fast() != nullptr && row.best_peer() != nullptr;
+         return both ? format("%.2f", row.best_peer()->seconds / row.fast()->seconds) : "";
+       }},
+      column("fast error", &Row::fast, error)};
   for (const Row& row : rows) {
     for (const Result* result : row.results) {
       const std::string name = result->contender->name;

@@ -2,6 +2,7 @@
 
 // The data of one shape, and how to judge a result.
 
+#include <map>
 #include <optional>
 
 #include "suite/machine.hpp"
@@ -17,13 +18,19 @@ struct Outcome {
 };
 
 struct Workload {
-  std::vector<AnyProblem> sets;  // Calls take these in turn, so that the cache is cold.
-  double amount = 0;             // Of bytes or operations in one call.
+  std::vector<AnyProblem> sets;         // Calls take these in turn, so that the cache is cold.
+  std::map<Role, AnyProblem> variants;  // What a role runs in place of the sets.
+  double amount = 0;                    // Of bytes or operations in one call.
   bool counts_bytes = true;
   Work reset;               // Spoils the first set's output, or restores what a call overwrites.
   bool one_by_one = false;  // Whether every timed call needs a reset and a flush of the cache.
   std::function<Outcome(Role)> judge;  // The first set's output.
   std::vector<std::shared_ptr<void>> memory;
+
+  const AnyProblem& problem_for(Role role, const AnyProblem& set) const {
+    const auto variant = variants.find(role);
+    return variant == variants.end() ? set : variant->second;
+  }
 
   // How many sets of inputs of this size outrun any cache.
   static Index sets_for(Index input_bytes) {
@@ -55,7 +62,8 @@ Workload scan_workload(const Machine& machine, Index n);
 Workload gemm_workload(const Machine& machine, Index m, Index n, Index k);
 Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch);
 template <class T>
-Workload cholesky_workload(const Machine& machine, Index batch, Index n);
+Workload cholesky_workload(const Machine& machine, Index batch, Index n,
+                           const std::vector<Role>& variants);
 template <class T>
 Workload cholesky_workload(const Machine& machine, const support::SymmetricMatrix& matrix);
 

@@ -1,6 +1,7 @@
 // Kiln factors row-major matrices out of place. Vendors factor a copy in place, column-major.
 
 #include <sstream>
+#include <utility>
 
 #include "suite/workload.hpp"
 #include "support/cholesky_reference.hpp"
@@ -108,6 +109,7 @@ Workload make_workload(const Machine& machine, Index batch, Index n, bool with_l
   w.judge = [&machine, p, with_logdet, vendor_residual, unjudged = w](Role role) {
     Outcome outcome{worst_residual(machine, p, role == Role::vendor)};
     if (with_logdet) outcome.logdet = log_determinant(machine, p.l.data, p.l.extent[1]);
+    if (role == Role::fast) return Outcome{outcome.error, outcome.error <= 0x1p-10};
     if (role == Role::vendor) *vendor_residual = outcome.error;
     if (outcome.error <= support::allowed_residual<T>(0.0)) return outcome;
     for (const Contender& peer : machine.contenders) {
@@ -124,14 +126,54 @@ Workload make_workload(const Machine& machine, Index batch, Index n, bool with_l
   return w;
 }
 
+// Copies between dense batches of any two layouts, through the host.
+template <class T>
+void rearrange(const Target& target, Strided<const T, 3> from, Strided<T, 3> to) {
+  const std::vector<T> source = support::download(target, from.data, from.size());
+  std::vector<T> arranged(source.size());
+  from.data = source.data();
+  T* const destination = std::exchange(to.data, arranged.data());
+  for (Index i = 0; i < from.extent[1]; ++i) {
+    for (Index j = 0; j < from.extent[2]; ++j) {
+      for (Index b = 0; b < from.extent[0]; ++b) to(b, i, j) = from(b, i, j);
+    }
+  }
+  target.copy(destination, arranged.data(), arranged.size() * sizeof(T), Direction::upload);
+}
+
+template <class T>
+void add_batch_fastest(const Machine& machine, Workload& w) {
+  const auto p = std::get<CholeskyProblem<T>>(w.sets[0]);
+  const auto allocate = [&, batch = p.a.extent[0], n = p.a.extent[1]] {
+    return Strided<T, 3>{
+        w.allocate<T>(machine, 1, p.a.size()).data, {batch, n, n}, {1, batch, batch * n}};
+  };
+  const Strided<T, 3> a = allocate();
+  const Strided<T, 3> l = allocate();
+  rearrange(machine.target(), p.a, a);
+  w.variants[Role::batch_fastest] = CholeskyProblem<T>{a, l, p.info, p.triangle, p.other};
+  w.judge = [&machine, p, l, judge = w.judge](Role role) {
+    if (role == Role::batch_fastest) rearrange<T>(machine.target(), l, p.l);
+    return judge(role);
+  };
+}
+
 }  // namespace
 
 template <class T>
-Workload cholesky_workload(const Machine& machine, Index batch, Index n) {
-  return make_workload<T>(machine, batch, n, false, [&](T* a, T* g) {
+Workload cholesky_workload(const Machine& machine, Index batch, Index n,
+                           const std::vector<Role>& variants) {
+  Workload w = make_workload<T>(machine, batch, n, false, [&](T* a, T* g) {
     machine.fill(std::is_same_v<T, float> ? Fill::floats : Fill::doubles, g, batch * n * n, 1);
     machine.gram(g, a, batch, n);
   });
+  auto fast = std::get<CholeskyProblem<T>>(w.sets[0]);
+  fast.accuracy = Accuracy::fast;
+  for (const Role role : variants) {
+    if (role == Role::fast) w.variants[role] = fast;
+    if (role == Role::batch_fastest) add_batch_fastest<T>(machine, w);
+  }
+  return w;
 }
 
 template <class T>
@@ -148,8 +190,8 @@ Workload cholesky_workload(const Machine& machine, const support::SymmetricMatri
   });
 }
 
-template Workload cholesky_workload<float>(const Machine&, Index, Index);
-template Workload cholesky_workload<double>(const Machine&, Index, Index);
+template Workload cholesky_workload<float>(const Machine&, Index, Index, const std::vector<Role>&);
+template Workload cholesky_workload<double>(const Machine&, Index, Index, const std::vector<Role>&);
 template Workload cholesky_workload<float>(const Machine&, const support::SymmetricMatrix&);
 template Workload cholesky_workload<double>(const Machine&, const support::SymmetricMatrix&);
 
