@@ -26,8 +26,11 @@ struct DoubleProduct {
       pairs[i / 2 * column_pairs + i % 2 * warp_size] = x.operand[i / 2].square[i % 2];
   }
 
-  static __device__ __forceinline__ void subtract(TileBand<double>& band, RingCursor<stages>& ring,
-                                                  Storage& aside, int tiles, bool diagonal) {
+  template <class Prepare>
+  static __device__ __forceinline__ void subtract(TileBand<double>& band, const Prepare& prepare,
+                                                  RingCursor<stages>& ring, Storage& aside,
+                                                  int tiles, bool diagonal) {
+    prepare();
 #pragma unroll 1
     for (int done = 0; done < tiles; done += tiles_per_sum) {
       if (done > 0) {

@@ -68,8 +68,10 @@ struct HalfImage {
 // Three products give fp32's accuracy. The tensor cores truncate each time they accumulate, so the
 // large product starts afresh for every tile, and the two small ones have a sum of their own.
 struct SplitProduct : HalfImage<2> {
-  static __device__ __forceinline__ void subtract(TileBand<float>& band, RingCursor<stages>& ring,
-                                                  Storage&, int tiles, bool diagonal) {
+  template <class Prepare>
+  static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
+                                                  RingCursor<stages>& ring, Storage&, int tiles,
+                                                  bool diagonal) {
     const int warpgroup = band_index() / 4;
     float large[64];
     float small[64];
@@ -89,6 +91,7 @@ struct SplitProduct : HalfImage<2> {
       }
       ptx::wgmma_wait<0>();
       ring.release();
+      if (tile == 0) prepare();
       subtract_sum(band, large);
     }
     subtract_sum(band, small);
@@ -96,8 +99,10 @@ struct SplitProduct : HalfImage<2> {
 };
 
 struct FastProduct : HalfImage<1> {
-  static __device__ __forceinline__ void subtract(TileBand<float>& band, RingCursor<stages>& ring,
-                                                  Storage&, int tiles, bool diagonal) {
+  template <class Prepare>
+  static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
+                                                  RingCursor<stages>& ring, Storage&, int tiles,
+                                                  bool diagonal) {
     const int warpgroup = band_index() / 4;
     float sum[64];
 #pragma unroll 1
@@ -111,6 +116,7 @@ struct FastProduct : HalfImage<1> {
     }
     ptx::wgmma_wait<0>();
     ring.release();
+    prepare();
     subtract_sum(band, sum);
   }
 };

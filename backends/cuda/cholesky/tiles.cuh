@@ -10,8 +10,11 @@
 //   operand_bytes   the size of an entry in an image
 //   stages          the depth of the ring
 //   Storage         shared memory of its own
-//   put(image, panel, x)                              writes a band's share of a finished panel
-//   subtract(band, ring, storage, tiles, diagonal)    band −= left·aboveᵀ, over `tiles` images
+//   put(image, panel, x)
+//                   writes a band's share of a finished panel
+//   subtract(band, prepare, ring, storage, tiles, diagonal)
+//                   band −= left·aboveᵀ, over `tiles` images. It calls `prepare()` once before it
+//                   touches the band, and the later the better: the band is still being loaded.
 // Each stage holds a chunk of `left` and then one of `above`, except on the diagonal, where they
 // are the same and only the first is there.
 
@@ -231,9 +234,13 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
     const bool diagonal = task.row == task.column;
     TileBand<T> band;
     load_band(band, tile_at(p.a, task.matrix, task.row, task.column), diagonal);
-    scale_band(band, scratch.scales<T>(task.matrix, task.row),
-               scratch.scales<T>(task.matrix, task.column));
-    if (task.column > 0) Product::subtract(band, ring, shared.product, task.column, diagonal);
+    const auto scale = [&] {
+      scale_band(band, scratch.scales<T>(task.matrix, task.row),
+                 scratch.scales<T>(task.matrix, task.column));
+    };
+    if (task.column == 0) scale();
+    if (task.column > 0)
+      Product::subtract(band, scale, ring, shared.product, task.column, diagonal);
     const BandWriter<T> writer(tile_at(p.l, task.matrix, task.row, task.column),
                                diagonal && p.other == OtherTriangle::keep,
                                scratch.scales<T>(task.matrix, task.row));
