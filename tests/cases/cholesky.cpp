@@ -17,7 +17,7 @@ TEST_P(Cholesky, AroundEveryTileEdge) {
 }
 
 TEST_P(Cholesky, EveryLayoutTriangleAndPlace) {
-  for (const Index n : {5, 21, 70, 150, 258}) {
+  for (const Index n : {5, 21, 70, 150, 250}) {
     const auto matrices = dense_batch<float>(3, n);
     const Factors expected = factor(matrices, n);
     for (const Layout layout : all_layouts) {
@@ -33,8 +33,20 @@ TEST_P(Cholesky, EveryLayoutTriangleAndPlace) {
   }
 }
 
+// More matrices than a warp or a block takes at once, and not a multiple of either.
+TEST_P(Cholesky, ManyMatricesInABatchFastestLayout) {
+  const auto check = [&](auto zero, Index n, Triangle triangle) {
+    const auto matrices = dense_batch<decltype(zero)>(139, n);
+    EXPECT_TRUE(factor(matrices, n, {Layout::left, triangle}).l == factor(matrices, n).l) << n;
+  };
+  for (const Index n : {6, 14, 29, 37}) {
+    check(0.0F, n, Triangle::lower);
+    check(0.0, n, Triangle::upper);
+  }
+}
+
 TEST_P(Cholesky, OutputMayBeTheInputOrLieDifferently) {
-  for (const Index n : {20, 70, 150}) {
+  for (const Index n : {20, 70, 150, 370}) {
     const auto matrices = dense_batch<double>(2, n);
     const Factors factors = factor(matrices, n);
     const auto joined = [](std::vector<double> first, const std::vector<double>& second) {

@@ -18,7 +18,7 @@ TEST(CholeskySchedule, EveryTileComesOnceAndAfterAllThatItNeeds) {
   for (int trial = 0; trial < 300; ++trial) {
     const int batch = 1 + draw(trial, 0, 4);
     const int tiles = 1 + draw(trial, 1, trial % 10 == 0 ? 400 : 30);
-    const Schedule fresh(batch, tiles, {1 + draw(trial, 2, 6), 1 + draw(trial, 3, 20)});
+    const Schedule fresh(batch, tiles, 1 + draw(trial, 2, 6));
     Schedule schedule = fresh;
     std::vector<int> finished(Index{batch} * tiles);  // Tiles of each row.
     const auto progress = Strided<int, 2>(row_major(finished.data(), batch, tiles));
@@ -48,7 +48,7 @@ TEST(CholeskyPlan, ScratchIsAtMostTheInputPlus64MiB) {
     const CholeskyPlan plan = plan_cholesky(shape, choice);
     ASSERT_TRUE(1 <= plan.group && plan.group <= batch) << batch << " x " << n;
     ASSERT_LE(plan.scratch_bytes, batch * n * n * shape.element_bytes + (64 << 20));
-    ASSERT_EQ(plan.copy_bytes % 128, 0);
+    ASSERT_EQ(plan.copy_entries * shape.element_bytes % 128, 0);
   }
 }
 
@@ -58,7 +58,8 @@ TEST(CholeskyPlan, OnlyTilesAndBatchFastestLayoutsNeedScratch) {
   };
   EXPECT_EQ(plan({1000, 32, 4, Accuracy::full, true}).scratch_bytes, 0);
   EXPECT_EQ(plan({1000, 128}).scratch_bytes, 0);
-  EXPECT_EQ(plan({10, 60, 4, Accuracy::full, true}).scratch_bytes, 10 * 64 * 64 * 4);
+  EXPECT_EQ(plan({10, 60, 4, Accuracy::full, true}).scratch_bytes, 10 * 60 * 64 * 4);
+  EXPECT_EQ(plan({10, 1024, 4, Accuracy::full, true}).copy_entries, 36 * 128 * 128);
   EXPECT_EQ(plan({0, 500}).scratch_bytes, 0);
   EXPECT_EQ(plan({1901, 129}).group, 951);
   EXPECT_LT(plan({1, 9000, 4, Accuracy::fast}).scratch_bytes, 9000 * 9000 * 4 * 0.28);

@@ -70,7 +70,7 @@ __device__ __forceinline__ Panel<T> solve_panel(const Band<T, Blocks>& band, con
 }
 
 // Subtracts x·runᵀ from the `live` panels to the right of the current one, and moves them left.
-// Updates come in odd lengths only, so one may read a band past the run; that result is never used.
+// Updates come in odd lengths only. A spare panel reads the one before again, and is never used.
 template <int Count = 1, class T, int Blocks>
 __device__ __forceinline__ void advance(Band<T, Blocks>& band, const Panel<T>& x,
                                         const Pair<T>* run, int live) {
@@ -80,8 +80,9 @@ __device__ __forceinline__ void advance(Band<T, Blocks>& band, const Panel<T>& x
   }
 #pragma unroll
   for (int b = 2; b < 2 * Count + 2; ++b) {
+    const int slab = b >= 2 * Count && live < Count ? b - 2 : b;
     band.block[b - 2] =
-        minus_product(band.block[b], x.operand, Slab<T>::load(run + b * Slab<T>::pairs));
+        minus_product(band.block[b], x.operand, Slab<T>::load(run + slab * Slab<T>::pairs));
   }
 }
 

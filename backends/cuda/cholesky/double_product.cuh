@@ -11,6 +11,7 @@ struct DoubleProduct {
   using T = double;
   static constexpr int operand_bytes = sizeof(double);
   static constexpr int stages = 3;
+  static constexpr int strip_columns = 1;
   static constexpr int column_pairs = tile_blocks * warp_size;
 
   // One long sum would round more with every term, so it is set aside after this many tiles. The

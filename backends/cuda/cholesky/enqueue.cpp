@@ -4,23 +4,6 @@
 namespace kiln::cuda {
 namespace {
 
-template <class T>
-cudaError_t factor(const CholeskyProblem<T>& p, const Choice& choice, void* scratch,
-                   const Queue& queue) {
-  switch (static_cast<CholeskyVariant>(choice.variant)) {
-    case CholeskyVariant::registers:
-      return factor_in_registers(p, queue.stream);
-    case CholeskyVariant::one_tile:
-      return factor_one_tile(p, 0, queue.stream);
-    case CholeskyVariant::blocked:
-      return factor_blocked(p, queue.stream, queue.device.multiprocessors);
-    case CholeskyVariant::tiles:
-    case CholeskyVariant::fast_tiles:
-      return sm90::factor_tiles(p, scratch, queue);
-  }
-  return cudaErrorInvalidValue;
-}
-
 template <class U>
 Strided<U, 3> some_of(Strided<U, 3> matrices, Index first, Index count) {
   matrices.data += first * matrices.stride[0];
@@ -31,11 +14,49 @@ Strided<U, 3> some_of(Strided<U, 3> matrices, Index first, Index count) {
 // Contiguous matrices whose lines run along the slowest index of `like`. The same entry of
 // neighbouring lines is then one long run in a batch-fastest layout, however small the batch.
 template <class T>
-Strided<T, 3> copies_at(void* memory, Index pitch, const Strided<const T, 3>& like) {
-  const Index n = like.extent[1];
-  const auto copies =
-      block(row_major(static_cast<T*>(memory), like.extent[0], pitch, pitch), 0, 0, n, n);
-  return like.stride[1] < like.stride[2] ? copies : transposed(copies);
+Copies<T> copies_at(void* memory, const CholeskyPlan& plan, const Strided<const T, 3>& like) {
+  const Strided<T, 3> copies{static_cast<T*>(memory),
+                             {like.extent[0], like.extent[1], like.extent[2]},
+                             {plan.copy_entries, plan.copy_pitch, 1}};
+  return {like.stride[1] < like.stride[2] ? copies : transposed(copies), plan.packed};
+}
+
+template <class T>
+cudaError_t factor_group(const CholeskyProblem<T>& given, CholeskyVariant variant,
+                         const CholeskyPlan& plan, void* memory, const Queue& queue) {
+  const Copied copied{plan.copy_entries > 0 && is_batch_fastest(given.a),
+                      plan.copy_entries > 0 && is_batch_fastest(given.l), plan.packed};
+  const Copies<T> copies = copies_at<T>(memory, plan, copied.l ? given.l : given.a);
+  CholeskyProblem<T> p = given;
+  if (copied.a) {
+    KILN_TRY(gather(given.a, copies, queue.stream));
+    p.a = copies.matrices;
+  }
+  if (copied.l) {
+    p.l = copies.matrices;
+    p.other = OtherTriangle::keep;
+  }
+
+  OtherTriangle scattered = given.other;
+  switch (variant) {
+    case CholeskyVariant::registers:
+      KILN_TRY(factor_in_registers(p, queue.stream));
+      break;
+    case CholeskyVariant::one_tile:
+      KILN_TRY(factor_one_tile(p, 0, copied, p.other != given.other ? given.l : Strided<T, 3>{},
+                               queue.stream));
+      scattered = OtherTriangle::keep;
+      break;
+    case CholeskyVariant::blocked:
+      KILN_TRY(factor_blocked(p, queue.stream, queue.device.multiprocessors));
+      break;
+    case CholeskyVariant::tiles:
+    case CholeskyVariant::fast_tiles:
+      KILN_TRY(sm90::factor_tiles(p, copied,
+                                  static_cast<T*>(memory) + plan.group * plan.copy_entries, queue));
+      break;
+  }
+  return copied.l ? scatter(copies, given.l, scattered, queue.stream) : cudaSuccess;
 }
 
 }  // namespace
@@ -49,20 +70,13 @@ cudaError_t enqueue(const CholeskyProblem<T>& problem, const Choice& choice, con
     KILN_TRY(borrow(queue.stream, queue.workspace, Workspace::Part::scratch, plan.scratch_bytes,
                     memory));
   }
-  void* const scratch = static_cast<char*>(memory.get()) + plan.copy_bytes;
-
   for (Index first = 0; first < all.info.size(); first += plan.group) {
-    const auto a = some_of(all.a, first, plan.group);
-    const auto l = some_of(all.l, first, plan.group);
-    const bool gather = plan.copy_pitch > 0 && is_batch_fastest(a);
-    const bool scatter = plan.copy_pitch > 0 && is_batch_fastest(l);
-    const auto copies = copies_at<T>(memory.get(), plan.copy_pitch, scatter ? l : a);
-    if (gather) KILN_TRY(regroup<T>(a, copies, OtherTriangle::keep, queue.stream));
-    KILN_TRY(
-        factor<T>({gather ? copies : a, scatter ? copies : l, segment(all.info, first, plan.group),
-                   Triangle::lower, scatter ? OtherTriangle::keep : all.other, all.accuracy},
-                  choice, scratch, queue));
-    if (scatter) KILN_TRY(regroup<T>(copies, l, all.other, queue.stream));
+    CholeskyProblem<T> group = all;
+    group.a = some_of(all.a, first, plan.group);
+    group.l = some_of(all.l, first, plan.group);
+    group.info = segment(all.info, first, plan.group);
+    KILN_TRY(factor_group(group, static_cast<CholeskyVariant>(choice.variant), plan, memory.get(),
+                          queue));
   }
   return cudaSuccess;
 }

@@ -7,26 +7,36 @@
 
 namespace kiln::cuda {
 
-inline int knob(const char* n, int d) {
-  const char* e = getenv(n);
-  return e ? atoi(e) : d;
-}
 inline constexpr int largest_in_registers = 32;
 inline constexpr int tile_size = 128;
 inline constexpr int panel_width = 64;
+inline constexpr int cache_line = 128;
+
+// Which of a problem's matrices are Kiln's own copies of batch-fastest ones.
+struct Copied {
+  bool a = false;
+  bool l = false;
+  bool packed = false;
+};
 
 template <class T>
 cudaError_t factor_in_registers(const CholeskyProblem<T>& p, cudaStream_t stream);
 
 // The matrices may be diagonal blocks that start at column `first`. If that is not 0, pivots are
 // numbered from there, and a matrix whose `info` is set is left alone.
+//
+// The kernel leaves memory idle, so it also zeroes the entries above the diagonal of `to_clear`,
+// which is empty or the batch-fastest output that l is a copy of.
 template <class T>
-cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, cudaStream_t stream);
+cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, Copied copied,
+                            const Strided<T, 3>& to_clear, cudaStream_t stream);
 
 namespace sm90 {
 // `scratch` is as large as TileScratch asks, and may hold anything.
-cudaError_t factor_tiles(const CholeskyProblem<float>& p, void* scratch, const Queue& queue);
-cudaError_t factor_tiles(const CholeskyProblem<double>& p, void* scratch, const Queue& queue);
+cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* scratch,
+                         const Queue& queue);
+cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
+                         const Queue& queue);
 }  // namespace sm90
 
 template <class T>
@@ -36,9 +46,19 @@ template <class T>
 cudaError_t update_trailing(const detail::CholeskyStep<T>& step, const Strided<int, 1>& info,
                             cudaStream_t stream, int multiprocessors);
 
-// Copies lower triangles. Exactly one side is batch-fastest.
+// Matrices whose lines start on cache lines, in scratch memory.
 template <class T>
-cudaError_t regroup(const Strided<const T, 3>& from, const Strided<T, 3>& to, OtherTriangle other,
+struct Copies {
+  Strided<T, 3> matrices;
+  bool packed;
+};
+
+// These copy lower triangles from and to a batch-fastest layout.
+template <class T>
+cudaError_t gather(const Strided<const T, 3>& from, const Copies<T>& to, cudaStream_t stream);
+
+template <class T>
+cudaError_t scatter(const Copies<T>& from, const Strided<T, 3>& to, OtherTriangle other,
                     cudaStream_t stream);
 
 }  // namespace kiln::cuda

@@ -2,6 +2,7 @@
 
 #include "cholesky/band_io.cuh"
 #include "cholesky/kernels.hpp"
+#include "ptx/overlap.cuh"
 
 namespace kiln::cuda {
 namespace {
@@ -15,13 +16,30 @@ template <class T, int Size>
 constexpr int resident_blocks = 65536 / most_threads<Size> /
                                 ((Size / 2 + (sizeof(T) == 4 ? 40 : 32)) * sizeof(T) / 4);
 
+// Zeroes this block's share of the entries above the diagonal of batch-fastest matrices.
+// Neighbouring threads take the same line of neighbouring matrices.
+template <class T>
+__device__ void clear_share(const Strided<T, 3>& matrices) {
+  const auto n = static_cast<int>(matrices.extent[1]);
+  if (threadIdx.x >= n) return;
+  const Index item = Index{blockIdx.x} * n + threadIdx.x;
+  const auto line = static_cast<int>(item / gridDim.x);
+  const Index matrix = item - Index{line} * gridDim.x;
+  const bool rows = matrices.stride[1] < matrices.stride[2];
+  T* address = rows ? &matrices(matrix, line, line + 1) : &matrices(matrix, 0, line);
+  const Index step = rows ? matrices.stride[2] : matrices.stride[1];
+#pragma unroll 4
+  for (int left = rows ? n - 1 - line : line; left > 0; --left, address += step)
+    __stcs(address, T{0});
+}
+
 template <class T, int Size>
-__global__ __launch_bounds__(most_threads<Size>,
-                             resident_blocks<T, Size>) void one_tile_kernel(CholeskyProblem<T> p,
-                                                                            int first) {
+__global__ __launch_bounds__(most_threads<Size>, resident_blocks<T, Size>) void one_tile_kernel(
+    CholeskyProblem<T> p, int first, Strided<T, 3> to_clear) {
   constexpr int blocks = Size / square_size;
   __shared__ alignas(16) RunBuffers<T, blocks> runs;
   __shared__ alignas(16) T scales[Size];
+  ptx::take_turn();
   int* const info = &p.info(blockIdx.x);
   if (first > 0 && *info != 0) return;
   if (first == 0 && threadIdx.x == 0) *info = 0;
@@ -41,26 +59,25 @@ __global__ __launch_bounds__(most_threads<Size>,
       band, runs, {info, first, n}, [&](int panel, const Panel<T>& x) { writer.write(panel, x); },
       [&](const Panel<T>& x, const RunHead<T>&) { writer.write(band_index(), x); });
   writer.zero_beyond(n, p.other);
-}
-
-template <int Size, class T>
-cudaError_t start_size(const CholeskyProblem<T>& p, int first, cudaStream_t stream) {
-  const auto bands = static_cast<int>(ceil_div(p.a.extent[1], band_size));
-  return start(one_tile_kernel<T, Size>, {p.info.size(), bands * warp_size}, stream, p, first);
+  clear_share(to_clear);
 }
 
 }  // namespace
 
 template <class T>
-cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, cudaStream_t stream) {
-  const Index n = p.a.extent[1];
-  if (n <= 32) return start_size<32>(p, first, stream);
-  if (n <= 64) return start_size<64>(p, first, stream);
-  if (n <= 96) return start_size<96>(p, first, stream);
-  return start_size<tile_size>(p, first, stream);
+cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, Copied copied,
+                            const Strided<T, 3>& to_clear, cudaStream_t stream) {
+  const auto n = static_cast<int>(p.a.extent[1]);
+  const auto kernel = n <= 64   ? one_tile_kernel<T, 64>
+                      : n <= 96 ? one_tile_kernel<T, 96>
+                                : one_tile_kernel<T, tile_size>;
+  const auto bands = static_cast<int>(ceil_div(n, band_size));
+  return start(kernel, {p.info.size(), bands * warp_size, 0, copied.a}, stream, p, first, to_clear);
 }
 
-template cudaError_t factor_one_tile(const CholeskyProblem<float>&, int, cudaStream_t);
-template cudaError_t factor_one_tile(const CholeskyProblem<double>&, int, cudaStream_t);
+template cudaError_t factor_one_tile(const CholeskyProblem<float>&, int, Copied,
+                                     const Strided<float, 3>&, cudaStream_t);
+template cudaError_t factor_one_tile(const CholeskyProblem<double>&, int, Copied,
+                                     const Strided<double, 3>&, cudaStream_t);
 
 }  // namespace kiln::cuda

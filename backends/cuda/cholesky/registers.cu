@@ -24,6 +24,20 @@ struct Group {
   static constexpr int pitch = packed(Size, 0) | 1;  // Odd, to spread the matrices over the banks.
 };
 
+struct Place {
+  int i, j;
+};
+
+// Counts through a matrix, or its lower triangle, along rows or down columns. The triangle is
+// folded so that a short line and a long one make n + 1 entries.
+__device__ Place place_of(unsigned entry, unsigned n, bool whole, bool across) {
+  const unsigned length = whole ? n : n + 1;
+  const auto last = static_cast<int>(n) - 1;
+  Place at{static_cast<int>(entry / length), static_cast<int>(entry % length)};
+  if (!whole && at.j > at.i) at = {last - at.i, at.j - at.i - 1};
+  return across ? at : Place{last - at.j, last - at.i};
+}
+
 // Calls `visit(address, slot, is_lower)` for the lower triangles, or the whole, of `count`
 // matrices. Neighbouring threads take the index that runs fastest in memory.
 template <class G, class U, class Visit>
@@ -41,18 +55,30 @@ __device__ void sweep(const Strided<U, 3>& m, Index first, int count, bool whole
     }
     return;
   }
-  // A thread keeps its place in the matrix, and so finds it only once.
+  // A thread keeps its place in the matrix, and so finds it only once. Small matrices are taken
+  // several at a time.
   const bool across = m.stride[2] <= m.stride[1];
-  const unsigned sets = max(1U, threads / max(1U, n * n));
-  for (unsigned item = threadIdx.x; item < sets * n * n; item += threads) {
-    const unsigned line = item / n;
-    const int i = across ? line % n : item % n;
-    const int j = across ? item % n : line % n;
-    if (j > i && !whole) continue;
-    U* address = &m(first + line / n, i, j);
-#pragma unroll 4
-    for (int matrix = line / n; matrix < count; matrix += sets, address += sets * m.stride[0])
-      visit(address, matrix * G::pitch + packed(i, j), j <= i);
+  const unsigned entries = whole ? n * n : packed(n, 0);
+  const int sets = G::size > 12 ? 1 : max(1U, threads / max(1U, entries));
+  for (unsigned item = threadIdx.x; item < sets * entries; item += threads) {
+    const int set = G::size > 12 ? 0 : item / entries;
+    const auto [i, j] = place_of(item - set * entries, n, whole, across);
+    U* address = &m(first + set, i, j);
+    const Index step = sets * m.stride[0];
+    int slot = set * G::pitch + packed(i, j);
+    const auto next = [&, is_lower = j <= i] {
+      visit(address, slot, is_lower);
+      address += step;
+      slot += sets * G::pitch;
+    };
+    int matrix = set;
+#pragma unroll 1
+    for (; matrix + 7 * sets < count; matrix += 8 * sets) {
+#pragma unroll
+      for (int k = 0; k < 8; ++k) next();
+    }
+#pragma unroll 1
+    for (; matrix < count; matrix += sets) next();
   }
 }
 
@@ -104,8 +130,15 @@ __device__ int factor(T* staged, int n) {
   return failed <= n ? failed : 0;
 }
 
+// The compiler would give the largest group far more registers than it needs.
 template <class T, class G>
-__global__ __launch_bounds__(threads) void registers_kernel(CholeskyProblem<T> p) {
+constexpr int resident_blocks = G::size < largest_in_registers ? 0
+                                : sizeof(T) == 4               ? 4
+                                                               : 3;
+
+template <class T, class G>
+__global__ __launch_bounds__(threads,
+                             resident_blocks<T, G>) void registers_kernel(CholeskyProblem<T> p) {
   __shared__ T staged[G::matrices * G::pitch];
   const Index first = Index{blockIdx.x} * G::matrices;
   const auto count = static_cast<int>(detail::smaller(G::matrices, p.info.extent[0] - first));
@@ -144,7 +177,6 @@ cudaError_t factor_in_registers(const CholeskyProblem<T>& p, cudaStream_t stream
   if (n <= 12) return start_group<12, 2>(p, stream);
   if (n <= 16) return start_group<16, 4>(p, stream);
   if (n <= 24) return start_group<24, 8>(p, stream);
-  if (knob("WIDE", 0)) return start_group<32, 4 * sizeof(T)>(p, stream);
   return start_group<largest_in_registers, 2 * sizeof(T)>(p, stream);
 }
 

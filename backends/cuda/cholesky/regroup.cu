@@ -1,85 +1,144 @@
 // Copies triangles between a batch-fastest layout and contiguous matrices. A block that worked on
 // one matrix of such a batch would use 4 or 8 bytes of each 32 that it moved. Here a warp takes the
-// same piece of a line from 16 matrices, two lanes to each, and both sides move in whole sectors.
+// same piece of 32 neighbouring lines and turns them in shared memory. Both sides then move in
+// whole cache lines, which matters because the L2 cache's rate of requests is the limit.
 
-#include "cholesky/kernels.hpp"
+#include "cholesky/packing.hpp"
+#include "ptx/overlap.cuh"
 #include "runtime/kernel.cuh"
 
 namespace kiln::cuda {
 namespace {
 
-constexpr int threads = 256;
-constexpr int piece = 32;
+constexpr int warps = 4;
+constexpr int packs = cache_line / 16;  // In a piece.
 
-// Lines run along the last index. `upper` says which side of the diagonal holds the triangle.
-template <class T, bool Gather>
-__global__ __launch_bounds__(threads) void regroup_kernel(Strided<const T, 3> from,
-                                                          Strided<T, 3> to, bool upper,
-                                                          OtherTriangle other,
-                                                          unsigned blocks_per_piece) {
-  constexpr int pack = 16 / sizeof(T);
-  constexpr int packs = piece / pack / 2;
-  const auto batch = static_cast<unsigned>(from.extent[0]);
-  const auto n = static_cast<int>(from.extent[1]);
-  const unsigned item = blockIdx.x % blocks_per_piece * (threads / 2) + threadIdx.x / 2;
-  const int line = item / batch;
-  const int start = blockIdx.x / blocks_per_piece * piece + threadIdx.x % 2 * pack;
+template <class T>
+struct Piece {
+  static constexpr int pack = 16 / sizeof(T);
+  static constexpr int entries = packs * pack;
+  Pack<T, pack> at[packs];
 
-  // The entries that are read and written, counted from `start`.
-  const int begin = (upper ? line : 0) - start;
-  const int end = (upper ? n : line + 1) - start;
-  const int write_begin = other == OtherTriangle::zero ? 0 : begin;
-  const int write_end = other == OtherTriangle::zero ? n - start : end;
-  if (line >= n || write_end <= -pack || write_begin >= piece) return;
-  const T* const source = &from(item % batch, line, start);
-  T* const target = &to(item % batch, line, start);
+  __device__ T& operator[](int entry) { return at[entry / pack].at[entry % pack]; }
+};
 
-  Pack<T, pack> value[packs];
+// Bit k is set if begin ≤ k < end.
+__device__ unsigned bits_between(int begin, int end) {
+  const auto below = [](int count) { return __funnelshift_lc(~0U, 0, max(count, 0)); };
+  return below(end) & ~below(begin);
+}
+
+// Eight lanes together move each lane's piece, between its `slot` and its `address`. They move
+// whole sectors, since one that is written in part would have to be read first.
+template <bool Store, class T, class Slot>
+__device__ void move_pieces(Slot* slots, T* address, unsigned wanted) {
+  constexpr int pack = Piece<T>::pack;
+  constexpr unsigned sector = (1U << 2 * pack) - 1;
+  const int lane = threadIdx.x % warp_size;
+  const int part = lane % packs;
+  Pack<T, pack> moved[packs] = {};
 #pragma unroll
-  for (int i = 0, k = 0; i < packs; ++i, k += 2 * pack) {
-    if (!Gather && begin <= k && k + pack <= end) {
-      value[i] = load_pack<pack>(source + k);
-      continue;
-    }
-#pragma unroll
-    for (int e = 0; e < pack; ++e)
-      value[i].at[e] = begin <= k + e && k + e < end ? source[(k + e) * from.stride[2]] : 0;
-  }
-#pragma unroll
-  for (int i = 0, k = 0; i < packs; ++i, k += 2 * pack) {
-    if constexpr (Gather) {
-      // A sector that is written in part would have to be read first.
-      const int sector = k - threadIdx.x % 2 * pack;
-      if (begin < sector + 2 * pack && sector < end) store_pack(target + k, value[i]);
+  for (int i = 0; i < packs; ++i) {
+    const int owner = i * (warp_size / packs) + lane / packs;
+    T* const start = reinterpret_cast<T*>(
+        __shfl_sync(all_lanes, reinterpret_cast<std::uintptr_t>(address), owner));
+    if ((__shfl_sync(all_lanes, wanted, owner) >> part / 2 * 2 * pack & sector) == 0) continue;
+    if constexpr (Store) {
+      store_pack(start + part * pack, slots[owner][part]);
     } else {
-#pragma unroll
-      for (int e = 0; e < pack; ++e) {
-        if (write_begin <= k + e && k + e < write_end)
-          target[(k + e) * to.stride[2]] = value[i].at[e];
-      }
+      moved[i] = load_pack<pack>(start + part * pack);
     }
   }
+#pragma unroll
+  for (int i = 0; i < packs && !Store; ++i)
+    slots[i * (warp_size / packs) + lane / packs][part] = moved[i];
+}
+
+// Reads `spread` if it is const, and writes it otherwise. Lines run along the last index. `upper`
+// says which side of the diagonal holds the triangle.
+template <class T, class U>
+__global__ __launch_bounds__(warps* warp_size) void regroup_kernel(Strided<U, 3> spread,
+                                                                   Copies<T> copies, bool upper,
+                                                                   OtherTriangle other,
+                                                                   unsigned blocks_per_piece) {
+  using P = Piece<T>;
+  __shared__ Pack<T, P::pack> staged[warps * warp_size][packs + 1];  // Padded against conflicts.
+  auto* const slots = staged + threadIdx.x / warp_size * warp_size;
+
+  const auto batch = static_cast<unsigned>(spread.extent[0]);
+  const auto n = static_cast<int>(spread.extent[1]);
+  const unsigned item = blockIdx.x % blocks_per_piece * blockDim.x + threadIdx.x;
+  const unsigned matrix = item % batch;
+  const unsigned line = item / batch;
+  const unsigned start = blockIdx.x / blocks_per_piece * P::entries;
+  const int diagonal = static_cast<int>(line - start);
+  const unsigned inside = line < n ? bits_between(0, min(n - start, P::entries)) : 0;
+  const unsigned triangle =
+      inside & (upper ? bits_between(diagonal, P::entries) : bits_between(0, diagonal + 1));
+  const bool any = __any_sync(all_lanes, triangle != 0);
+  const unsigned written = other == OtherTriangle::zero ? inside : triangle;
+  if (!any && other == OtherTriangle::keep) return;
+
+  ptx::take_turn();
+  U* address = &spread(matrix, line, start);
+  T* const copy = &tile_at(copies.matrices, copies.packed, matrix, line / tile_size,
+                           start / tile_size)(line % tile_size, start % tile_size);
+  P piece{};
+  if constexpr (std::is_const_v<U>) {
+#pragma unroll
+    for (int k = 0; k < P::entries; ++k, address += spread.stride[2]) {
+      if (triangle >> k & 1) piece[k] = __ldcs(address);
+    }
+#pragma unroll
+    for (int i = 0; i < packs; ++i) staged[threadIdx.x][i] = piece.at[i];
+    __syncwarp();
+    move_pieces<true>(slots, copy, triangle);
+  } else {
+    if (any) {
+      move_pieces<false>(slots, copy, triangle);
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < packs; ++i) piece.at[i] = staged[threadIdx.x][i];
+    }
+#pragma unroll
+    for (int k = 0; k < P::entries; ++k, address += spread.stride[2]) {
+      if (written >> k & 1) __stcs(address, triangle >> k & 1 ? piece[k] : T{0});
+    }
+  }
+}
+
+template <class T, class U>
+cudaError_t regroup(const Strided<U, 3>& spread, const Copies<T>& copies, OtherTriangle other,
+                    cudaStream_t stream) {
+  const bool down = copies.matrices.stride[1] < copies.matrices.stride[2];
+  const Index n = spread.extent[1];
+  const Index blocks_per_piece = ceil_div(spread.extent[0] * n, warps * warp_size);
+  return start(regroup_kernel<T, U>,
+               {blocks_per_piece * ceil_div(n, Piece<T>::entries), warps * warp_size, 0,
+                !std::is_const_v<U>},
+               stream, down ? transposed(spread) : spread,
+               down ? Copies<T>{transposed(copies.matrices), copies.packed} : copies, down, other,
+               static_cast<unsigned>(blocks_per_piece));
 }
 
 }  // namespace
 
 template <class T>
-cudaError_t regroup(const Strided<const T, 3>& from, const Strided<T, 3>& to, OtherTriangle other,
-                    cudaStream_t stream) {
-  const bool gather = is_batch_fastest(from);
-  const Index* contiguous = gather ? to.stride : from.stride;
-  const bool down = contiguous[1] < contiguous[2];
-  const Index n = from.extent[1];
-  const Index blocks_per_piece = ceil_div(from.extent[0] * n, threads / 2);
-  return start(gather ? regroup_kernel<T, true> : regroup_kernel<T, false>,
-               {blocks_per_piece * ceil_div(n, piece), threads}, stream,
-               down ? transposed(from) : from, down ? transposed(to) : to, down, other,
-               static_cast<unsigned>(blocks_per_piece));
+cudaError_t gather(const Strided<const T, 3>& from, const Copies<T>& to, cudaStream_t stream) {
+  return regroup(from, to, OtherTriangle::keep, stream);
 }
 
-template cudaError_t regroup(const Strided<const float, 3>&, const Strided<float, 3>&,
-                             OtherTriangle, cudaStream_t);
-template cudaError_t regroup(const Strided<const double, 3>&, const Strided<double, 3>&,
-                             OtherTriangle, cudaStream_t);
+template <class T>
+cudaError_t scatter(const Copies<T>& from, const Strided<T, 3>& to, OtherTriangle other,
+                    cudaStream_t stream) {
+  return regroup(to, from, other, stream);
+}
+
+template cudaError_t gather(const Strided<const float, 3>&, const Copies<float>&, cudaStream_t);
+template cudaError_t gather(const Strided<const double, 3>&, const Copies<double>&, cudaStream_t);
+template cudaError_t scatter(const Copies<float>&, const Strided<float, 3>&, OtherTriangle,
+                             cudaStream_t);
+template cudaError_t scatter(const Copies<double>&, const Strided<double, 3>&, OtherTriangle,
+                             cudaStream_t);
 
 }  // namespace kiln::cuda

@@ -8,6 +8,8 @@
 
 namespace kiln::cuda {
 
+inline constexpr int band_threads = bands * warp_size;
+
 // A stage holds a chunk of each of two tiles, or one part of a diagonal tile.
 inline constexpr int stage_bytes = 2 * chunk_bytes;
 
@@ -18,7 +20,7 @@ struct Ring {
 
   __device__ void init() {
     for (ptx::Barrier& barrier : full) barrier.init(1);
-    for (ptx::Barrier& barrier : empty) barrier.init(bands);
+    for (ptx::Barrier& barrier : empty) barrier.init(band_threads);
   }
 };
 
@@ -46,14 +48,21 @@ class RingCursor {
     return data;
   }
 
-  // A warp gives back the stage that it took last, or `age` stages before that.
-  __device__ void release(int age = 0) {
-    const int stage = stage_ - 1 - age;
-    __syncwarp();
-    if (lane_index() == 0) ring_.empty[stage < 0 ? stage + Stages : stage].arrive();
+  // Gives back the stage that was taken last.
+  __device__ void release() { taken(0).arrive(); }
+
+  // The same, or `age` stages before that, if only the tensor cores read it. One lane can then
+  // speak for its warp.
+  __device__ void release_for_warp(int age = 0) {
+    if (lane_index() == 0) taken(age).arrive(warp_size);
   }
 
  private:
+  __device__ ptx::Barrier& taken(int age) {
+    const int stage = stage_ - 1 - age;
+    return ring_.empty[stage < 0 ? stage + Stages : stage];
+  }
+
   __device__ void step() {
     if (++stage_ < Stages) return;
     stage_ = 0;

@@ -15,17 +15,13 @@ struct Task {
 
 KILN_FUNCTION constexpr Index triangle_number(Index side) { return side * (side + 1) / 2; }
 
-struct Patch {
-  int columns, rows;
-};
-
 // Columns of tiles are taken in strips, and a strip row by row, so that tasks which run together
 // read the same tiles and find them in the L2 cache. The triangle at the top of a strip goes first
 // in every matrix, because the rest waits for it.
 class Schedule {
  public:
-  KILN_FUNCTION Schedule(int batch, int tiles, Patch patch)
-      : batch_(batch), tiles_(tiles), strip_(patch.columns), height_(patch.rows) {}
+  KILN_FUNCTION Schedule(int batch, int tiles, int strip)
+      : batch_(batch), tiles_(tiles), strip_(strip) {}
 
   KILN_FUNCTION int tasks() const { return static_cast<int>(batch_ * triangle_number(tiles_)); }
 
@@ -45,18 +41,15 @@ class Schedule {
       }
       rest -= batch_ * head;
       if (rest < batch_ * body) {
-        const int top = rest % body / (height_ * width) * height_;
-        const int within = rest % body - top * width;
-        const int height = rows - width - top < height_ ? rows - width - top : height_;
-        return {rest / body, first_column_ + width + top + within % height,
-                first_column_ + within / height};
+        return {rest / body, first_column_ + width + rest % body / width,
+                first_column_ + rest % width};
       }
       first_ticket_ += batch_ * (head + body);
     }
   }
 
  private:
-  int batch_, tiles_, strip_, height_;
+  int batch_, tiles_, strip_;
   int first_column_ = 0;
   int first_ticket_ = 0;
 };

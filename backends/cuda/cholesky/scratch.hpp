@@ -61,7 +61,7 @@ class TileScratch {
   }
 
  private:
-  static constexpr int line = 128;  // Counters that many blocks poll get a cache line each.
+  static constexpr int line = cache_line;  // Counters that many blocks poll get a cache line each.
 
   KILN_FUNCTION char* of(int matrix) const { return base_ + line + matrix * matrix_bytes_; }
 

@@ -1,5 +1,6 @@
 #include "runtime/select.hpp"
 
+#include "cholesky/packing.hpp"
 #include "cholesky/scratch.hpp"
 
 namespace kiln::cuda {
@@ -13,7 +14,7 @@ Choice select_cholesky(const CholeskyShape& shape, const Device& device) {
   const auto pick = [](std::string_view name, CholeskyVariant variant) {
     return Choice{name, {}, static_cast<int>(variant)};
   };
-  if (shape.n <= knob("REG", largest_in_registers))
+  if (shape.n <= largest_in_registers)
     return pick("kiln::cuda::cholesky_registers", CholeskyVariant::registers);
   if (shape.n <= tile_size) return pick("kiln::cuda::cholesky_one_tile", CholeskyVariant::one_tile);
   if (device.capability != 90)
@@ -27,14 +28,18 @@ CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {
   const auto variant = static_cast<CholeskyVariant>(choice.variant);
   if (variant == CholeskyVariant::registers || shape.batch == 0) return {shape.batch};
 
-  // Lines of the copies start on 32-byte sectors, and matrices on cache lines.
-  const Index pitch = shape.batch_fastest ? ceil_div(shape.n, 8) * 8 : 0;
-  const Index copy = pitch * pitch * shape.element_bytes;
   const bool fast = variant == CholeskyVariant::fast_tiles;
+  const bool tiled = fast || variant == CholeskyVariant::tiles;
+  const TileScratch tiles(shape.n, shape.element_bytes, fast ? 2 : shape.element_bytes);
+
+  const Index line = cache_line / shape.element_bytes;
+  const Index pitch = shape.batch_fastest ? ceil_div(shape.n, line) * line : 0;
+  const Index triangle = triangle_number(tiles.tiles()) * tile_entries;
+  const bool packed = tiled && triangle < pitch * shape.n;
+  const Index copy = packed ? triangle : pitch * shape.n;
+
   const auto bytes = [&](Index matrices) {
-    const TileScratch tiles(shape.n, shape.element_bytes, fast ? 2 : shape.element_bytes);
-    const bool tiled = fast || variant == CholeskyVariant::tiles;
-    return matrices * copy + (tiled ? tiles.bytes(matrices) : 0);
+    return matrices * copy * shape.element_bytes + (tiled ? tiles.bytes(matrices) : 0);
   };
   const Index each = bytes(1) - bytes(0);
   if (each == 0) return {shape.batch};
@@ -42,7 +47,7 @@ CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {
   const Index limit = shape.batch * shape.n * shape.n * shape.element_bytes + (Index{64} << 20);
   const Index most = (limit - bytes(0)) / each;
   const Index group = ceil_div(shape.batch, ceil_div(shape.batch, most));
-  return {group, pitch, group * copy, bytes(group)};
+  return {group, bytes(group), copy, packed ? tile_size : pitch, packed};
 }
 
 }  // namespace kiln::cuda

@@ -68,6 +68,8 @@ struct HalfImage {
 // Three products give fp32's accuracy. The tensor cores truncate each time they accumulate, so the
 // large product starts afresh for every tile, and the two small ones have a sum of their own.
 struct SplitProduct : HalfImage<2> {
+  static constexpr int strip_columns = 1;
+
   template <class Prepare>
   static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
                                                   RingCursor<stages>& ring, Storage&, int tiles,
@@ -87,10 +89,10 @@ struct SplitProduct : HalfImage<2> {
         ptx::wgmma_commit();
         if (chunk == 0) continue;
         ptx::wgmma_wait<1>();
-        ring.release(1);
+        ring.release_for_warp(1);
       }
       ptx::wgmma_wait<0>();
-      ring.release();
+      ring.release_for_warp();
       if (tile == 0) prepare();
       subtract_sum(band, large);
     }
@@ -99,6 +101,9 @@ struct SplitProduct : HalfImage<2> {
 };
 
 struct FastProduct : HalfImage<1> {
+  // With one column at a time, main memory would be the limit.
+  static constexpr int strip_columns = 2;
+
   template <class Prepare>
   static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
                                                   RingCursor<stages>& ring, Storage&, int tiles,
@@ -112,10 +117,10 @@ struct FastProduct : HalfImage<1> {
       chunks.multiply(sum, 0, 0, chunk > 0);
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();
-      if (chunk > 0) ring.release(1);
+      if (chunk > 0) ring.release_for_warp(1);
     }
     ptx::wgmma_wait<0>();
-    ring.release();
+    ring.release_for_warp();
     prepare();
     subtract_sum(band, sum);
   }
@@ -123,13 +128,15 @@ struct FastProduct : HalfImage<1> {
 
 }  // namespace
 
-cudaError_t factor_tiles(const CholeskyProblem<float>& p, void* scratch, const Queue& queue) {
-  return p.accuracy == Accuracy::fast ? start_tiles<FastProduct>(p, scratch, queue)
-                                      : start_tiles<SplitProduct>(p, scratch, queue);
+cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* scratch,
+                         const Queue& queue) {
+  return p.accuracy == Accuracy::fast ? start_tiles<FastProduct>(p, copied, scratch, queue)
+                                      : start_tiles<SplitProduct>(p, copied, scratch, queue);
 }
 
-cudaError_t factor_tiles(const CholeskyProblem<double>& p, void* scratch, const Queue& queue) {
-  return start_tiles<DoubleProduct>(p, scratch, queue);
+cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
+                         const Queue& queue) {
+  return start_tiles<DoubleProduct>(p, copied, scratch, queue);
 }
 
 }  // namespace kiln::cuda::sm90

@@ -9,6 +9,7 @@
 //   T               the matrix's element
 //   operand_bytes   the size of an entry in an image
 //   stages          the depth of the ring
+//   strip_columns   how many columns of a large matrix's tiles are taken together
 //   Storage         shared memory of its own
 //   put(image, panel, x)
 //                   writes a band's share of a finished panel
@@ -21,15 +22,16 @@
 #include <cuda/atomic>
 
 #include "cholesky/band_io.cuh"
+#include "cholesky/packing.hpp"
 #include "cholesky/ring.cuh"
+#include "ptx/overlap.cuh"
 
 namespace kiln::cuda {
 
-inline constexpr int band_threads = bands * warp_size;
 inline constexpr int tile_threads = band_threads + 4 * warp_size;
 inline constexpr int part_panels = bands / tile_parts;
 inline constexpr int tile_blocks = tile_size / square_size;
-inline constexpr int zeroing_warps = 2;
+inline constexpr int zeroing_threads = 2 * warp_size;
 
 template <class T>
 using TileBand = Band<T, tile_blocks>;
@@ -59,13 +61,14 @@ using ProgressRef = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
 // A block to a row of tiles. The diagonal must be read now: in place, the factor overwrites it.
 template <class T>
-__global__ __launch_bounds__(tile_size) void prepare_kernel(CholeskyProblem<T> p,
+__global__ __launch_bounds__(tile_size) void prepare_kernel(CholeskyProblem<T> p, Copied copied,
                                                             TileScratch scratch) {
+  ptx::take_turn();
   const int matrix = blockIdx.x / scratch.tiles();
   const int row = blockIdx.x % scratch.tiles();
-  const Index i = Index{row} * tile_size + threadIdx.x;
-  scratch.scales<T>(matrix, row)[threadIdx.x] =
-      i < p.a.extent[1] ? scale_for(p.a(matrix, i, i)) : 1;
+  const auto tile = tile_at(p.a, copied.a && copied.packed, matrix, row, row);
+  const int i = threadIdx.x;
+  scratch.scales<T>(matrix, row)[i] = i < tile.extent[0] ? scale_for(tile(i, i)) : 1;
   if (threadIdx.x != 0) return;
   *scratch.progress(matrix, row) = 0;
   if (row == 0) p.info(matrix) = 0;
@@ -134,37 +137,24 @@ __device__ void feed_ring(TileShared<Product>& shared, const TileScratch& scratc
   }
 }
 
-template <class U>
-__device__ Strided<U, 2> tile_at(const Strided<U, 3>& matrices, int matrix, int row, int column) {
-  return block(slice(matrices, matrix), Index{row} * tile_size, Index{column} * tile_size,
-               tile_size, tile_size);
-}
-
-template <class Shared>
-__device__ void finish_part(Shared& shared, int part) {
-  __syncwarp();
-  if (lane_index() == 0) shared.finished[part].arrive();
-}
-
 // Spare warps zero the mirror image of each tile below the diagonal.
 template <class Shared, class T>
 __device__ void zero_mirrors(Shared& shared, const CholeskyProblem<T>& p) {
-  constexpr int threads = zeroing_warps * warp_size;
   for (unsigned parity = 0;;) {
     const auto [matrix, row, column] = shared.next_task(parity);
     if (matrix < 0) return;
-    finish_part(shared, tile_parts - 1);  // The task may be overwritten after this.
+    shared.finished[tile_parts - 1].arrive();  // The task may be overwritten after this.
     if (row == column || p.other == OtherTriangle::keep) continue;
-    Strided<T, 2> tile = tile_at(p.l, matrix, column, row);
+    Strided<T, 2> tile = tile_at(p.l, false, matrix, column, row);
     if (tile.stride[0] < tile.stride[1]) tile = transposed(tile);
     const auto lines = static_cast<int>(tile.extent[0]);
     const auto length = static_cast<int>(tile.extent[1]);
-    const int j = threadIdx.x % threads;
+    const int j = threadIdx.x % zeroing_threads;
     T* address = &tile(0, j);
 #pragma unroll 4
     for (int i = 0; i < lines; ++i, address += tile.stride[0]) {
 #pragma unroll
-      for (int ahead = 0; ahead < tile_size; ahead += threads) {
+      for (int ahead = 0; ahead < tile_size; ahead += zeroing_threads) {
         if (j + ahead < length) address[ahead * tile.stride[1]] = 0;
       }
     }
@@ -185,7 +175,7 @@ __device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Pr
   int part = 0;
   const auto solved = [&](int panel, const Panel<T>& x) {
     if (!last) Run<T>::put(run_of(panel), own - panel, x);
-    if (panel % part_panels == part_panels - 1) finish_part(shared, part++);
+    if (panel % part_panels == part_panels - 1) shared.finished[part++].arrive();
     writer.write(panel, x);
   };
   const auto factored = [&](const Panel<T>& x, const RunHead<T>& head) {
@@ -193,14 +183,14 @@ __device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Pr
     for (int square = 0; square < head_squares; ++square) {
       if (!last) run_of(own)[square * warp_size + lane_index()] = head[square];
     }
-    while (part < tile_parts) finish_part(shared, part++);
+    while (part < tile_parts) shared.finished[part++].arrive();
     writer.write(own, x);
     writer.zero_beyond(order, p.other);
   };
   ptx::sync(1, band_threads);  // The runs take over the product's storage.
   if (own * band_size < order)
     factor_tile(band, shared.runs, {&p.info(task.matrix), first, order}, solved, factored);
-  while (part < tile_parts) finish_part(shared, part++);
+  while (part < tile_parts) shared.finished[part++].arrive();
 }
 
 template <class Product, class T>
@@ -214,7 +204,7 @@ __device__ __forceinline__ void solve_below(TileBand<T>& band, TileShared<Produc
     const Panel<T> x = solve_panel(band, run, [] {});
     Product::put(image, panel, x);
     const bool ends_part = panel % part_panels == part_panels - 1;
-    if (ends_part) finish_part(shared, panel / part_panels);
+    if (ends_part) shared.finished[panel / part_panels].arrive();
     advance(band, x, run, bands - 1 - panel);
     if (ends_part) ring.release();
     writer.write(panel, x);
@@ -225,7 +215,7 @@ __device__ __forceinline__ void solve_below(TileBand<T>& band, TileShared<Produc
 // A failed matrix runs to its end like any other, on NaNs, so nothing waits for it in vain.
 template <class Product, class T>
 __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
-                                             const CholeskyProblem<T>& p,
+                                             const CholeskyProblem<T>& p, Copied copied,
                                              const TileScratch& scratch) {
   RingCursor ring(shared.ring);
   for (unsigned parity = 0;;) {
@@ -233,7 +223,8 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
     if (task.matrix < 0) return;
     const bool diagonal = task.row == task.column;
     TileBand<T> band;
-    load_band(band, tile_at(p.a, task.matrix, task.row, task.column), diagonal);
+    load_band(band, tile_at(p.a, copied.a && copied.packed, task.matrix, task.row, task.column),
+              diagonal);
     const auto scale = [&] {
       scale_band(band, scratch.scales<T>(task.matrix, task.row),
                  scratch.scales<T>(task.matrix, task.column));
@@ -241,9 +232,9 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
     if (task.column == 0) scale();
     if (task.column > 0)
       Product::subtract(band, scale, ring, shared.product, task.column, diagonal);
-    const BandWriter<T> writer(tile_at(p.l, task.matrix, task.row, task.column),
-                               diagonal && p.other == OtherTriangle::keep,
-                               scratch.scales<T>(task.matrix, task.row));
+    const BandWriter<T> writer(
+        tile_at(p.l, copied.l && copied.packed, task.matrix, task.row, task.column),
+        diagonal && p.other == OtherTriangle::keep, scratch.scales<T>(task.matrix, task.row));
     if (diagonal) {
       factor_diagonal(band, shared, writer, p, scratch, task);
     } else {
@@ -254,7 +245,7 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
 
 template <class Product>
 __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
-    const __grid_constant__ CholeskyProblem<typename Product::T> p,
+    const __grid_constant__ CholeskyProblem<typename Product::T> p, Copied copied,
     const __grid_constant__ TileScratch scratch, Schedule schedule) {
   extern __shared__ __align__(128) char memory[];
   auto& shared = *reinterpret_cast<TileShared<Product>*>(memory);
@@ -262,36 +253,39 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     shared.ring.init();
     shared.assigned.init(1);
     for (int part = 0; part < tile_parts; ++part)
-      shared.finished[part].init(part == tile_parts - 1 ? bands + 1 + zeroing_warps : bands);
+      shared.finished[part].init(band_threads + (part == tile_parts - 1 ? 1 + zeroing_threads : 0));
     ptx::publish_barriers();
   }
   __syncthreads();
+  ptx::take_turn();
 
   if (band_index() < bands) {
     ptx::grow_registers<232>();
-    finish_tiles(shared, p, scratch);
+    finish_tiles(shared, p, copied, scratch);
   } else {
     ptx::shrink_registers<40>();
     if (threadIdx.x == band_threads) feed_ring(shared, scratch);
     if (threadIdx.x == band_threads + warp_size) assign_and_publish(shared, scratch, schedule);
-    if (threadIdx.x >= tile_threads - zeroing_warps * warp_size) zero_mirrors(shared, p);
+    if (threadIdx.x >= tile_threads - zeroing_threads) zero_mirrors(shared, p);
   }
 }
 
 template <class Product, class T>
-cudaError_t start_tiles(const CholeskyProblem<T>& p, void* memory, const Queue& queue) {
+cudaError_t start_tiles(const CholeskyProblem<T>& p, Copied copied, void* memory,
+                        const Queue& queue) {
   constexpr std::size_t shared_bytes = sizeof(TileShared<Product>);
   TileScratch scratch(p.a.extent[1], sizeof(T), Product::operand_bytes);
   scratch.place_at(memory);
   const auto batch = static_cast<int>(p.info.size());
+  // In a small matrix, the columns of a strip would wait for each other.
   const Schedule schedule(batch, scratch.tiles(),
-                          {knob("STRIP", scratch.tiles() > 64 ? 4 : 1), knob("ROWS", 8)});
+                          scratch.tiles() > 64 ? Product::strip_columns : 1);
   KILN_TRY(allow_shared(tiles_kernel<Product>, shared_bytes));
-  KILN_TRY(start(prepare_kernel<T>, {Index{batch} * scratch.tiles(), tile_size}, queue.stream, p,
-                 scratch));
+  KILN_TRY(start(prepare_kernel<T>, {Index{batch} * scratch.tiles(), tile_size, 0, copied.a},
+                 queue.stream, p, copied, scratch));
   const int blocks = std::min(schedule.tasks(), queue.device.multiprocessors);
-  return start(tiles_kernel<Product>, {blocks, tile_threads, shared_bytes}, queue.stream, p,
-               scratch, schedule);
+  return start(tiles_kernel<Product>, {blocks, tile_threads, shared_bytes, true}, queue.stream, p,
+               copied, scratch, schedule);
 }
 
 }  // namespace kiln::cuda

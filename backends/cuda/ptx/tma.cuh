@@ -16,6 +16,7 @@ class Barrier {
  public:
   __device__ void init(std::uint32_t arrivals) { isa::mbarrier_init(&state_, arrivals); }
   __device__ void arrive() { isa::mbarrier_arrive(&state_); }
+  __device__ void arrive(std::uint32_t count) { isa::mbarrier_arrive(&state_, count); }
 
   __device__ void arrive_expecting(std::uint32_t bytes) {
     isa::mbarrier_arrive_expect_tx(isa::sem_release, isa::scope_cta, isa::space_shared, &state_,

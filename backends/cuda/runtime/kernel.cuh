@@ -22,6 +22,7 @@ struct Grid {
   Index blocks;
   int threads;
   std::size_t shared_bytes = 0;
+  bool early = false;  // For a kernel that calls `ptx::take_turn`.
 };
 
 // Unlike <<< >>> with cudaGetLastError, this never reports an earlier error of the application's.
@@ -35,6 +36,16 @@ cudaError_t start(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t 
   config.blockDim = dim3(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = stream;
+  cudaLaunchAttribute early{};
+  if (grid.early) {
+    // Code that was compiled for 8.0 does not wait, whichever device it runs on.
+    cudaFuncAttributes code{};
+    KILN_TRY(cudaFuncGetAttributes(&code, kernel));
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    config.attrs = &early;
+    config.numAttrs = code.ptxVersion >= 90 ? 1 : 0;
+  }
   return cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 

@@ -32,10 +32,11 @@ Choice select_cholesky(const CholeskyShape& shape, const Device& device);
 
 /// How a call uses scratch memory, which is never more than its input plus 64 MiB.
 struct CholeskyPlan {
-  Index group = 0;          ///< Matrices that are factored together. Groups run one after another.
-  Index copy_pitch = 0;     ///< Of contiguous copies of the matrices; 0 if none are made.
-  Index copy_bytes = 0;     ///< These copies come first in the scratch memory.
-  Index scratch_bytes = 0;  ///< In all.
+  Index group = 0;  ///< Matrices that are factored together. Groups run one after another.
+  Index scratch_bytes = 0;
+  Index copy_entries = 0;  ///< Of each matrix's contiguous copy, which comes first; 0 for none.
+  Index copy_pitch = 0;
+  bool packed = false;  ///< Whether the copies hold only the tiles of the triangle.
 };
 
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice);
