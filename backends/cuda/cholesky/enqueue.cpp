@@ -31,6 +31,9 @@ cudaError_t factor_group(const CholeskyProblem<T>& given, CholeskyVariant varian
   if (copied.a) {
     KILN_TRY(gather(given.a, copies, queue.stream));
     p.a = copies.matrices;
+  } else if (copied.l) {
+    // `scatter` reads whole sectors, and would otherwise read memory that nothing wrote.
+    KILN_TRY(cudaMemsetAsync(memory, 0, plan.group * plan.copy_entries * sizeof(T), queue.stream));
   }
   if (copied.l) {
     p.l = copies.matrices;
