@@ -40,7 +40,7 @@ if(KILN_HAS_CUDA)
 
   # A program of its own, because cuBLAS and cuSOLVER take a while to load.
   kiln_test_program(kiln_residual_tests
-    SOURCES cuda/oracle.cu cuda/residuals.cpp
+    SOURCES cuda/oracle.cu cuda/residuals.cpp cuda/targets.cpp
     LINK kiln_cuda_target CUDA::cublas CUDA::cusolver GTest::gtest_main)
   set_target_properties(kiln_residual_tests PROPERTIES CUDA_ARCHITECTURES "80;90-real")
   target_compile_options(kiln_residual_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)

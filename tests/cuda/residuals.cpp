@@ -79,9 +79,4 @@ TEST_P(LargeResiduals, DenseAt32768) {
 }
 
 }  // namespace
-
-std::vector<NamedTarget> targets() {
-  return {{"cuda", [] { return make_cuda_target(); }}};
-}
-
 }  // namespace kiln::support
