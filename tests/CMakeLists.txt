@@ -38,12 +38,21 @@ if(KILN_HAS_CUDA)
     LINK kiln_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ../backends/cuda)
 
-  # A program of its own, because cuBLAS and cuSOLVER take a while to load.
+  # Programs of their own, because cuBLAS and cuSOLVER take a while to load.
+  add_library(kiln_residual_cases OBJECT cuda/oracle.cu cuda/residuals.cpp)
+  target_link_libraries(kiln_residual_cases
+    PUBLIC kiln_support GTest::gtest CUDA::cublas CUDA::cudart CUDA::cusolver)
+  kiln_compile_settings(kiln_residual_cases)
+  set_target_properties(kiln_residual_cases PROPERTIES CUDA_ARCHITECTURES "80;90-real")
+  target_compile_options(kiln_residual_cases PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   kiln_test_program(kiln_residual_tests
-    SOURCES cuda/oracle.cu cuda/residuals.cpp cuda/targets.cpp
-    LINK kiln_cuda_target CUDA::cublas CUDA::cusolver GTest::gtest_main)
-  set_target_properties(kiln_residual_tests PROPERTIES CUDA_ARCHITECTURES "80;90-real")
-  target_compile_options(kiln_residual_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+    SOURCES cuda/targets.cpp
+    LINK kiln_residual_cases kiln_cuda_target GTest::gtest_main)
+  if(KILN_HAS_KOKKOS AND Kokkos_ENABLE_CUDA)
+    kiln_test_program(kiln_kokkos_residual_tests
+      SOURCES kokkos/main.cpp
+      LINK kiln_residual_cases kiln_kokkos_target)
+  endif()
 
   if(KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)
     kiln_test_program(kiln_adapter_tests
