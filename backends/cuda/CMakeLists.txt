@@ -1,14 +1,15 @@
 # These targets do not link Kokkos, so they bypass nvcc_wrapper and keep their own architectures.
 
 # Kernels for exactly compute capability 9.0.
-add_library(kiln_cuda_sm90 OBJECT cholesky/sm90.cu gemm/sm90.cu)
+add_library(kiln_cuda_sm90 OBJECT cholesky/sm90.cu gemm/sm90.cu gemm/sm90_launch.cu)
 set_target_properties(kiln_cuda_sm90 PROPERTIES CUDA_ARCHITECTURES 90a-real)
 
 # Everything else. The PTX for 8.0 serves any device without machine code here.
 add_library(kiln_cuda
   cholesky/blocked.cu cholesky/enqueue.cpp cholesky/one_tile.cu cholesky/registers.cu
   cholesky/regroup.cu cholesky/select.cpp cholesky/update.cu
-  gemm/select.cpp gemm/tensor_map.cpp $<TARGET_OBJECTS:kiln_cuda_sm90>
+  gemm/cost.cpp gemm/enqueue.cpp gemm/pack.cu gemm/parts.cu gemm/plan.cpp gemm/select.cpp
+  gemm/tensor_map.cpp $<TARGET_OBJECTS:kiln_cuda_sm90>
   gemv/gemv.cu gemv/select.cpp
   runtime/borrow.cpp runtime/device.cpp
   scan/scan.cu scan/select.cpp

@@ -105,14 +105,6 @@ class CholeskyFixture : public OnTarget {
   }
 };
 
-class LargeFixture : public CholeskyFixture {
- protected:
-  void SetUp() override {
-    if (std::getenv("KILN_LARGE_TESTS") == nullptr)
-      GTEST_SKIP() << "run these with tests/run -L large";
-    CholeskyFixture::SetUp();
-    if (!IsSkipped() && target().capability() == 0) GTEST_SKIP() << "these need a GPU";
-  }
-};
+using LargeFixture = WhenAsked<CholeskyFixture>;
 
 }  // namespace kiln::support

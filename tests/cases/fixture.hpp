@@ -32,6 +32,7 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
   }
 
   const Target& target() const { return *target_; }
+  void switch_to(std::unique_ptr<Target> target) { target_ = std::move(target); }
 
   // Runs the problem, asserting which path takes it, so that a silent fallback cannot pass.
   // `covered` says whether a hand-written kernel should. False if the target has no way to run it.
@@ -54,6 +55,18 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
 
  private:
   std::unique_ptr<Target> target_;
+};
+
+// For cases that need gigabytes or n > 2048.
+template <class Fixture>
+class WhenAsked : public Fixture {
+ protected:
+  void SetUp() override {
+    if (std::getenv("KILN_LARGE_TESTS") == nullptr)
+      GTEST_SKIP() << "run these with tests/run -L large";
+    Fixture::SetUp();
+    if (!this->IsSkipped() && this->target().capability() == 0) GTEST_SKIP() << "these need a GPU";
+  }
 };
 
 inline void expect_right(const Verdict& verdict) {

@@ -1,62 +1,11 @@
-#include <set>
-
-#include "cases/fixture.hpp"
+#include "cases/gemm.hpp"
 
 namespace kiln::support {
 namespace {
 
-class GemmFixture : public OnTarget {
- protected:
-  struct Case {
-    Index m, n, k;
-    Layout a = Layout::padded_right;
-    Layout b = Layout::padded_right;  // Of b(n, k), which is passed transposed.
-    Layout c = Layout::right;
-    double alpha = 1;
-    double beta = 0;
-  };
-
-  bool is_hopper() const { return target().capability() == 90; }
-
-  // Returns the name of the kernel that ran.
-  template <class In, class Out>
-  std::string_view check(const Case& t) const {
-    SCOPED_TRACE(testing::Message()
-                 << typeid(Types<In, Out>).name() << ", " << t.m << " x " << t.n << " x " << t.k
-                 << ", layouts " << int(t.a) << int(t.b) << int(t.c));
-    const auto a_values = random_values<In>(t.m * t.k, 1);
-    const auto b_values = random_values<In>(t.n * t.k, 2);
-    const auto c_values = random_values<Out>(t.beta == 0 ? 0 : t.m * t.n, 3);
-    const Array<In, 2> a(target(), {t.m, t.k}, t.a);
-    const Array<In, 2> b(target(), {t.n, t.k}, t.b);
-    const Array<Out, 2> c(target(), {t.m, t.n}, t.c);
-    if (t.beta != 0) c.set(c_values);
-
-    using Scalar = decltype(GemmProblem<In, Out>::alpha);
-    const GemmProblem<In, Out> problem{*a.set(a_values), transposed(*b.set(b_values)), *c,
-                                       static_cast<Scalar>(t.alpha), static_cast<Scalar>(t.beta)};
-    const auto suits_tma = [&](Layout layout) {
-      return layout == Layout::padded_right || (layout == Layout::right && t.k % 8 == 0);
-    };
-    if (run_if(is_hopper() && sizeof(In) == 2 && suits_tma(t.a) && suits_tma(t.b), problem)) {
-      Product product(t.m, t.n, t.k, doubles(a_values), doubles(b_values));
-      product.scale(t.alpha, t.beta, doubles(c_values));
-      Verdict verdict;
-      product.judge(verdict, c.get().data());
-      expect_right(verdict);
-    }
-    return target().kernel(problem).name;
-  }
-
-  void check_every_type(const Case& t) const {
-    GemmTypes::for_each([&](auto types) {
-      check<typename decltype(types)::Input, typename decltype(types)::Output>(t);
-    });
-  }
-};
-
 KILN_SUITE(Gemm, GemmFixture);
 KILN_SUITE(LongGemm, GemmFixture);
+KILN_SUITE(LargeGemm, WhenAsked<GemmFixture>);
 
 TEST_P(Gemm, EveryTypeWithAlphaAndBeta) {
   check_every_type({70, 96, 1304, Layout::right, Layout::right});
@@ -82,53 +31,72 @@ TEST_P(Gemm, AroundEveryTileEdge) {
   for (const Index k : {1, 15, 16, 17, 63, 64, 65, 129}) check_every_type({33, 31, k});
 }
 
-TEST_P(Gemm, NothingIsReadThroughAZeroFactor) {
-  const Array<half, 2> a(target(), {5, 8});
-  const Array<half, 2> b(target(), {6, 8});
-  const Array<half, 2> c(target(), {5, 6});
-  const auto expect_c = [&](bool covered, Index k, float alpha, float beta, double expected) {
-    const GemmProblem<half, half> problem{block(*a, 0, 0, 5, k), transposed(block(*b, 0, 0, 6, k)),
-                                          *c, alpha, beta};
-    if (run_if(covered, problem)) {
-      EXPECT_EQ(c.values(), std::vector<double>(30, expected));
+TEST_P(Gemm, NothingIsReadThroughAZeroFactor) { expect_zero_factors_read_nothing(); }
+
+TEST_P(Gemm, PartialSumsPassWhatHalfCanHold) { expect_partial_sums_in_float(); }
+
+TEST_P(Gemm, LongSumsOfFewElements) {
+  for (const Layout layout : {Layout::right, Layout::left, Layout::strided}) {
+    const auto kernel = check<half, half>({24, 41, 20000, layout, layout, layout, 0.5, -1});
+    EXPECT_EQ(kernel.find("_split") != kernel.npos, runs_on_hopper()) << kernel;
+    EXPECT_EQ(kernel.find("_packed") != kernel.npos, runs_on_hopper() && layout != Layout::right)
+        << kernel;
+  }
+}
+
+TEST_P(Gemm, OperandsThatRepeatOneRowOrColumn) {
+  const Array<half, 1> line(target(), {40});
+  const Array<float, 2> c(target(), {40, 40});
+  const Strided<const half, 2> rows{line.fill(3).data(), {40, 40}, {0, 1}};
+  if (run_if(is_hopper(), GemmProblem<half, float>{rows, rows, *c})) {
+    EXPECT_EQ(c.values(), std::vector<double>(1600, 360));
+  }
+}
+
+// Each product reads the one before and overwrites the one before that, with nothing between them.
+TEST_P(Gemm, CallsOnOneInstanceKeepTheirOrder) {
+  constexpr Index n = 136;
+  std::vector<half> shift(n * n, half(0));
+  for (Index i = 0; i < n; ++i) shift[i * n + (i + 1) % n] = half(1);
+  const std::vector<half> start = random_values<half>(n * n, 1);
+  for (const Layout layout : {Layout::right, Layout::misaligned}) {
+    const Array<half, 2> by(target(), {n, n});
+    const Array<half, 2> x[] = {{target(), {n, n}, layout}, {target(), {n, n}, layout}};
+    by.set(shift);
+    x[0].set(start);
+    Workspace workspace;
+    const Index turns = target().capability() > 0 ? n : 2;
+    for (Index i = 0; i < turns; ++i) {
+      if (!run_if(is_hopper(), GemmProblem<half, half>{*by, *x[i % 2], *x[1 - i % 2]}, &workspace))
+        return;
     }
-  };
-  c.fill(3);
-  expect_c(false, 8, 0, 2, 6);  // a and b are NaN.
-  a.fill(1);
-  b.fill(1);
-  c.fill(not_a_number);
-  expect_c(is_hopper(), 8, 1, 0, 8);
-  c.fill(not_a_number);
-  expect_c(false, 0, 1, 0, 0);
-}
-
-TEST_P(Gemm, PartialSumsPassWhatHalfCanHold) {
-  const Array<half, 2> a(target(), {1, 8192});
-  const Array<half, 2> c(target(), {1, 1});
-  if (run_if(is_hopper(), GemmProblem<half, half>{*a.fill(4), transposed(*a), *c, 0x1p-10F, 0})) {
-    EXPECT_EQ(c.values()[0], 128);
+    std::vector<half> expected = start;
+    std::rotate(expected.begin(), expected.begin() + turns % n * n, expected.end());
+    EXPECT_EQ(x[0].values(), doubles(expected));
   }
 }
 
-// Shapes that take each Hopper configuration on a card of 132 multiprocessors, with ragged edges,
-// with several tiles to a block, and with enough steps to go round the ring of stages.
-TEST_P(LongGemm, EveryConfiguration) {
-  const bool on_gpu = target().capability() > 0;
-  const Case cases[] = {{63, 4223, 1},   {63, 8447, 1},   {61, 29567, 1},  {127, 16895, 1},
-                        {127, 29567, 1}, {255, 16895, 1}, {2049, 4097, 1}, {129, 60001, 1}};
-  std::set<std::string_view> kernels;
-  for (Case t : cases) {
-    t.k = !on_gpu ? 9 : t.n < 10000 && t.m < 100 ? 1201 : 457;
-    t.c = Layout::padded_right;
-    kernels.insert(check<half, half>(t));
-    t.k = on_gpu ? 65 : 3;
-    t.beta = 0.5;
-    if (t.m < 256) check<bfloat16, float>(t);
+TEST_P(LongGemm, SeededShapesAndLayouts) {
+  const Index longest = target().capability() > 0 ? 900 : 90;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const auto extent = [&](Index i) {
+      const auto value = static_cast<Index>(1 + random_bits(seed, i) % longest);
+      return seed % 2 == 0 ? value : detail::ceil_div(value, 8) * 8;
+    };
+    const auto layout = [&](Index i) { return all_layouts[random_bits(seed, i) % 6]; };
+    const Case t{extent(0), extent(1), extent(2), layout(3),
+                 layout(4), layout(5), 1.25,      seed % 3 == 0 ? -0.75 : 0};
+    seed % 4 < 2 ? check<half, half>(t) : check<bfloat16, float>(t);
   }
-  if (is_hopper() && target().uses_handwritten_kernels()) {
-    EXPECT_GE(kernels.size(), 5);  // Six, unless the card has fewer multiprocessors.
-  }
+}
+
+// These are streamed and prefetched, or packed in several passes.
+TEST_P(LongGemm, OperandsOfManyMegabytes) {
+  if (!runs_on_hopper()) GTEST_SKIP() << "only the Hopper kernel treats these differently";
+  check<half, half>({9, 8200, 1100});
+  check<half, half>({8200, 72, 1100, Layout::left, Layout::left, Layout::left});
+  check<half, half>({5, 11000, 1001, Layout::right, Layout::right, Layout::right, 2, 1});
+  check<half, float>({11001, 5, 1001, Layout::left, Layout::left, Layout::left});
 }
 
 TEST_P(LongGemm, BothSidesOfEverySelectorThreshold) {
@@ -153,6 +121,8 @@ TEST_P(LongGemm, BothSidesOfEverySelectorThreshold) {
     }
   }
 }
+
+TEST_P(LargeGemm, OutputPastTwoToThe31) { expect_output_past_two_to_the_31(); }
 
 }  // namespace
 }  // namespace kiln::support

@@ -69,26 +69,5 @@ TEST_P(Large, CholeskyOfEveryFamilyInFloat) { expect_families_accurate<float>(25
 
 TEST_P(Large, CholeskyOfEveryFamilyInDouble) { expect_families_accurate<double>(2501); }
 
-TEST_P(Large, GemmOutputPastTwoToThe31) {
-  constexpr Index m = 74899;
-  constexpr Index n = 28672;
-  constexpr Index k = 8;
-  const auto a_values = random_values<half>(m * k, 1);
-  const auto b_values = random_values<half>(n * k, 2);
-  const Array<half, 2> a(target(), {m, k});
-  const Array<half, 2> b(target(), {n, k});
-  const Buffer<half> c(target(), m * n);
-  c.repeat({half(NAN)});
-  if (!run_if(target().capability() == 90,
-              GemmProblem<half, half>{*a.set(a_values), transposed(*b.set(b_values)),
-                                      row_major(c.data(), m, n)})) {
-    return;
-  }
-  Verdict verdict;
-  Product(1, n, k, doubles(std::vector(a_values.end() - k, a_values.end())), doubles(b_values))
-      .judge(verdict, c.read((m - 1) * n, n).data());
-  expect_right(verdict);
-}
-
 }  // namespace
 }  // namespace kiln::support

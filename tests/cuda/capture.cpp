@@ -6,20 +6,32 @@
 namespace kiln::support {
 namespace {
 
-KILN_SUITE(Capture, CholeskyFixture);
-
-TEST_P(Capture, CholeskyReplaysOnNewData) {
-  auto* const stream = static_cast<cudaStream_t>(target().cuda_stream());
-  for (const Index n : {20, 70, 300}) {
-    const Array<float, 3> a(target(), {2, n, n}, Layout::left);
-    const Array<int, 1> info(target(), {2});
-    const CholeskyProblem<float> problem{*a, *a, *info};
+class CaptureFixture : public CholeskyFixture {
+ protected:
+  // Returns a function that replays the call.
+  std::function<void()> capture(const AnyProblem& problem) const {
+    auto* const stream = static_cast<cudaStream_t>(target().cuda_stream());
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t replay = nullptr;
     check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     run(problem);
     check_cuda(cudaStreamEndCapture(stream, &graph));
     check_cuda(cudaGraphInstantiate(&replay, graph));
+    check_cuda(cudaGraphDestroy(graph));
+    return [stream, owned = std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy)] {
+      check_cuda(cudaGraphLaunch(owned.get(), stream));
+    };
+  }
+};
+
+KILN_SUITE(Capture, CaptureFixture);
+
+TEST_P(Capture, CholeskyReplaysOnNewData) {
+  for (const Index n : {20, 70, 300}) {
+    const Array<float, 3> a(target(), {2, n, n}, Layout::left);
+    const Array<int, 1> info(target(), {2});
+    const CholeskyProblem<float> problem{*a, *a, *info};
+    const auto replay = capture(problem);
     for (const int seed : {1, 2}) {
       std::vector<float> input = make_matrix<float>(Family::dense, n, seed);
       const std::vector<float> other = scaled_identity<float>(n, seed == 1 ? -1 : 1);
@@ -29,12 +41,25 @@ TEST_P(Capture, CholeskyReplaysOnNewData) {
       const std::vector<float> expected = a.get();
       a.set(input);
       info.fill(-7);
-      check_cuda(cudaGraphLaunch(replay, stream));
+      replay();
       EXPECT_TRUE(same_bits(a.get(), expected)) << n;
       EXPECT_EQ(info.get(), (std::vector{0, seed == 1 ? 1 : 0}));
     }
-    check_cuda(cudaGraphExecDestroy(replay));
-    check_cuda(cudaGraphDestroy(graph));
+  }
+}
+
+TEST_P(Capture, GemmThatPacksAndSplitsReplaysOnNewData) {
+  if (target().capability() != 90) GTEST_SKIP() << "there is no hand-written GEMM";
+  constexpr Index k = 9001;
+  const Array<half, 2> a(target(), {3, k});
+  const Array<float, 2> c(target(), {3, 3});
+  const GemmProblem<half, float> problem{*a, transposed(*a), *c};
+  EXPECT_NE(target().kernel(problem).name.find("_split_packed"), std::string_view::npos);
+  const auto replay = capture(problem);
+  for (const double value : {1, 2}) {
+    a.fill(value);
+    replay();
+    EXPECT_EQ(c.values(), std::vector<double>(9, value * value * k));
   }
 }
 

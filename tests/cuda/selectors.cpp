@@ -9,10 +9,6 @@ namespace {
 
 constexpr Device h100{90, 132};
 
-GemmShape row_major_gemm(Index m, Index n, Index k) {
-  return {m, n, k, 2, {2 * k, 1, 0}, {2 * k, 1, 0}};
-}
-
 TEST(Selectors, GenericKernelsServeEveryDeviceFromAmpereOn) {
   for (const int capability : {70, 75, 80, 86, 89, 90, 100, 103, 120}) {
     const Device device{capability, 100};
@@ -22,13 +18,6 @@ TEST(Selectors, GenericKernelsServeEveryDeviceFromAmpereOn) {
       EXPECT_EQ(static_cast<bool>(choice), capability >= 80) << capability;
       EXPECT_NE(choice.kernel.empty(), choice.reason.empty());
     }
-  }
-}
-
-TEST(Selectors, HopperGemmNeedsExactlyItsCapability) {
-  for (const int capability : {80, 89, 90, 100, 103, 120}) {
-    EXPECT_EQ(static_cast<bool>(select_gemm(row_major_gemm(64, 64, 64), {capability, 132})),
-              capability == 90);
   }
 }
 
@@ -48,35 +37,6 @@ TEST(Selectors, FastCholeskyIsForFloatTilesOnly) {
   EXPECT_EQ(kernel(129, 4), "kiln::cuda::sm90::cholesky_fast_tiles");
   EXPECT_EQ(kernel(129, 8), "kiln::cuda::sm90::cholesky_tiles");
   EXPECT_EQ(kernel(128, 4), "kiln::cuda::cholesky_one_tile");
-}
-
-TEST(Selectors, GemmTilesFillTheDevice) {
-  const auto kernel = [](Index m, Index n, const Device& device = h100) {
-    return select_gemm(row_major_gemm(m, n, 4096), device).kernel;
-  };
-  EXPECT_EQ(kernel(63, 4223), "kiln::cuda::sm90::gemm_64x32");
-  EXPECT_EQ(kernel(63, 8447), "kiln::cuda::sm90::gemm_64x64");
-  EXPECT_EQ(kernel(61, 29567), "kiln::cuda::sm90::gemm_64x224");
-  EXPECT_EQ(kernel(127, 16895), "kiln::cuda::sm90::gemm_128x128");
-  EXPECT_EQ(kernel(127, 29567), "kiln::cuda::sm90::gemm_128x224");
-  EXPECT_EQ(kernel(255, 16895), "kiln::cuda::sm90::gemm_128x256");
-  EXPECT_EQ(kernel(127, 29000, {90, 114}), "kiln::cuda::sm90::gemm_128x256");
-}
-
-TEST(Selectors, GemmDeclinesWhatTmaCannotRead) {
-  const auto takes = [](const auto& change) {
-    GemmShape shape = row_major_gemm(64, 64, 64);
-    change(shape);
-    return static_cast<bool>(select_gemm(shape, h100));
-  };
-  EXPECT_TRUE(takes([](GemmShape& s) { s.a.row_bytes += 16; }));
-  EXPECT_FALSE(takes([](GemmShape& s) { s.a.row_bytes += 2; }));
-  EXPECT_FALSE(takes([](GemmShape& s) { s.a.row_bytes = 0; }));
-  EXPECT_FALSE(takes([](GemmShape& s) { s.b.address = 8; }));
-  EXPECT_FALSE(takes([](GemmShape& s) { s.b.k_stride = 64; }));
-  EXPECT_FALSE(takes([](GemmShape& s) { s.input_bytes = 4; }));
-  EXPECT_FALSE(takes([](GemmShape& s) { s.k = 0; }));
-  EXPECT_FALSE(takes([](GemmShape& s) { s.m = Index{1} << 31; }));
 }
 
 TEST(Selectors, GemvLoadsAsWideAsAlignmentAllows) {

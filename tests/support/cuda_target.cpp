@@ -8,15 +8,16 @@ namespace {
 
 class CudaTarget final : public Target {
  public:
-  explicit CudaTarget(int posing_as) : posing_as_(posing_as) {
+  explicit CudaTarget(const std::optional<Pose>& pose) : pose_(pose) {
     check_cuda(cuda::current_device(device_));
-    if (posing_as != 0) device_.capability = posing_as;
+    if (pose && pose->capability != 0) device_.capability = pose->capability;
+    if (pose && pose->multiprocessors != 0) device_.multiprocessors = pose->multiprocessors;
   }
 
   int capability() const override { return device_.capability; }
   bool uses_handwritten_kernels() const override { return true; }
   void* cuda_stream() const override { return stream_.get(); }
-  std::unique_ptr<Target> another() const override { return make_cuda_target(posing_as_); }
+  std::unique_ptr<Target> another() const override { return make_cuda_target(pose_); }
 
   Kernel kernel(const AnyProblem& problem) const override {
     const auto choice =
@@ -52,25 +53,26 @@ class CudaTarget final : public Target {
  private:
   template <class Problem>
   cuda::Status launch(const Problem& problem, Workspace* workspace) const {
-    if (posing_as_ == 0) return cuda::launch(problem, stream_.get(), workspace);
+    if (!pose_) return cuda::launch(problem, stream_.get(), workspace);
     detail::check(problem);
-    const cuda::Choice choice = cuda::choose(problem, device_);
+    cuda::Choice choice = cuda::choose(problem, device_);
+    choice.variant = pose_->variant.value_or(choice.variant);
     if (!choice) return {cuda::Status::unsupported, cudaSuccess, std::string(choice.reason)};
     check_cuda(cuda::enqueue(problem, choice, {stream_.get(), workspace, device_}));
     return {};
   }
 
-  int posing_as_;
+  std::optional<Pose> pose_;
   std::shared_ptr<CUstream_st> stream_ = make_stream();
   cuda::Device device_;
 };
 
 }  // namespace
 
-std::unique_ptr<Target> make_cuda_target(int capability) {
+std::unique_ptr<Target> make_cuda_target(const std::optional<Pose>& pose) {
   int devices = 0;
   if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return nullptr;
-  return std::make_unique<CudaTarget>(capability);
+  return std::make_unique<CudaTarget>(pose);
 }
 
 }  // namespace kiln::support

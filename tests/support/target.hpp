@@ -5,6 +5,7 @@
 
 #include <kiln/options.hpp>
 #include <memory>
+#include <optional>
 #include <variant>
 
 namespace kiln::support {
@@ -66,9 +67,15 @@ class Target {
   virtual void copy(void* to, const void* from, std::size_t bytes, Direction direction) const = 0;
 };
 
-// The plain CUDA interface on a new stream, or nothing if there is no GPU. With a `capability`,
-// it runs the kernels that the selectors choose for such a device.
-std::unique_ptr<Target> make_cuda_target(int capability = 0);
+// What a target pretends of its device, or forces on the selector. Zero is the device's own value.
+struct Pose {
+  int capability = 0;
+  int multiprocessors = 0;
+  std::optional<int> variant{};
+};
+
+// The plain CUDA interface on a new stream, or nothing if there is no GPU.
+std::unique_ptr<Target> make_cuda_target(const std::optional<Pose>& pose = {});
 
 // The default execution space. On CUDA it has a new stream, unless it is given one to borrow.
 std::unique_ptr<Target> make_kokkos_target(Path path, int team_size = 0,

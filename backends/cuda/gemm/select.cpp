@@ -1,29 +1,59 @@
 #include "runtime/select.hpp"
 
-#include <kiln/cuda/gemm.hpp>
+#include <array>
+#include <map>
 
-#include "gemm/sm90_configs.hpp"
+#include "gemm/cost.hpp"
 
 namespace kiln::cuda {
 namespace {
 
-using detail::ceil_div;
-
-bool suits_tma(const GemmOperand& operand, Index k) {
-  return operand.k_stride == 1 && operand.address % 16 == 0 && operand.row_bytes % 16 == 0 &&
-         operand.row_bytes >= 2 * k && operand.row_bytes < Index{1} << 40;
+std::string spell(const Tiling& tiling, bool packed) {
+  const sm90::GemmConfig& config = sm90::gemm_configs[tiling.config];
+  return "kiln::cuda::sm90::gemm_" + std::to_string(config.rows()) + "x" +
+         std::to_string(config.columns) + (tiling.swapped ? "_swapped" : "") +
+         (tiling.shared != Tiling::nothing ? "_paired" : "") + (tiling.splits > 1 ? "_split" : "") +
+         (packed ? "_packed" : "");
 }
 
-// Estimated cycles per step of k: the waves of tiles, times the slower of a tile's products and its
-// loads from L2.
-double cost(const sm90::GemmConfig& config, const GemmShape& shape, const Device& device) {
-  constexpr double products_per_cycle = 2048;
-  constexpr double bytes_per_cycle = 50;
-  const Index tiles = ceil_div(shape.m, config.tile_m) * ceil_div(shape.n, config.tile_n);
-  const Index loaded_rows = std::min<Index>(shape.m, config.tile_m) + config.tile_n;
-  return static_cast<double>(ceil_div(tiles, device.multiprocessors)) *
-         std::max(config.tile_m * config.tile_n / products_per_cycle,
-                  static_cast<double>(2 * loaded_rows) / bytes_per_cycle);
+// A choice holds only a view of its name, so every name lives as long as the program.
+std::string_view name_of(Tiling tiling, bool packed) {
+  using Names = std::map<std::pair<int, bool>, std::string>;
+  static const Names& names = *[] {
+    auto* const all = new Names;
+    for (Tiling each : unsplit_tilings()) {
+      for (each.splits = 1; each.splits <= 2; ++each.splits) {
+        for (const bool packs : {false, true}) (*all)[{each.variant(), packs}] = spell(each, packs);
+      }
+    }
+    return all;
+  }();
+  tiling.splits = std::min(tiling.splits, 2);
+  return names.at({tiling.variant(), packed});
+}
+
+Choice choose_afresh(const GemmShape& shape, const Device& device) {
+  const GemmPlan plan(shape);
+  if (plan.a.rows == 0 || plan.b.rows == 0)
+    return decline("TMA cannot read an operand, and its rows are too long to pack");
+  const Tiling tiling = cheapest_tiling(shape, plan, std::max(device.multiprocessors, 1));
+  return {name_of(tiling, plan.a.packed_bytes + plan.b.packed_bytes > 0), {}, tiling.variant()};
+}
+
+// The search takes longer than a launch, so each thread remembers its last few answers.
+Choice choose_or_recall(const GemmShape& shape, const Device& device) {
+  const auto aligned = [](const GemmOperand& operand) { return Index{operand.address % 16 == 0}; };
+  const std::array<Index, 10> question{shape.m,           shape.n,
+                                       shape.k,           shape.a.row_bytes,
+                                       shape.a.k_stride,  aligned(shape.a),
+                                       shape.b.row_bytes, shape.b.k_stride,
+                                       aligned(shape.b),  device.multiprocessors};
+  thread_local std::array<std::pair<std::array<Index, 10>, Choice>, 16> answers{};
+  thread_local std::size_t asked = 0;
+  for (const auto& [known, choice] : answers) {
+    if (known == question) return choice;
+  }
+  return (answers[asked++ % answers.size()] = {question, choose_afresh(shape, device)}).second;
 }
 
 }  // namespace
@@ -35,15 +65,10 @@ Choice select_gemm(const GemmShape& shape, const Device& device) {
   if (shape.m == 0 || shape.n == 0 || shape.k == 0) return decline("there is nothing to multiply");
   if (std::max({shape.m, shape.n, shape.k}) > INT_MAX / 2)
     return decline("an extent is too large for TMA");
-  if (!suits_tma(shape.a, shape.k) || !suits_tma(shape.b, shape.k)) {
-    return decline("the kernel needs a and b contiguous along k, in rows aligned to 16 bytes");
-  }
-  const auto& configs = sm90::gemm_configs;
-  const auto* best =
-      std::min_element(configs.begin(), configs.end(), [&](const auto& a, const auto& b) {
-        return cost(a, shape, device) < cost(b, shape, device);
-      });
-  return {best->name, {}, static_cast<int>(best - configs.begin())};
+  // Tiles are counted in an int, and none is smaller than this.
+  if (detail::ceil_div(shape.m, 32) * detail::ceil_div(shape.n, 32) > max_blocks / 2)
+    return too_large;
+  return choose_or_recall(shape, device);
 }
 
 }  // namespace kiln::cuda

@@ -1,215 +1,200 @@
-// Persistent blocks walk the tiles of c. One thread feeds a ring of shared-memory stages by TMA.
-// Each consumer warpgroup multiplies 64 rows by wgmma and stores them from registers, while the
-// ring already fills for the next tile.
+// Persistent blocks, alone or in pairs, walk the tiles of the product. Two threads feed a ring of
+// shared-memory stages by TMA, and each consumer warpgroup multiplies its rows of the tile by
+// wgmma. A finished tile waits in registers and leaves during the next one's first steps.
 
-#include <kiln/cuda/gemm.hpp>
-
-#include "gemm/sm90_configs.hpp"
-#include "gemm/tensor_map.hpp"
-#include "ptx/tma.cuh"
+#include "gemm/sm90_ring.cuh"
+#include "gemm/sm90_store.cuh"
 #include "ptx/wgmma.cuh"
-#include "runtime/kernel.cuh"
 
 namespace kiln::cuda::sm90 {
 namespace {
 
-constexpr int group_size = 4 * warp_size;
-constexpr int group_rows = 64;
-constexpr int swizzle_span = 1024;
-
-template <int Variant>
+template <int Number, class Element>
 struct Config {
-  static constexpr int tile_m = gemm_configs[Variant].tile_m;
-  static constexpr int tile_n = gemm_configs[Variant].tile_n;
-  static constexpr int stages = gemm_configs[Variant].stages;
-  static constexpr int consumers = tile_m / group_rows * group_size;
-  static constexpr int threads = consumers + warp_size;
-
-  struct Ring {
-    struct {
-      std::uint16_t a[tile_m][gemm_tile_k];
-      std::uint16_t b[tile_n][gemm_tile_k];
-    } stage[stages];
-    ptx::Barrier full[stages], empty[stages];
-  };
-  static constexpr int shared_bytes = sizeof(Ring) + swizzle_span;
-  static_assert(shared_bytes <= 227 * 1024);
-
-  struct Cursor {
-    int stage = 0;
-    unsigned parity = 0;
-
-    __device__ void advance() {
-      if (++stage < stages) return;
-      stage = 0;
-      parity ^= 1;
-    }
-  };
-};
-
-struct Schedule {
-  int tile_rows, tile_columns, k_steps;
-  unsigned stage_bytes;
-
-  __host__ __device__ Index tiles() const { return Index{tile_rows} * tile_columns; }
-
-  // Down the columns of a band of rows, so that the tiles in flight share their operands in L2.
-  __device__ int2 position(Index tile) const {
-    constexpr int band = 16;
-    const Index band_tiles = Index{band} * tile_columns;
-    const int top = static_cast<int>(tile / band_tiles) * band;
-    const int height = min(band, tile_rows - top);
-    const auto within = static_cast<unsigned>(tile % band_tiles);
-    return make_int2(top + within % height, within / height);
-  }
+  using In = Element;
+  static constexpr int groups = gemm_configs[Number].groups;
+  static constexpr int slabs = gemm_configs[Number].slabs;
+  static constexpr int rows = gemm_configs[Number].rows();
+  static constexpr int columns = gemm_configs[Number].columns;
+  static constexpr bool takes_right_across = gemm_configs[Number].takes_right_across();
+  static constexpr int threads = (groups + 1) * group_size;
 };
 
 template <class C>
-__device__ void produce(typename C::Ring& ring, const CUtensorMap& a, const CUtensorMap& b,
-                        const Schedule& schedule) {
-  typename C::Cursor at;
-  for (Index tile = blockIdx.x; tile < schedule.tiles(); tile += gridDim.x) {
-    const auto [row, column] = schedule.position(tile);
-    for (int step = 0; step < schedule.k_steps; ++step, at.advance()) {
-      ring.empty[at.stage].wait(at.parity ^ 1);
-      ptx::Barrier& full = ring.full[at.stage];
-      full.arrive_expecting(schedule.stage_bytes);
-      full.load_box(ring.stage[at.stage].b, b, step * gemm_tile_k, column * C::tile_n);
-      full.load_box(ring.stage[at.stage].a, a, step * gemm_tile_k, row * C::tile_m);
+class Consumer {
+ public:
+  __device__ Consumer(const GemmArguments& g, std::uint32_t shared, int group)
+      : g_(g),
+        group_(group),
+        ring_(shared, g.pipeline, group * group_bytes),
+        outbox_(shared + g.pipeline.buffer_offset(group), group) {}
+
+  __device__ void run() {
+    const Place place(g_.schedule);
+    for (int job = place.first_job; job < g_.schedule.jobs(); job += place.clusters) {
+      const GemmTask task = g_.schedule.task(job, place.rank);
+      const Slab first{task.row * C::rows + group_ * C::slabs * slab_rows, task.column * C::columns,
+                       task.split};
+      if (first.row >= g_.rows() || first.column >= g_.columns()) {
+        skip(task.steps);
+        continue;
+      }
+      multiply(task.steps);
+      outbox_.send_all(g_);
+      store<In>(sum_, g_, first, outbox_);
+    }
+    outbox_.send_all(g_);
+    ptx::wait_for_stores();
+  }
+
+ private:
+  using In = typename C::In;
+  static constexpr int group_bytes = C::slabs * square_bytes;
+  static constexpr int steps_per_square =
+      4;  // Spreads the stores, and the groups' pauses for them.
+
+  __device__ void skip(int steps) {
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step, ring_.advance()) {
+      ring_.wait_until_full();
+      __syncwarp();
+      ring_.release(g_.schedule.cluster());
     }
   }
-}
 
-// One step's products stay in flight while the next step's are issued; its stage is released after.
-template <class C, class In>
-__device__ void multiply(float (&sum)[C::tile_n / 2], typename C::Ring& ring,
-                         typename C::Cursor& at, int k_steps) {
-  const int first_row = threadIdx.x / group_size * group_rows;
-  const bool releases = threadIdx.x % warp_size == 0;
-  int previous = 0;
-  for (int step = 0; step < k_steps; ++step, at.advance()) {
-    ring.full[at.stage].wait(at.parity);
-    __syncwarp();
-    const auto& stage = ring.stage[at.stage];
+  __device__ void multiply(int steps) {
+    const bool left_across = g_.sources[0].across;
+    if constexpr (C::takes_right_across) {
+      if (g_.sources[1].across)
+        return left_across ? multiply<true, true>(steps) : multiply<false, true>(steps);
+    }
+    left_across ? multiply<true, false>(steps) : multiply<false, false>(steps);
+  }
+
+  // Unless the pipeline is eager, one step's products stay in flight while the next step's are
+  // issued, and its stage is released after that.
+  template <bool LeftAcross, bool RightAcross>
+  __device__ void multiply(int steps) {
+    const int cluster = g_.schedule.cluster();
+    Ring previous = ring_;
+    settle();
+    int step = 0;
+#pragma unroll 1
+    do {
+      issue<LeftAcross, RightAcross>(step > 0);
+      if (g_.pipeline.eager) {
+        ptx::wgmma_wait<0>();
+        ring_.release(cluster);
+      } else {
+        ptx::wgmma_wait<1>();
+        previous.release(step > 0 ? cluster : 0);
+      }
+      previous = ring_;
+      ring_.advance();
+      if (!outbox_.is_empty() && (step & (steps_per_square - 1)) == group_) outbox_.send_square(g_);
+    } while (++step < steps);
+    ptx::wgmma_wait<0>();
+    previous.release(g_.pipeline.eager ? 0 : cluster);
+    settle();
+  }
+
+  template <bool LeftAcross, bool RightAcross>
+  __device__ void issue(bool accumulate) {
+    constexpr int left_pitch = LeftAcross ? line_bytes : sizeof(In);
+    constexpr int right_pitch = RightAcross ? line_bytes : sizeof(In);
+    const std::uint64_t left = ptx::wgmma_descriptor(ring_.address());
+    const std::uint64_t right =
+        ptx::wgmma_advance(left, g_.pipeline.left_bytes - group_ * group_bytes);
+    ring_.wait_until_full();
     ptx::wgmma_fence();
 #pragma unroll
-    for (int k = 0; k < gemm_tile_k; k += 16) {
-      ptx::wgmma<In>(sum, ptx::wgmma_descriptor(&stage.a[first_row][k]),
-                     ptx::wgmma_descriptor(&stage.b[0][k]), step > 0 || k > 0);
+    for (int k = 0; k < gemm_step; k += 16) {
+#pragma unroll
+      for (int slab = 0; slab < C::slabs; ++slab) {
+        ptx::wgmma<In, LeftAcross, RightAcross>(
+            sum_[slab], ptx::wgmma_advance(left, slab * square_bytes + k * left_pitch),
+            ptx::wgmma_advance(right, k * right_pitch), accumulate || k > 0);
+      }
     }
     ptx::wgmma_commit();
-    ptx::wgmma_wait<1>();
-    if (step > 0 && releases) ring.empty[previous].arrive();
-    previous = at.stage;
   }
-  ptx::wgmma_wait<0>();
-  ptx::wgmma_settle(sum);
-  if (releases) ring.empty[previous].arrive();
-}
 
-template <int Count, class Out>
-__device__ void store(const float (&sum)[Count], const Strided<Out, 2>& c, float alpha,
-                      float beta) {
-  const int columns = static_cast<int>(c.extent[1]);
-  const int column = threadIdx.x % 4 * 2;
+  __device__ void settle() {
 #pragma unroll
-  for (int lower = 0; lower < 2; ++lower) {
-    const int row = threadIdx.x / warp_size * 16 + threadIdx.x % warp_size / 4 + 8 * lower;
-    if (row >= c.extent[0]) return;
-    const Strided<Out, 1> line = slice(c, row);
-    const float* value = sum + 2 * lower;
-    if (beta == 0 && columns == 2 * Count && is_packed<2>(line)) {
-#pragma unroll
-      for (int j = 0; j < Count / 4; ++j) {
-        store_pack(line.data + column + 8 * j,
-                   Pack<Out, 2>{{convert<Out>(alpha * value[4 * j]),
-                                 convert<Out>(alpha * value[4 * j + 1])}});
-      }
-    } else {
-      Out* out = &line(column);
-#pragma unroll
-      for (int j = 0; j < Count / 4; ++j) {
-#pragma unroll
-        for (int e = 0; e < 2; ++e) {
-          if (8 * j + e < columns - column)
-            detail::store_scaled(*out, value[4 * j + e], alpha, beta);
-          out += (e == 0 ? 1 : 7) * line.stride[0];
-          asm volatile(
-              ""
-              : "+l"(out));  // Or every offset is computed ahead of the tile loop, and spills.
-        }
-      }
+    for (auto& slab : sum_) ptx::wgmma_settle(slab);
+  }
+
+  const GemmArguments& g_;
+  int group_;
+  Ring ring_;
+  Outbox<In, C::slabs, C::columns> outbox_;
+  float sum_[C::slabs][C::columns / 2] = {};
+};
+
+// A stage is full when both producers' bytes have landed, and empty when every consumer warp of the
+// cluster has read it.
+__device__ void prepare(const GemmArguments& g, StageBarriers* barriers, int warp, int groups) {
+  const int cluster = g.schedule.cluster();
+  if (warp < 2 && ptx::elect()) {
+    const int arrivals = warp == 0 ? 2 : groups * group_size / warp_size * cluster;
+#pragma unroll 1
+    for (int stage = 0; stage < g.pipeline.stages; ++stage)
+      (warp == 0 ? barriers[stage].full : barriers[stage].empty).init(arrivals);
+    ptx::publish_barriers_to_cluster();
+  } else if (warp == 2 && ptx::elect()) {
+    for (const Source& source : g.sources) {
+      ptx::prefetch_map(source.whole);
+      ptx::prefetch_map(source.edge);
     }
-  }
-}
-
-template <class C, class In, class Out>
-__global__ __launch_bounds__(C::threads, 1) void gemm_kernel(const __grid_constant__ CUtensorMap a,
-                                                             const __grid_constant__ CUtensorMap b,
-                                                             Strided<Out, 2> c, float alpha,
-                                                             float beta, Schedule schedule) {
-  extern __shared__ std::uint8_t shared[];
-  const auto padding = -static_cast<unsigned>(__cvta_generic_to_shared(shared)) % swizzle_span;
-  auto& ring = *reinterpret_cast<typename C::Ring*>(shared + padding);
-  if (threadIdx.x < C::stages) {
-    ring.full[threadIdx.x].init(1);
-    ring.empty[threadIdx.x].init(C::consumers / warp_size);
-    ptx::publish_barriers();
+    if (g.out.tma_extent[0] > 0) ptx::prefetch_map(g.out.map);
   }
   __syncthreads();
+  if (cluster > 1) ptx::arrive_at_cluster();
+}
 
-  if (threadIdx.x >= C::consumers) {
-    if (threadIdx.x == C::consumers) produce<C>(ring, a, b, schedule);
-    return;
-  }
-  typename C::Cursor at;
-  float sum[C::tile_n / 2] = {};
-  for (Index tile = blockIdx.x; tile < schedule.tiles(); tile += gridDim.x) {
-    multiply<C, In>(sum, ring, at, schedule.k_steps);
-    const auto [row, column] = schedule.position(tile);
-    store(sum, block(c, row * C::tile_m, column * C::tile_n, C::tile_m, C::tile_n), alpha, beta);
+template <class C>
+__global__ __launch_bounds__(C::threads,
+                             1) void gemm_kernel(const __grid_constant__ GemmArguments g) {
+  extern __shared__ __align__(1024) std::uint8_t shared[];
+  // The shuffles tell the compiler that these are the same in all lanes, and not to recompute them.
+  const std::uint32_t address = __shfl_sync(all_lanes, ptx::shared_address(shared), 0);
+  const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
+  prepare(g, reinterpret_cast<StageBarriers*>(shared), warp, C::groups);
+
+  if (const int group = warp / 4; group == C::groups) {
+    if constexpr (C::groups > 1) ptx::shrink_registers<C::groups == 2 ? 24 : 32>();
+    if (const int side = warp % 4; side < 2 && ptx::elect())
+      produce(g, side, side == 0 ? C::rows : C::columns, address);
+  } else {
+    if constexpr (C::groups > 1) ptx::grow_registers<C::groups == 2 ? 240 : 160>();
+    prefetch_small_operands(g, C::groups * group_size);
+    if (g.schedule.cluster() > 1) ptx::wait_for_cluster();
+    ptx::take_turn();
+    Consumer<C>(g, address, group).run();
   }
 }
 
-template <int Variant, class In, class Out>
-cudaError_t enqueue_variant(const GemmProblem<In, Out>& p, int variant, const Queue& queue) {
-  if constexpr (Variant + 1 < gemm_configs.size()) {
-    if (variant != Variant) return enqueue_variant<Variant + 1>(p, variant, queue);
-  }
-  using C = Config<Variant>;
-  // This comes first because it also gives a new host thread the context that the tensor maps need.
-  KILN_TRY(allow_shared(gemm_kernel<C, In, Out>, C::shared_bytes));
-
-  // The box is no taller than a. The stage's other rows hold anything, and reach only rows of the
-  // product that are not stored.
-  const GemmShape shape = gemm_shape(p);
-  const auto a_rows = static_cast<int>(std::min<Index>(C::tile_m, shape.m));
-  CUtensorMap a;
-  CUtensorMap b;
-  KILN_TRY(
-      make_tensor_map(a, p.a.data, shape.m, shape.k, shape.a.row_bytes, {a_rows, gemm_tile_k}));
-  KILN_TRY(
-      make_tensor_map(b, p.b.data, shape.n, shape.k, shape.b.row_bytes, {C::tile_n, gemm_tile_k}));
-
-  const Schedule schedule{static_cast<int>(ceil_div(shape.m, C::tile_m)),
-                          static_cast<int>(ceil_div(shape.n, C::tile_n)),
-                          static_cast<int>(ceil_div(shape.k, gemm_tile_k)),
-                          static_cast<unsigned>((a_rows + C::tile_n) * gemm_tile_k * sizeof(In))};
-  const Index blocks = std::min<Index>(schedule.tiles(), queue.device.multiprocessors);
-  return start(gemm_kernel<C, In, Out>, {blocks, C::threads, C::shared_bytes}, queue.stream, a, b,
-               p.c, p.alpha, p.beta, schedule);
+template <class In, std::size_t... Numbers>
+GemmKernel kernel_among(int config, std::index_sequence<Numbers...>) {
+  const GemmKernel kernels[] = {gemm_kernel<Config<Numbers, In>>...};
+  return kernels[config];
 }
 
 }  // namespace
 
-template <class In, class Out>
-cudaError_t enqueue_gemm(const GemmProblem<In, Out>& problem, int variant, const Queue& queue) {
-  return enqueue_variant<0>(problem, variant, queue);
+template <class In>
+GemmKernel gemm_kernel_for(int config) {
+  return kernel_among<In>(config, std::make_index_sequence<std::size(gemm_configs)>{});
 }
 
-template cudaError_t enqueue_gemm(const GemmProblem<half, half>&, int, const Queue&);
-template cudaError_t enqueue_gemm(const GemmProblem<half, float>&, int, const Queue&);
-template cudaError_t enqueue_gemm(const GemmProblem<bfloat16, bfloat16>&, int, const Queue&);
-template cudaError_t enqueue_gemm(const GemmProblem<bfloat16, float>&, int, const Queue&);
+template GemmKernel gemm_kernel_for<half>(int);
+#ifndef KILN_DEV
+template GemmKernel gemm_kernel_for<bfloat16>(int);
+#else
+template <>
+GemmKernel gemm_kernel_for<bfloat16>(int) {
+  return nullptr;
+}
+#endif
 
 }  // namespace kiln::cuda::sm90

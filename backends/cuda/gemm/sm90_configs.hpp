@@ -1,27 +1,30 @@
 #pragma once
 
-#include <array>
-#include <string_view>
-
 namespace kiln::cuda::sm90 {
 
-inline constexpr int gemm_tile_k = 64;  // One 128-byte swizzled row.
+inline constexpr int slab_rows = 64;  // Of one wgmma.
 
+// The tile of a block: `groups` warpgroups, each with `slabs` slabs of rows, by `columns`.
 struct GemmConfig {
-  std::string_view name;
-  int tile_m;
-  int tile_n;
-  int stages;  // Enough to fill shared memory, so that as many bytes as possible are in flight.
+  int groups;
+  int slabs;
+  int columns;
+
+  constexpr int rows() const { return groups * slabs * slab_rows; }
+  // An operand whose lines run across its rows comes in whole squares.
+  constexpr bool takes_right_across() const { return columns % slab_rows == 0; }
 };
 
-// A choice's variant is an index into this.
-inline constexpr std::array<GemmConfig, 6> gemm_configs{{
-    {"kiln::cuda::sm90::gemm_128x256", 128, 256, 4},
-    {"kiln::cuda::sm90::gemm_128x224", 128, 224, 5},
-    {"kiln::cuda::sm90::gemm_128x128", 128, 128, 7},
-    {"kiln::cuda::sm90::gemm_64x224", 64, 224, 6},
-    {"kiln::cuda::sm90::gemm_64x64", 64, 64, 14},
-    {"kiln::cuda::sm90::gemm_64x32", 64, 32, 18},
-}};
+// clang-format off
+inline constexpr GemmConfig gemm_configs[] = {
+    // For products that are small, or that stream one operand past up to 64 rows of the other.
+    {1, 1, 32}, {1, 1, 64}, {1, 1, 96}, {1, 1, 112}, {1, 1, 128}, {1, 1, 256},
+    {2, 1, 64}, {2, 1, 128},
+    // For streaming past up to 256 rows. Projections are often a multiple of 7 wide.
+    {2, 1, 112}, {3, 1, 112}, {2, 2, 112},
+    // Bound by the tensor cores. The widths are close, so that one fits the extent and the waves.
+    {2, 1, 160}, {2, 1, 192}, {2, 1, 208}, {2, 1, 224}, {2, 1, 240}, {2, 1, 248}, {2, 1, 256},
+};
+// clang-format on
 
 }  // namespace kiln::cuda::sm90

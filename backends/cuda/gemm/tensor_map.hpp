@@ -6,12 +6,15 @@
 
 namespace kiln::cuda {
 
-struct TensorBox {
-  int rows, k;
+// A 16-bit matrix as TMA sees it: lines of contiguous elements.
+struct LinedMatrix {
+  const void* data;
+  Index lines, length, pitch_bytes;
 };
 
-// Describes a 16-bit (rows, k) operand to TMA, with the 128-byte swizzle and zeros past its edges.
-cudaError_t make_tensor_map(CUtensorMap& map, const void* data, Index rows, Index k,
-                            Index row_bytes, TensorBox box);
+// For boxes of 64 elements by `box_lines`, with the 128-byte swizzle. Past the matrix's edges, a
+// load gives zeros and a store writes nothing.
+cudaError_t make_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int box_lines,
+                            CUtensorMapL2promotion promotion);
 
 }  // namespace kiln::cuda

@@ -17,4 +17,9 @@ inline __device__ void load_streaming(std::uint32_t (&word)[4], const void* addr
       : "l"(address));
 }
 
+// Brings 128 bytes into L2, where later stores still reach them.
+inline __device__ void prefetch_line(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 }  // namespace kiln::cuda::ptx

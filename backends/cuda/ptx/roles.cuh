@@ -13,6 +13,15 @@ inline __device__ void arrive(int barrier, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
+// True in one lane of a warp. Unlike a test of the lane's number, it lets the compiler keep what
+// follows in uniform registers (sm_90 and later).
+inline __device__ bool elect() {
+  int elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xFFFFFFFF; selp.b32 %0, 1, 0, p; }"
+               : "=r"(elected));
+  return elected != 0;
+}
+
 // Whole warpgroups pass registers to each other (sm_90a and sm_100a).
 template <int Registers>
 __device__ void shrink_registers() {

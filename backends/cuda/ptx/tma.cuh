@@ -1,7 +1,7 @@
 #pragma once
 
-// Bulk and tensor copies into shared memory, and the barriers that they complete on (sm_90 and
-// later).
+// Bulk and tensor copies to and from shared memory, and the barriers that they complete on (sm_90
+// and later).
 
 #include <cuda.h>
 
@@ -11,6 +11,24 @@
 namespace kiln::cuda::ptx {
 
 namespace isa = ::cuda::ptx;
+
+inline __device__ std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+// Where a box starts in the matrix that a tensor map describes.
+struct Box {
+  const CUtensorMap* map;
+  int element, line;
+};
+
+// For data that is read once. The copies take no hint otherwise: requests that carry one are not
+// merged with those of neighbouring multiprocessors.
+inline __device__ std::uint64_t evict_first() {
+  std::uint64_t policy;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  return policy;
+}
 
 class Barrier {
  public:
@@ -29,9 +47,37 @@ class Barrier {
     }
   }
 
-  __device__ void load_box(void* to, const CUtensorMap& map, int k, int row) {
-    const std::int32_t corner[] = {k, row};
-    isa::cp_async_bulk_tensor(isa::space_cluster, isa::space_global, to, &map, corner, &state_);
+  // A warp's arrival at this barrier in every block of its cluster. It orders no memory accesses.
+  // The test is inside, because a branch would keep the caller's loop out of uniform registers.
+  __device__ void arrive_in_cluster(unsigned blocks) {
+    asm volatile(
+        "{ .reg .pred p; .reg .b32 twin; setp.lt.u32 p, %1, %2;\n"
+        "mapa.shared::cluster.u32 twin, %0, %1;\n"
+        "@p mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(shared_address(&state_)),
+        "r"(threadIdx.x % 32), "r"(blocks)
+        : "memory");
+  }
+
+  // With `ToPair`, both blocks of a cluster of two receive the box.
+  template <bool ReadOnce, bool ToPair>
+  __device__ void load_box(std::uint32_t to, const Box& box) {
+#define KILN_LOAD_BOX(modifiers, operands)                                                    \
+  asm volatile(                                                                               \
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" modifiers \
+      " [%0], [%1, {%2, %3}], [%4]" operands ";" ::"r"(to),                                   \
+      "l"(box.map), "r"(box.element), "r"(box.line), "r"(shared_address(&state_)),            \
+      "h"(std::uint16_t{3}), "l"(evict_first())                                               \
+      : "memory")
+    if constexpr (ToPair && ReadOnce) {
+      KILN_LOAD_BOX(".multicast::cluster.L2::cache_hint", ", %5, %6");
+    } else if constexpr (ToPair) {
+      KILN_LOAD_BOX(".multicast::cluster", ", %5");
+    } else if constexpr (ReadOnce) {
+      KILN_LOAD_BOX(".L2::cache_hint", ", %6");
+    } else {
+      KILN_LOAD_BOX("", "");
+    }
+#undef KILN_LOAD_BOX
   }
 
   // Addresses and the size are multiples of 16.
@@ -43,8 +89,44 @@ class Barrier {
   std::uint64_t state_;
 };
 
+inline __device__ void prefetch_map(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+// Brings a box into L2, where later stores still reach it.
+inline __device__ void prefetch_box(const Box& box) {
+  asm volatile(
+      "cp.async.bulk.prefetch.tensor.2d.L2.global.L2::cache_hint [%0, {%1, %2}], %3;" ::"l"(
+          box.map),
+      "r"(box.element), "r"(box.line), "l"(evict_first())
+      : "memory");
+}
+
+// Every thread that wrote part of a box calls this before the barrier that precedes `store_box`.
+inline __device__ void publish_shared() { isa::fence_proxy_async(isa::space_shared); }
+
+inline __device__ void store_box(const Box& box, std::uint32_t from) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];" ::"l"(box.map),
+      "r"(box.element), "r"(box.line), "r"(from)
+      : "memory");
+  isa::cp_async_bulk_commit_group();
+}
+
+// Waits until this thread's stores have read their shared memory.
+inline __device__ void wait_for_stores() { isa::cp_async_bulk_wait_group_read(isa::n32_t<0>{}); }
+
 // Makes initialised barriers visible to the copy engine.
 inline __device__ void publish_barriers() { isa::fence_proxy_async(); }
+
+// The same for a whole cluster, whose blocks then meet. It is cheaper: it orders nothing else.
+inline __device__ void publish_barriers_to_cluster() {
+  isa::fence_mbarrier_init(isa::sem_release, isa::scope_cluster);
+}
+
+// Every thread of the cluster arrives once; those that then touch another block wait for them all.
+inline __device__ void arrive_at_cluster() { isa::barrier_cluster_arrive(isa::sem_relaxed); }
+inline __device__ void wait_for_cluster() { isa::barrier_cluster_wait(); }
 
 // Makes ordinary stores to global memory, once this thread has acquired them, visible to its
 // copies.

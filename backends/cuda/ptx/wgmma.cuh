@@ -1,6 +1,6 @@
 #pragma once
 
-// Hopper's warpgroup matrix product (sm_90a), for K-major 16-bit operands in shared memory.
+// Hopper's warpgroup matrix product (sm_90a), for 16-bit operands in shared memory.
 
 #include <cstdint>
 #include <kiln/half.hpp>
@@ -8,13 +8,12 @@
 
 namespace kiln::cuda::ptx {
 
-// Rows of 128 bytes with the 128-byte swizzle, in a tile that is aligned to 1024 bytes. `address`
-// may point along the first row, to select a slice of k.
-inline __device__ std::uint64_t wgmma_descriptor(const void* address) {
-  constexpr std::uint64_t eight_rows = 1024;
+// Lines of 128 bytes with the 128-byte swizzle, from an address that is aligned to 1024 bytes. A
+// line runs along k, or across 64 rows; then each further 64 rows start 64 lines on.
+inline __device__ std::uint64_t wgmma_descriptor(std::uint32_t shared_address) {
+  constexpr std::uint64_t line = 128;
   constexpr std::uint64_t swizzle_128 = 1;
-  const auto offset = static_cast<std::uint32_t>(__cvta_generic_to_shared(address));
-  return (offset & 0x3FFFF) >> 4 | std::uint64_t{1} << 16 | (eight_rows >> 4) << 32 |
+  return (shared_address & 0x3FFFF) >> 4 | (64 * line >> 4) << 16 | (8 * line >> 4) << 32 |
          swizzle_128 << 62;
 }
 
@@ -49,47 +48,60 @@ __device__ void wgmma_settle(float (&d)[Count]) {
 
 // Inline assembly names every accumulator twice: as text, and as an operand.
 // clang-format off
-#define KILN_FIRST_16 \
-  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
-#define KILN_FIRST_32 KILN_FIRST_16 \
-  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define KILN_FIRST_64 KILN_FIRST_32 \
-  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
-  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define KILN_FIRST_112 KILN_FIRST_64 \
-  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
-  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95" \
-  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
-#define KILN_FIRST_128 KILN_FIRST_112 \
-  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+#define KILN_TEXT_8 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define KILN_TEXT_16 KILN_TEXT_8 ", %8, %9, %10, %11, %12, %13, %14, %15"
+#define KILN_TEXT_24 KILN_TEXT_16 ", %16, %17, %18, %19, %20, %21, %22, %23"
+#define KILN_TEXT_32 KILN_TEXT_24 ", %24, %25, %26, %27, %28, %29, %30, %31"
+#define KILN_TEXT_40 KILN_TEXT_32 ", %32, %33, %34, %35, %36, %37, %38, %39"
+#define KILN_TEXT_48 KILN_TEXT_40 ", %40, %41, %42, %43, %44, %45, %46, %47"
+#define KILN_TEXT_56 KILN_TEXT_48 ", %48, %49, %50, %51, %52, %53, %54, %55"
+#define KILN_TEXT_64 KILN_TEXT_56 ", %56, %57, %58, %59, %60, %61, %62, %63"
+#define KILN_TEXT_72 KILN_TEXT_64 ", %64, %65, %66, %67, %68, %69, %70, %71"
+#define KILN_TEXT_80 KILN_TEXT_72 ", %72, %73, %74, %75, %76, %77, %78, %79"
+#define KILN_TEXT_88 KILN_TEXT_80 ", %80, %81, %82, %83, %84, %85, %86, %87"
+#define KILN_TEXT_96 KILN_TEXT_88 ", %88, %89, %90, %91, %92, %93, %94, %95"
+#define KILN_TEXT_104 KILN_TEXT_96 ", %96, %97, %98, %99, %100, %101, %102, %103"
+#define KILN_TEXT_112 KILN_TEXT_104 ", %104, %105, %106, %107, %108, %109, %110, %111"
+#define KILN_TEXT_120 KILN_TEXT_112 ", %112, %113, %114, %115, %116, %117, %118, %119"
+#define KILN_TEXT_124 KILN_TEXT_120 ", %120, %121, %122, %123"
+#define KILN_TEXT_128 KILN_TEXT_120 ", %120, %121, %122, %123, %124, %125, %126, %127"
 #define KILN_D4(i) "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3])
-#define KILN_D16(i) KILN_D4(i), KILN_D4((i) + 4), KILN_D4((i) + 8), KILN_D4((i) + 12)
+#define KILN_D8(i) KILN_D4(i), KILN_D4((i) + 4)
+#define KILN_D16(i) KILN_D8(i), KILN_D8((i) + 8)
 #define KILN_D32(i) KILN_D16(i), KILN_D16((i) + 16)
 #define KILN_D64(i) KILN_D32(i), KILN_D32((i) + 32)
 
-#define KILN_WGMMA_AS(type, n, count, descriptors, flag, ...)                                  \
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, " flag ", 0;\n"                                 \
-               "wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type                 \
-               " {" KILN_FIRST_##count "}, " descriptors ", p, 1, 1, 0, 0; }"                  \
-               : __VA_ARGS__ : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)))
+#define KILN_WGMMA_AS(type, n, count, descriptors, flag, across, ...)                           \
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, " flag ", 0;\n"                                  \
+               "wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type                  \
+               " {" KILN_TEXT_##count "}, " descriptors ", p, 1, 1, " across "; }"              \
+               : __VA_ARGS__                                                                    \
+               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{AcrossA}), "n"(int{AcrossB}))
 
 // d (+)= a[64 x 16] · b[n x 16]ᵀ. Thread t holds d[4j + 2h + e] at row 16·(t / 32) + t % 32 / 4 + 8h
-// and column 8j + 2·(t % 4) + e.
-#define KILN_WGMMA(n, count, ...)                                                              \
-  template <class In>                                                                          \
+// and column 8j + 2·(t % 4) + e. `Across` says that an operand's lines run across its rows.
+#define KILN_WGMMA(n, count, ...)                                                               \
+  template <class In, bool AcrossA = false, bool AcrossB = false>                               \
   __device__ void wgmma(float (&d)[count], std::uint64_t a, std::uint64_t b, bool accumulate) { \
-    if constexpr (std::is_same_v<In, half>) {                                                  \
-      KILN_WGMMA_AS("f16", n, count, __VA_ARGS__);                                             \
-    } else {                                                                                   \
-      KILN_WGMMA_AS("bf16", n, count, __VA_ARGS__);                                            \
-    }                                                                                          \
+    if constexpr (std::is_same_v<In, half>) {                                                   \
+      KILN_WGMMA_AS("f16", n, count, __VA_ARGS__);                                              \
+    } else {                                                                                    \
+      KILN_WGMMA_AS("bf16", n, count, __VA_ARGS__);                                             \
+    }                                                                                           \
   }
 
-KILN_WGMMA(32, 16, "%16, %17", "%18", KILN_D16(0))
-KILN_WGMMA(64, 32, "%32, %33", "%34", KILN_D32(0))
-KILN_WGMMA(128, 64, "%64, %65", "%66", KILN_D64(0))
-KILN_WGMMA(224, 112, "%112, %113", "%114", KILN_D64(0), KILN_D32(64), KILN_D16(96))
-KILN_WGMMA(256, 128, "%128, %129", "%130", KILN_D64(0), KILN_D64(64))
+KILN_WGMMA(32, 16, "%16, %17", "%18", "%19, %20", KILN_D16(0))
+KILN_WGMMA(64, 32, "%32, %33", "%34", "%35, %36", KILN_D32(0))
+KILN_WGMMA(96, 48, "%48, %49", "%50", "%51, %52", KILN_D32(0), KILN_D16(32))
+KILN_WGMMA(112, 56, "%56, %57", "%58", "%59, %60", KILN_D32(0), KILN_D16(32), KILN_D8(48))
+KILN_WGMMA(128, 64, "%64, %65", "%66", "%67, %68", KILN_D64(0))
+KILN_WGMMA(160, 80, "%80, %81", "%82", "%83, %84", KILN_D64(0), KILN_D16(64))
+KILN_WGMMA(192, 96, "%96, %97", "%98", "%99, %100", KILN_D64(0), KILN_D32(64))
+KILN_WGMMA(208, 104, "%104, %105", "%106", "%107, %108", KILN_D64(0), KILN_D32(64), KILN_D8(96))
+KILN_WGMMA(224, 112, "%112, %113", "%114", "%115, %116", KILN_D64(0), KILN_D32(64), KILN_D16(96))
+KILN_WGMMA(240, 120, "%120, %121", "%122", "%123, %124", KILN_D64(0), KILN_D32(64), KILN_D16(96), KILN_D8(112))
+KILN_WGMMA(248, 124, "%124, %125", "%126", "%127, %128", KILN_D64(0), KILN_D32(64), KILN_D16(96), KILN_D8(112), KILN_D4(120))
+KILN_WGMMA(256, 128, "%128, %129", "%130", "%131, %132", KILN_D64(0), KILN_D64(64))
 // clang-format on
 
 }  // namespace kiln::cuda::ptx

@@ -23,6 +23,7 @@ struct Grid {
   int threads;
   std::size_t shared_bytes = 0;
   bool early = false;  // For a kernel that calls `ptx::take_turn`.
+  int cluster = 1;     // Blocks to a cluster.
 };
 
 // Unlike <<< >>> with cudaGetLastError, this never reports an earlier error of the application's.
@@ -36,15 +37,22 @@ cudaError_t start(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t 
   config.blockDim = dim3(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = stream;
-  cudaLaunchAttribute early{};
+  cudaLaunchAttribute attributes[2]{};
+  config.attrs = attributes;
   if (grid.early) {
     // Code that was compiled for 8.0 does not wait, whichever device it runs on.
     cudaFuncAttributes code{};
     KILN_TRY(cudaFuncGetAttributes(&code, kernel));
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    config.attrs = &early;
-    config.numAttrs = code.ptxVersion >= 90 ? 1 : 0;
+    if (code.ptxVersion >= 90) {
+      cudaLaunchAttribute& early = attributes[config.numAttrs++];
+      early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+      early.val.programmaticStreamSerializationAllowed = 1;
+    }
+  }
+  if (grid.cluster > 1) {
+    cudaLaunchAttribute& cluster = attributes[config.numAttrs++];
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
   }
   return cudaLaunchKernelEx(&config, kernel, arguments...);
 }

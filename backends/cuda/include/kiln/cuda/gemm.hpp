@@ -19,17 +19,18 @@ struct GemmShape {
 
 Choice select_gemm(const GemmShape& shape, const Device& device);
 
+template <class T>
+GemmOperand gemm_operand(const Strided<T, 2>& rows) {
+  // A lone row has no pitch of its own, so it is given one that TMA takes.
+  const Index pitch =
+      rows.extent[0] == 1 ? detail::ceil_div(rows.extent[1], 8) * 8 : rows.stride[0];
+  return {pitch * Index{sizeof(T)}, rows.stride[1], reinterpret_cast<std::uintptr_t>(rows.data)};
+}
+
 template <class In, class Out>
 GemmShape gemm_shape(const GemmProblem<In, Out>& p) {
-  const auto operand = [](const Strided<const In, 2>& rows) {
-    // A lone row has no pitch of its own, so it is given one that TMA takes.
-    const Index pitch =
-        rows.extent[0] == 1 ? detail::ceil_div(rows.extent[1], 8) * 8 : rows.stride[0];
-    return GemmOperand{pitch * Index{sizeof(In)}, rows.stride[1],
-                       reinterpret_cast<std::uintptr_t>(rows.data)};
-  };
-  return {p.c.extent[0], p.c.extent[1], p.alpha == 0 ? 0 : p.a.extent[1],
-          sizeof(In),    operand(p.a),  operand(transposed(p.b))};
+  return {p.c.extent[0], p.c.extent[1],     p.alpha == 0 ? 0 : p.a.extent[1],
+          sizeof(In),    gemm_operand(p.a), gemm_operand(transposed(p.b))};
 }
 
 namespace sm90 {

@@ -1,0 +1,42 @@
+// Finishes a product that was split along k: a thread adds the parts of one element.
+
+#include "gemm/kernels.hpp"
+#include "ptx/overlap.cuh"
+#include "runtime/kernel.cuh"
+
+namespace kiln::cuda {
+namespace {
+
+constexpr int threads = 256;
+
+template <class Out>
+__global__ __launch_bounds__(threads) void add_kernel(const float* parts, int count,
+                                                      Strided<Out, 2> c, float alpha, float beta) {
+  const auto size = static_cast<unsigned>(c.size());
+  const auto columns = static_cast<unsigned>(c.extent[1]);
+  const unsigned element = blockIdx.x * threads + threadIdx.x;
+  ptx::take_turn();
+  if (element >= size) return;
+  float sum = 0;
+#pragma unroll 8
+  for (int part = 0; part < count; ++part) sum += parts[part * size + element];
+  detail::store_scaled(c(element / columns, element % columns), sum, alpha, beta);
+}
+
+}  // namespace
+
+template <class Out>
+cudaError_t add_parts(const float* parts, int count, const Strided<Out, 2>& c, float alpha,
+                      float beta, cudaStream_t stream) {
+  return start(add_kernel<Out>, {ceil_div(c.size(), threads), threads, 0, true}, stream, parts,
+               count, c, alpha, beta);
+}
+
+template cudaError_t add_parts(const float*, int, const Strided<half, 2>&, float, float,
+                               cudaStream_t);
+template cudaError_t add_parts(const float*, int, const Strided<bfloat16, 2>&, float, float,
+                               cudaStream_t);
+template cudaError_t add_parts(const float*, int, const Strided<float, 2>&, float, float,
+                               cudaStream_t);
+
+}  // namespace kiln::cuda

@@ -1,0 +1,97 @@
+#pragma once
+
+// Which tiles, and which steps of k, each block takes.
+
+#include "gemm/plan.hpp"
+
+namespace kiln::cuda {
+
+// Divides numbers below 2^31 by multiplying. A division on the device would leave the tensor cores
+// idle for a thousand cycles between tiles.
+class Divisor {
+ public:
+  explicit Divisor(int value = 1) : value_(value) {
+    while (Index{1} << (shift_ - 31) < value) ++shift_;
+    reciprocal_ = static_cast<std::uint32_t>(((std::uint64_t{1} << shift_) - 1) / value + 1);
+  }
+
+  KILN_FUNCTION int value() const { return value_; }
+
+  // Returns the quotient and leaves the remainder.
+  KILN_FUNCTION int divide(int& number) const {
+    const auto product = std::uint64_t{reciprocal_} * static_cast<std::uint32_t>(number);
+    const auto quotient = static_cast<int>(product >> shift_);
+    number -= quotient * value_;
+    return quotient;
+  }
+
+ private:
+  int value_;
+  int shift_ = 31;
+  std::uint32_t reciprocal_;
+};
+
+struct GemmTask {
+  int row, column;  // In tiles. The second tile of a pair may lie outside the product.
+  int split;
+  int first_step, steps;
+};
+
+// A job is one split of a patch: a tile, or the two tiles of a pair of blocks. Patches go down a
+// band of the product's shorter side and then along the longer, so that the blocks of a wave share
+// their operands in L2.
+class GemmSchedule {
+ public:
+  GemmSchedule() = default;
+
+  // The product is `rows` of the left operand by `columns` of the right.
+  GemmSchedule(Index rows, Index columns, Index k, const Tiling& tiling)
+      : patch_rows_(tiling.shared == Tiling::right ? 2 : 1),
+        patch_columns_(tiling.shared == Tiling::left ? 2 : 1),
+        streams_right_(rows <= columns) {
+    const auto count = [](Index all, Index each) {
+      return static_cast<int>(detail::ceil_div(all, each));
+    };
+    const sm90::GemmConfig& config = sm90::gemm_configs[tiling.config];
+    int across = count(rows, Index{config.rows()} * patch_rows_);
+    int along = count(columns, Index{config.columns} * patch_columns_);
+    if (!streams_right_) std::swap(across, along);
+    const int band = count(across, count(std::min(rows, columns), widest_band));
+    last_band_ = (across - 1) / band;
+    patches_ = Divisor(across * along);
+    band_patches_ = Divisor(band * along);
+    band_ = Divisor(band);
+    last_ = Divisor(across - last_band_ * band);
+    jobs_ = across * along * tiling.splits;
+    steps_ = count(k, gemm_step) / tiling.splits;
+    longer_splits_ = count(k, gemm_step) % tiling.splits;
+  }
+
+  KILN_FUNCTION int jobs() const { return jobs_; }
+  KILN_FUNCTION int cluster() const { return patch_rows_ * patch_columns_; }
+  // The operand along the longer side: 0 for the left, 1 for the right.
+  int streamed_side() const { return streams_right_ ? 1 : 0; }
+  bool streams_once() const { return last_band_ == 0 && band_.value() == 1; }
+
+  KILN_FUNCTION GemmTask task(int job, int rank) const {
+    const int split = patches_.divide(job);
+    const int band = band_patches_.divide(job);
+    const int on = (band == last_band_ ? last_ : band_).divide(job);
+    const int down = band * band_.value() + job;
+    const bool longer = split < longer_splits_;
+    return {(streams_right_ ? down : on) * patch_rows_ + (rank & (patch_rows_ - 1)),
+            (streams_right_ ? on : down) * patch_columns_ + (rank & (patch_columns_ - 1)), split,
+            split * steps_ + (longer ? split : longer_splits_), steps_ + (longer ? 1 : 0)};
+  }
+
+ private:
+  static constexpr int widest_band = 2560;  // In rows; a wave is then about square.
+
+  int patch_rows_ = 1, patch_columns_ = 1;
+  bool streams_right_ = true;
+  Divisor patches_, band_patches_, band_, last_;
+  int last_band_ = 0;
+  int jobs_ = 0, steps_ = 0, longer_splits_ = 0;
+};
+
+}  // namespace kiln::cuda

@@ -1,0 +1,38 @@
+#pragma once
+
+// Moves accumulators to shared memory as 16-bit matrices (sm_90 and later).
+
+#include <cstdint>
+#include <kiln/half.hpp>
+#include <type_traits>
+
+namespace kiln::cuda::ptx {
+
+template <class T>
+__device__ std::uint32_t round_pair(float low, float high) {
+  std::uint32_t pair;
+  if constexpr (std::is_same_v<T, half>) {
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  }
+  return pair;
+}
+
+// Stores four 8 by 8 squares. Lane 8s + i gives the address of row i of square s, or of its column
+// i if `transposed`.
+inline __device__ void store_squares(std::uint32_t address, const std::uint32_t (&pair)[4],
+                                     bool transposed) {
+  if (transposed) {
+    asm volatile(
+        "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
+        "r"(pair[0]), "r"(pair[1]), "r"(pair[2]), "r"(pair[3])
+        : "memory");
+  } else {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
+                 "r"(pair[0]), "r"(pair[1]), "r"(pair[2]), "r"(pair[3])
+                 : "memory");
+  }
+}
+
+}  // namespace kiln::cuda::ptx
