@@ -13,31 +13,47 @@ constexpr int most_candidates = 16;
 
 void check(cublasStatus_t status) { check_library(status, "cuBLASLt"); }
 
-auto column_major(Index rows, Index columns) {
-  return own(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, CUDA_R_16F, rows, columns,
-             rows);
+// To cuBLAS, a row-major matrix is the transpose of a column-major one.
+template <class T>
+bool is_transposed(const Strided<T, 2>& matrix) {
+  return matrix.stride[0] != 1;
 }
 
-// Seen as column-major, the problem is cᵀ(n, m) = b(k, n)ᵀ · a(k, m).
-std::vector<Call> candidates(const std::shared_ptr<cublasLtContext>& handle, const Gemm& shape,
-                             cudaStream_t stream) {
-  const auto [m, n] = shape.c.extent;
-  const Index k = shape.a.extent[1];
-  const auto a = column_major(k, m);
-  const auto b = column_major(k, n);
-  const auto c = column_major(n, m);
+template <class T>
+auto layout_of(const Strided<T, 2>& matrix) {
+  const Strided<T, 2> stored = is_transposed(matrix) ? transposed(matrix) : matrix;
+  return own(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy,
+             std::is_same_v<const T, const half> ? CUDA_R_16F : CUDA_R_16BF, stored.extent[0],
+             stored.extent[1], stored.stride[1]);
+}
+
+// The same product with a column-major c.
+template <class T>
+GemmProblem<T, T> for_cublas(const GemmProblem<T, T>& p) {
+  if (!is_transposed(p.c)) return p;
+  return {transposed(p.b), transposed(p.a), transposed(p.c), p.alpha, p.beta};
+}
+
+template <class T>
+std::vector<Call> candidates(const std::shared_ptr<cublasLtContext>& handle,
+                             const GemmProblem<T, T>& shape, cudaStream_t stream) {
+  const auto a = layout_of(shape.a);
+  const auto b = layout_of(shape.b);
+  const auto c = layout_of(shape.c);
   const auto product =
       own(cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy, CUBLAS_COMPUTE_32F, CUDA_R_32F);
-  const cublasOperation_t transpose = CUBLAS_OP_T;
-  check(cublasLtMatmulDescSetAttribute(product.get(), CUBLASLT_MATMUL_DESC_TRANSA, &transpose,
-                                       sizeof(transpose)));
+  for (const auto& [attribute, operand] : {std::pair{CUBLASLT_MATMUL_DESC_TRANSA, shape.a},
+                                           std::pair{CUBLASLT_MATMUL_DESC_TRANSB, shape.b}}) {
+    const cublasOperation_t mode = is_transposed(operand) ? CUBLAS_OP_T : CUBLAS_OP_N;
+    check(cublasLtMatmulDescSetAttribute(product.get(), attribute, &mode, sizeof(mode)));
+  }
   const auto preference = own(cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
   check(cublasLtMatmulPreferenceSetAttribute(preference.get(),
                                              CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                                              &workspace_bytes, sizeof(workspace_bytes)));
   std::vector<cublasLtMatmulHeuristicResult_t> found(most_candidates);
   int count = 0;
-  check(cublasLtMatmulAlgoGetHeuristic(handle.get(), product.get(), b.get(), a.get(), c.get(),
+  check(cublasLtMatmulAlgoGetHeuristic(handle.get(), product.get(), a.get(), b.get(), c.get(),
                                        c.get(), preference.get(), most_candidates, found.data(),
                                        &count));
   found.resize(count);
@@ -47,9 +63,9 @@ std::vector<Call> candidates(const std::shared_ptr<cublasLtContext>& handle, con
   calls.reserve(found.size());
   for (const auto& candidate : found) {
     calls.emplace_back([=](const AnyProblem& any) {
-      const Gemm& p = std::get<Gemm>(any);
-      check(cublasLtMatmul(handle.get(), product.get(), &p.alpha, p.b.data, b.get(), p.a.data,
-                           a.get(), &p.beta, p.c.data, c.get(), p.c.data, c.get(), &candidate.algo,
+      const auto p = for_cublas(std::get<GemmProblem<T, T>>(any));
+      check(cublasLtMatmul(handle.get(), product.get(), &p.alpha, p.a.data, a.get(), p.b.data,
+                           b.get(), &p.beta, p.c.data, c.get(), p.c.data, c.get(), &candidate.algo,
                            workspace.get(), workspace_bytes, stream));
     });
   }
@@ -61,8 +77,9 @@ std::vector<Call> candidates(const std::shared_ptr<cublasLtContext>& handle, con
 void add_cublas(Machine& machine) {
   const auto prepare = [&machine,
                         handle = own(cublasLtCreate, cublasLtDestroy)](const Workload& workload) {
-    return fastest(machine, workload,
-                   candidates(handle, std::get<Gemm>(workload.sets[0]), stream_of(machine)));
+    return fastest(machine, workload, visit_gemm(workload.sets[0], [&](const auto& p) {
+                     return candidates(handle, for_cublas(p), stream_of(machine));
+                   }));
   };
   machine.contenders.push_back({"gemm", "cublas", Role::vendor, prepare});
 }

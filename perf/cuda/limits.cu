@@ -82,8 +82,7 @@ void add_limits(Machine& machine) {
     touch(stream, std::get<Gemv>(any).a_values, std::get<Gemv>(any).a_scales);
   });
   add("gemm", [=](const AnyProblem& any) {
-    const Gemm& p = std::get<Gemm>(any);
-    touch(stream, p.a, p.b, p.c);
+    visit_gemm(any, [=](const auto& p) { touch(stream, p.a, p.b, p.c); });
   });
   add("cholesky", [=](const AnyProblem& any) {
     visit_cholesky(any, [=](const auto& p) { copy(stream, p.a, p.l); });

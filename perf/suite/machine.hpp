@@ -40,7 +40,7 @@ struct Contender {
   const Target* target = nullptr;  // Kiln's own contenders have one.
 };
 
-enum class Fill { floats, doubles, halves, bytes, scales };
+enum class Fill { floats, doubles, halves, bfloats, bytes, scales };
 
 // Numbers are standard normal. Scales lie between 1/8 and 2, so that a half holds a row's sum.
 KILN_FUNCTION void fill_element(Fill kind, void* data, Index i, std::uint64_t seed) {
@@ -54,6 +54,7 @@ KILN_FUNCTION void fill_element(Fill kind, void* data, Index i, std::uint64_t se
   if (kind == Fill::doubles) static_cast<double*>(data)[i] = value;
   if (kind == Fill::floats) static_cast<float*>(data)[i] = static_cast<float>(value);
   if (kind == Fill::halves) static_cast<half*>(data)[i] = half(static_cast<float>(value));
+  if (kind == Fill::bfloats) static_cast<bfloat16*>(data)[i] = bfloat16(static_cast<float>(value));
 }
 
 class Machine {

@@ -59,8 +59,9 @@ struct Lister {
 
   void gemm() {
     const auto add = [&](const char* group, const std::string& label, Index m, Index n, Index k) {
-      shapes.push_back({"gemm", "f16", label, group,
-                        [=](const Machine& on) { return gemm_workload(on, m, n, k); }});
+      shapes.push_back({"gemm", "f16", label, group, [=](const Machine& on) {
+                          return gemm_workload<half>(on, m, n, k, false);
+                        }});
     };
     const auto add_whole = [&](const char* group, Index m, Index n, Index k) {
       add(group, joined({m, n, k}), m, n, k);
@@ -82,6 +83,25 @@ struct Lister {
     add_whole("other", 16, 4096, 14336);
     add_whole("other", 128, 6144, 4096);
     add_whole("other", 1000, 1000, 1000);
+    if (!gpu) return;
+    other_gemm_form<bfloat16>("bf16", false);
+    other_gemm_form<half>("f16", true);
+  }
+
+  template <class T>
+  void other_gemm_form(const char* type, bool column_major) {
+    for (const Index m : {1, 16, 64, 128, 192, 256, 972, 2053, 8192}) {
+      const auto make = [=](const Machine& on) {
+        return gemm_workload<T>(on, m, 28672, 4096, column_major);
+      };
+      shapes.push_back({"gemm",
+                        type,
+                        std::to_string(m) + (column_major ? "-column-major" : ""),
+                        column_major ? "column-major" : "main",
+                        make,
+                        {},
+                        false});
+    }
   }
 
   void gemv() {

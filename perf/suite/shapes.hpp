@@ -11,10 +11,11 @@ struct Shape {
   std::string group;  // Rows of one group share a geometric mean.
   std::function<Workload(const Machine&)> make;
   std::vector<Role> variants{};
+  bool has_kokkos_peer = true;
 
   bool enters(const Contender& c) const {
     const bool is_variant = c.role == Role::fast || c.role == Role::batch_fastest;
-    return c.operation == operation &&
+    return c.operation == operation && (has_kokkos_peer || c.role != Role::kokkos) &&
            (!is_variant || std::count(variants.begin(), variants.end(), c.role) > 0);
   }
   std::string name() const { return operation + "/" + type + "/" + label; }

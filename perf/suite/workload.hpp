@@ -59,7 +59,9 @@ inline Outcome outcome_of(const support::Verdict& verdict) {
 
 Workload sum_workload(const Machine& machine, Index n);
 Workload scan_workload(const Machine& machine, Index n);
-Workload gemm_workload(const Machine& machine, Index m, Index n, Index k);
+// c = a·bᵀ, with all three matrices in the same layout.
+template <class T>
+Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major);
 Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch);
 template <class T>
 Workload cholesky_workload(const Machine& machine, Index batch, Index n,
@@ -72,6 +74,12 @@ template <class Visit>
 auto visit_cholesky(const AnyProblem& any, const Visit& visit) {
   const auto* single = std::get_if<CholeskyProblem<float>>(&any);
   return single != nullptr ? visit(*single) : visit(std::get<CholeskyProblem<double>>(any));
+}
+
+template <class Visit>
+auto visit_gemm(const AnyProblem& any, const Visit& visit) {
+  const auto* halves = std::get_if<GemmProblem<half, half>>(&any);
+  return halves != nullptr ? visit(*halves) : visit(std::get<GemmProblem<bfloat16, bfloat16>>(any));
 }
 
 using Sum = SumProblem<float, float>;

@@ -8,35 +8,63 @@ namespace kiln::perf {
 
 using support::doubles;
 
-Workload gemm_workload(const Machine& machine, Index m, Index n, Index k) {
+namespace {
+
+// The elements at those rows and columns of a matrix that is contiguous one way or the other.
+template <class T>
+auto download_sample(const Machine& machine, const Strided<T, 2>& matrix,
+                     const std::vector<Index>& rows, const std::vector<Index>& columns) {
+  if (matrix.stride[1] == 1)
+    return pick_columns(download_rows(machine.target(), matrix, rows), matrix.extent[1], columns);
+  std::vector<std::remove_const_t<T>> line(matrix.extent[1]);
+  std::vector<std::remove_const_t<T>> values;
+  for (const Index row : rows) {
+    machine.download_lines(line.data(), &matrix(row, 0), matrix.extent[1], sizeof(T),
+                           matrix.stride[1] * sizeof(T));
+    for (const Index column : columns) values.push_back(line[column]);
+  }
+  return values;
+}
+
+}  // namespace
+
+template <class T>
+Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major) {
+  constexpr Fill fill = std::is_same_v<T, half> ? Fill::halves : Fill::bfloats;
   Workload w;
   const Index sets = Workload::sets_for(2 * (m + n) * k);
-  const auto a = w.random<half>(machine, Fill::halves, sets, m * k);
-  const auto b = w.random<half>(machine, Fill::halves, sets, n * k);
-  const auto c = w.allocate<half>(machine, sets, m * n);
+  const auto a = w.random<T>(machine, fill, sets, m * k);
+  const auto b = w.random<T>(machine, fill, sets, n * k);
+  const auto c = w.allocate<T>(machine, sets, m * n);
+  const auto matrix = [column_major](T& first, Index height, Index width) {
+    return column_major ? transposed(row_major(&first, width, height))
+                        : row_major(&first, height, width);
+  };
   for (Index set = 0; set < sets; ++set) {
-    w.sets.emplace_back(Gemm{row_major(&a(set, 0), m, k), transposed(row_major(&b(set, 0), n, k)),
-                             row_major(&c(set, 0), m, n)});
+    w.sets.emplace_back(GemmProblem<T, T>{
+        matrix(a(set, 0), m, k), transposed(matrix(b(set, 0), n, k)), matrix(c(set, 0), m, n)});
   }
   w.amount = 2 * static_cast<double>(m * n * k);
   w.counts_bytes = false;
 
-  const Target& target = machine.target();
-  const Gemm p = std::get<Gemm>(w.sets[0]);
+  const auto p = std::get<GemmProblem<T, T>>(w.sets[0]);
   const std::vector<Index> rows = spread(m, 100);
   const std::vector<Index> columns = spread(n, 300);
-  const support::Product product(static_cast<Index>(rows.size()),
-                                 static_cast<Index>(columns.size()), k,
-                                 doubles(download_rows(target, p.a, rows)),
-                                 doubles(download_rows(target, transposed(p.b), columns)));
-  w.reset = [&machine, p] { machine.fill(Fill::halves, p.c.data, p.c.size(), 0); };
-  w.judge = [&target, p, rows, columns, product, n](Role) {
+  const support::Product product(
+      static_cast<Index>(rows.size()), static_cast<Index>(columns.size()), k,
+      doubles(download_sample(machine, p.a, rows, spread(k, k))),
+      doubles(download_sample(machine, transposed(p.b), columns, spread(k, k))));
+  w.reset = [&machine, p] { machine.fill(fill, p.c.data, p.c.size(), 0); };
+  w.judge = [&machine, p, rows, columns, product](Role) {
     support::Verdict verdict;
-    product.judge(verdict, pick_columns(download_rows(target, p.c, rows), n, columns).data());
+    product.judge(verdict, download_sample(machine, p.c, rows, columns).data());
     return outcome_of(verdict);
   };
   return w;
 }
+
+template Workload gemm_workload<half>(const Machine&, Index, Index, Index, bool);
+template Workload gemm_workload<bfloat16>(const Machine&, Index, Index, Index, bool);
 
 Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch) {
   using Byte = std::uint8_t;
