@@ -1,8 +1,8 @@
 #pragma once
 
-// A square tile in shared memory, worked on by `Size` neighbouring lanes that hold a row each in
-// registers. The tile is column-major: a lane's own row is free of bank conflicts, and a column is
-// broadcast to all lanes in 16-byte loads.
+// A square tile in shared memory, worked on by a warp whose lanes hold a row each in registers. The
+// tile is column-major: a lane's own row is free of bank conflicts, and a column is broadcast to
+// all lanes in 16-byte loads.
 
 #include "runtime/kernel.cuh"
 
@@ -11,15 +11,14 @@ namespace kiln::cuda {
 // Which elements of a tile belong to the lower triangle of its matrix.
 enum class Part { whole, lower, none };
 
-template <class T, int Size>
-struct alignas(16) Tile {
+template <class T>
+struct alignas(16) WarpTile {
   static constexpr int pack = 16 / sizeof(T);
-  using Row = T[Size];
+  using Row = T[warp_size];
 
-  T column[Size][Size + pack];
-  T stagger[Size < warp_size ? Size : pack];  // Puts the tiles of one warp in different banks.
+  T column[warp_size][warp_size + pack];
 
-  static __device__ int lane() { return threadIdx.x % Size; }
+  static __device__ int lane() { return threadIdx.x % warp_size; }
 
   // Calls `visit(step, i, j, address)` for this lane's share, lanes running along the smaller
   // stride.
@@ -29,7 +28,7 @@ struct alignas(16) Tile {
     const Index pitch = down ? matrix.stride[1] : matrix.stride[0];
     U* address = matrix.data + lane() * (down ? matrix.stride[0] : matrix.stride[1]);
 #pragma unroll
-    for (int step = 0; step < Size; ++step, address += pitch) {
+    for (int step = 0; step < warp_size; ++step, address += pitch) {
       visit(step, down ? lane() : step, down ? step : lane(), address);
     }
   }
@@ -60,7 +59,7 @@ struct alignas(16) Tile {
   // row[i] -= factor · column[j][i], for i from `first` on.
   __device__ void subtract_column(Row& row, T factor, int j, int first) const {
 #pragma unroll
-    for (int base = 0; base < Size; base += pack) {
+    for (int base = 0; base < warp_size; base += pack) {
       if (base + pack <= first) continue;
       const auto values = load_pack<pack>(&column[j][base]);
 #pragma unroll
@@ -72,32 +71,31 @@ struct alignas(16) Tile {
 
   // Reads this lane's row of (this − Σ left[q]·above[q]ᵀ). The products are summed on their own
   // first, which rounds less than subtracting them one by one.
-  __device__ void read_updated_row(Row& row, const Tile* left, const Tile* above, int count) const {
+  __device__ void read_updated_row(Row& row, const WarpTile* left, const WarpTile* above,
+                                   int count) const {
 #pragma unroll
     for (T& value : row) value = 0;
     for (int q = 0; q < count; ++q) {
 #pragma unroll 4
-      for (int k = 0; k < Size; ++k) above[q].subtract_column(row, left[q].column[k][lane()], k, 0);
+      for (int k = 0; k < warp_size; ++k)
+        above[q].subtract_column(row, left[q].column[k][lane()], k, 0);
     }
 #pragma unroll
-    for (int j = 0; j < Size; ++j) row[j] += column[j][lane()];
+    for (int j = 0; j < warp_size; ++j) row[j] += column[j][lane()];
   }
 
   // This tile ← rows · L⁻ᵀ, for the factored tile L.
-  __device__ void solve(Row& row, const Tile& l) {
+  __device__ void solve(Row& row, const WarpTile& l) {
     const T reciprocal = 1 / l.column[lane()][lane()];
 #pragma unroll
-    for (int j = 0; j < Size; ++j) {
-      row[j] *= __shfl_sync(all_lanes, reciprocal, j, Size);
+    for (int j = 0; j < warp_size; ++j) {
+      row[j] *= __shfl_sync(all_lanes, reciprocal, j);
       l.subtract_column(row, row[j], j, j + 1);
     }
 #pragma unroll
-    for (int j = 0; j < Size; ++j) column[j][lane()] = row[j];
+    for (int j = 0; j < warp_size; ++j) column[j][lane()] = row[j];
   }
 };
-
-template <class T>
-using WarpTile = Tile<T, warp_size>;
 
 // The lower triangle of a grid of tiles is kept row by row; this counts the tiles above a row.
 __host__ __device__ constexpr int tiles_above(int row) { return row * (row + 1) / 2; }
