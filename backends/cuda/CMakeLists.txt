@@ -3,6 +3,7 @@
 # Kernels for exactly compute capability 9.0.
 add_library(kiln_cuda_sm90 OBJECT cholesky/sm90.cu gemm/sm90.cu gemm/sm90_launch.cu)
 set_target_properties(kiln_cuda_sm90 PROPERTIES CUDA_ARCHITECTURES 90a-real)
+set_source_files_properties(gemm/sm90.cu PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)
 
 # Everything else. The PTX for 8.0 serves any device without machine code here.
 add_library(kiln_cuda

@@ -108,7 +108,7 @@ TEST(GemmPlan, TheScheduleCoversEveryStepOfEveryTileOnce) {
         const GemmTask task = schedule.task(job, rank);
         if (Index{task.row} * config.rows() >= rows ||
             Index{task.column} * config.columns >= columns) {
-          ASSERT_EQ(rank, 1);
+          ASSERT_GT(rank, 0);
           continue;
         }
         int& done = steps_done[{task.row, task.column}];

@@ -68,10 +68,10 @@ class Estimate {
       : left_(tiling.swapped ? b : a), right_(tiling.swapped ? a : b), k_(k) {
     left_.tile = sm90::gemm_configs[tiling.config].rows();
     right_.tile = sm90::gemm_configs[tiling.config].columns;
-    left_.patch = tiling.shared == Tiling::right ? 2 : 1;
-    right_.patch = tiling.shared == Tiling::left ? 2 : 1;
+    left_.patch = tiling.patch_rows();
+    right_.patch = tiling.patch_columns();
     cluster_ = left_.patch * right_.patch;
-    clusters_ = multiprocessors / cluster_;
+    clusters_ = tiling.clusters_at_once(multiprocessors);
     patches_ = left_.patches() * right_.patches();
   }
 
@@ -127,7 +127,7 @@ Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multipr
   Tiling best;
   double lowest = std::numeric_limits<double>::infinity();
   for (Tiling tiling : unsplit_tilings()) {
-    if (!plan.allows(tiling) || (tiling.shared != Tiling::nothing && multiprocessors < 2)) continue;
+    if (!plan.allows(tiling)) continue;
     const Estimate estimate(a, b, shape.k, tiling, multiprocessors);
     const auto consider = [&](int splits) {
       tiling.splits = splits;

@@ -33,7 +33,7 @@ std::vector<Tiling> unsplit_tilings() {
   std::vector<Tiling> tilings;
   for (int config = 0; config < static_cast<int>(std::size(sm90::gemm_configs)); ++config) {
     for (const bool swapped : {false, true}) {
-      for (const auto shared : {Tiling::nothing, Tiling::left, Tiling::right})
+      for (const auto shared : {Tiling::nothing, Tiling::left, Tiling::right, Tiling::both})
         tilings.push_back({config, swapped, shared});
     }
   }

@@ -2,6 +2,7 @@
 
 // How a GEMM call is cut up, and the scratch memory that this takes.
 
+#include <algorithm>
 #include <kiln/cuda/gemm.hpp>
 #include <vector>
 
@@ -22,13 +23,23 @@ Lines lines_of(const GemmOperand& operand, Index rows, Index k);
 // What a choice's variant stands for. A tile is left · rightᵀ, where left is a and right is b(n,
 // k).
 struct Tiling {
-  // Two blocks with neighbouring tiles may share the loads of one operand.
-  enum Shared { nothing, left, right };
+  // Two blocks with neighbouring tiles may share the loads of one operand, and four those of both.
+  enum Shared { nothing, left, right, both };
 
   int config = 0;
   bool swapped = false;  // Left is b and right is a, so m gets the finer choice of widths.
   Shared shared = nothing;
   int splits = 1;  // Of k.
+
+  // A cluster's patch of tiles.
+  int patch_rows() const { return shared == right || shared == both ? 2 : 1; }
+  int patch_columns() const { return shared == left || shared == both ? 2 : 1; }
+
+  // A cluster stays within one group of multiprocessors, and fours leave some of them over.
+  int clusters_at_once(int multiprocessors) const {
+    const int usable = shared == both ? multiprocessors * 7 / 8 : multiprocessors;
+    return std::max(1, usable / (patch_rows() * patch_columns()));
+  }
 
   int variant() const { return config | int{swapped} << 5 | shared << 6 | (splits - 1) << 8; }
   static Tiling of(int variant) {

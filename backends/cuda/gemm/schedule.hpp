@@ -32,12 +32,12 @@ class Divisor {
 };
 
 struct GemmTask {
-  int row, column;  // In tiles. The second tile of a pair may lie outside the product.
+  int row, column;  // In tiles. Those of a patch but the first may lie outside the product.
   int split;
   int first_step, steps;
 };
 
-// A job is one split of a patch: a tile, or the two tiles of a pair of blocks. Patches go down a
+// A job is one split of a patch: a tile, or the neighbouring tiles of a cluster. Patches go down a
 // band of the product's shorter side and then along the longer, so that the blocks of a wave share
 // their operands in L2.
 class GemmSchedule {
@@ -46,8 +46,8 @@ class GemmSchedule {
 
   // The product is `rows` of the left operand by `columns` of the right.
   GemmSchedule(Index rows, Index columns, Index k, const Tiling& tiling)
-      : patch_rows_(tiling.shared == Tiling::right ? 2 : 1),
-        patch_columns_(tiling.shared == Tiling::left ? 2 : 1),
+      : patch_rows_(tiling.patch_rows()),
+        patch_columns_(tiling.patch_columns()),
         streams_right_(rows <= columns) {
     const auto count = [](Index all, Index each) {
       return static_cast<int>(detail::ceil_div(all, each));
@@ -80,7 +80,7 @@ class GemmSchedule {
     const int down = band * band_.value() + job;
     const bool longer = split < longer_splits_;
     return {(streams_right_ ? down : on) * patch_rows_ + (rank & (patch_rows_ - 1)),
-            (streams_right_ ? on : down) * patch_columns_ + (rank & (patch_columns_ - 1)), split,
+            (streams_right_ ? on : down) * patch_columns_ + (rank >> (patch_rows_ - 1)), split,
             split * steps_ + (longer ? split : longer_splits_), steps_ + (longer ? 1 : 0)};
   }
 

@@ -9,10 +9,11 @@ namespace kiln::cuda {
 namespace {
 
 std::string spell(const Tiling& tiling, bool packed) {
+  constexpr const char* clustering[] = {"", "_paired", "_paired", "_quad"};
   const sm90::GemmConfig& config = sm90::gemm_configs[tiling.config];
   return "kiln::cuda::sm90::gemm_" + std::to_string(config.rows()) + "x" +
          std::to_string(config.columns) + (tiling.swapped ? "_swapped" : "") +
-         (tiling.shared != Tiling::nothing ? "_paired" : "") + (tiling.splits > 1 ? "_split" : "") +
+         clustering[tiling.shared] + (tiling.splits > 1 ? "_split" : "") +
          (packed ? "_packed" : "");
 }
 
@@ -36,7 +37,7 @@ Choice choose_afresh(const GemmShape& shape, const Device& device) {
   const GemmPlan plan(shape);
   if (plan.a.rows == 0 || plan.b.rows == 0)
     return decline("TMA cannot read an operand, and its rows are too long to pack");
-  const Tiling tiling = cheapest_tiling(shape, plan, std::max(device.multiprocessors, 1));
+  const Tiling tiling = cheapest_tiling(shape, plan, device.multiprocessors);
   return {name_of(tiling, plan.a.packed_bytes + plan.b.packed_bytes > 0), {}, tiling.variant()};
 }
 

@@ -1,5 +1,5 @@
-// Persistent blocks, alone or in pairs, walk the tiles of the product. Two threads feed a ring of
-// shared-memory stages by TMA, and each consumer warpgroup multiplies its rows of the tile by
+// Persistent blocks, alone or in clusters, walk the tiles of the product. Two threads feed a ring
+// of shared-memory stages by TMA, and each consumer warpgroup multiplies its rows of the tile by
 // wgmma. A finished tile waits in registers and leaves during the next one's first steps.
 
 #include "gemm/sm90_ring.cuh"

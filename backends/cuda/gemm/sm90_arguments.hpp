@@ -21,7 +21,7 @@ struct Source {
   int rows;
   bool across;     // Its lines run across the rows.
   bool read_once;  // L2 need not keep it.
-  bool shared;     // By the two blocks of a pair.
+  int to_partner;  // The bit of the rank in which two blocks that share it differ, or 0.
   int ahead;       // Steps to prefetch while the kernel before this one finishes.
   // A small operand is prefetched whole instead.
   const char* memory;
@@ -39,7 +39,7 @@ struct Destination {
   // bytes, even where a line ends inside one.
   int tma_extent[2];
   bool transposed;  // The map's lines are columns.
-  bool in_pairs;            // Two neighbouring columns can go in one store.
+  bool in_pairs;    // Two neighbouring columns can go in one store.
 };
 
 // Shared memory holds the barriers, the stages, and each warpgroup's buffers for the output.

@@ -19,7 +19,7 @@ struct GemmConfig {
 inline constexpr GemmConfig gemm_configs[] = {
     // For products that are small, or that stream one operand past up to 64 rows of the other.
     {1, 1, 32}, {1, 1, 64}, {1, 1, 96}, {1, 1, 112}, {1, 1, 128}, {1, 1, 256},
-    {2, 1, 64}, {2, 1, 128},
+    {2, 1, 64}, {2, 1, 80}, {2, 1, 128},
     // For streaming past up to 256 rows. Projections are often a multiple of 7 wide.
     {2, 1, 112}, {3, 1, 112}, {2, 2, 112},
     // Bound by the tensor cores. The widths are close, so that one fits the extent and the waves.

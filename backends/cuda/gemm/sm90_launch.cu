@@ -67,7 +67,8 @@ cudaError_t describe(Destination& out, const Strided<Out, 2>& c, int tile_column
   if (lines == Lines::none) return cudaSuccess;
   out.transposed = lines == Lines::across_rows;
   out.tma_extent[0] = out.tma_extent[1] = INT_MAX;
-  if (matrix.length % 8 != 0) out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
+  if (matrix.length % 8 != 0)
+    out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
   return make_tensor_map(out.map, matrix,
                          static_cast<int>(std::min<Index>(slab_rows, matrix.lines)),
                          CU_TENSOR_MAP_L2_PROMOTION_NONE);
@@ -119,14 +120,14 @@ cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling,
 
   GemmArguments g{};
   g.schedule = GemmSchedule(c.extent[0], c.extent[1], p.a.extent[1], tiling);
-  g.sources[0].shared = tiling.shared == Tiling::left;
-  g.sources[1].shared = tiling.shared == Tiling::right;
+  g.sources[0].to_partner = tiling.patch_columns() > 1 ? tiling.patch_rows() : 0;
+  g.sources[1].to_partner = tiling.patch_rows() > 1 ? 1 : 0;
   int streamed_bytes = 0;
   if (const int side = g.schedule.streamed_side();
       g.schedule.streams_once() && operands[side].size() * Index{sizeof(In)} >= smallest_stream) {
     streamed_bytes = tile_rows[side] * line_bytes;
     g.sources[side].read_once = true;
-    if (g.sources[side].shared) streamed_bytes /= 2;
+    if (g.sources[side].to_partner != 0) streamed_bytes /= 2;
     if (c.size() * Index{sizeof(Out)} <= largest_harmless_output)
       g.sources[side].ahead = bytes_ahead / (tile_rows[side] * line_bytes);
 #ifdef KILN_DEV
@@ -142,7 +143,8 @@ cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling,
 
   // With no more blocks than the waves need, they all finish together.
   const int cluster = g.schedule.cluster();
-  const Index waves = ceil_div(g.schedule.jobs(), queue.device.multiprocessors / cluster);
+  const Index waves =
+      ceil_div(g.schedule.jobs(), tiling.clusters_at_once(queue.device.multiprocessors));
   Grid grid{ceil_div(g.schedule.jobs(), waves) * cluster, (config.groups + 1) * group_size,
             static_cast<std::size_t>(g.pipeline.buffer_offset(config.groups)), true, cluster};
 #ifdef KILN_DEV

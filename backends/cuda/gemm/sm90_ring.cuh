@@ -79,26 +79,28 @@ class Panel {
   int boxes_, bytes_;
 };
 
-// A block's place in the grid, whose clusters have one block or two.
+// A block's place in the grid, whose clusters have one, two or four blocks.
 struct Place {
   int rank, first_job, clusters;
 
   __device__ explicit Place(const GemmSchedule& schedule)
       : rank(blockIdx.x & (schedule.cluster() - 1)),
-        first_job(blockIdx.x >> (schedule.cluster() - 1)),
-        clusters(gridDim.x >> (schedule.cluster() - 1)) {}
+        first_job(blockIdx.x >> schedule.cluster() / 2),
+        clusters(gridDim.x >> schedule.cluster() / 2) {}
 };
 
-// The blocks of a pair take turns to load a shared operand for both.
+// Two blocks take turns to load a shared operand for both.
 template <bool ReadOnce, bool Shared>
-__device__ void load_panel(Panel panel, Ring& ring, int steps, int rank) {
+__device__ void load_panel(Panel panel, Ring& ring, int steps, int rank, int partner) {
+  const auto blocks = static_cast<std::uint16_t>(1 << rank | 1 << partner);
+  const int turn = rank > partner ? 1 : 0;
 #pragma unroll 1
   for (int step = 0; step < steps; ++step, ring.advance(), panel.advance(1)) {
     ring.wait_until_empty();
     ptx::Barrier& full = ring.barriers().full;
-    if (!Shared || (step & 1) == rank) {
+    if (!Shared || (step & 1) == turn) {
       panel.for_each_box([&](int offset, const ptx::Box& box) {
-        full.load_box<ReadOnce, Shared>(ring.address() + offset, box);
+        full.load_box<ReadOnce, Shared>(ring.address() + offset, box, blocks);
       });
     }
     full.arrive_expecting(panel.bytes());
@@ -129,6 +131,8 @@ inline __device__ void produce(const GemmArguments& g, int side, int tile_rows,
                                std::uint32_t shared) {
   const Source& source = g.sources[side];
   const Place place(g.schedule);
+  const int partner = place.rank ^ source.to_partner;
+  const bool is_shared = source.to_partner != 0;
   Ring ring(shared, g.pipeline, side * g.pipeline.left_bytes);
   for (int job = place.first_job; job < g.schedule.jobs(); job += place.clusters) {
     const GemmTask task = g.schedule.task(job, place.rank);
@@ -136,19 +140,19 @@ inline __device__ void produce(const GemmArguments& g, int side, int tile_rows,
                       task.first_step);
     if (job == place.first_job) {
       prefetch_panel(panel, min(source.ahead, task.steps), source.across);
-      if (source.shared) ptx::wait_for_cluster();
+      if (is_shared) ptx::wait_for_cluster();
       ptx::take_turn();
     }
     if (source.read_once) {
-      source.shared ? load_panel<true, true>(panel, ring, task.steps, place.rank)
-                    : load_panel<true, false>(panel, ring, task.steps, place.rank);
+      is_shared ? load_panel<true, true>(panel, ring, task.steps, place.rank, partner)
+                : load_panel<true, false>(panel, ring, task.steps, place.rank, partner);
     } else {
-      source.shared ? load_panel<false, true>(panel, ring, task.steps, place.rank)
-                    : load_panel<false, false>(panel, ring, task.steps, place.rank);
+      is_shared ? load_panel<false, true>(panel, ring, task.steps, place.rank, partner)
+                : load_panel<false, false>(panel, ring, task.steps, place.rank, partner);
     }
   }
-  // A block must outlive the arrivals that its neighbour sends it.
-  if (!source.shared) return;
+  // A block must outlive the arrivals that its neighbours send it.
+  if (!is_shared) return;
 #pragma unroll 1
   for (int stage = 0; stage < g.pipeline.stages; ++stage, ring.advance()) ring.wait_until_empty();
 }

@@ -58,19 +58,19 @@ class Barrier {
         : "memory");
   }
 
-  // With `ToPair`, both blocks of a cluster of two receive the box.
-  template <bool ReadOnce, bool ToPair>
-  __device__ void load_box(std::uint32_t to, const Box& box) {
-#define KILN_LOAD_BOX(modifiers, operands)                                                    \
-  asm volatile(                                                                               \
-      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" modifiers \
-      " [%0], [%1, {%2, %3}], [%4]" operands ";" ::"r"(to),                                   \
-      "l"(box.map), "r"(box.element), "r"(box.line), "r"(shared_address(&state_)),            \
-      "h"(std::uint16_t{3}), "l"(evict_first())                                               \
+  // With `Shared`, all the blocks of the cluster in the mask `blocks` receive the box.
+  template <bool ReadOnce, bool Shared>
+  __device__ void load_box(std::uint32_t to, const Box& box, std::uint16_t blocks) {
+#define KILN_LOAD_BOX(modifiers, operands)                                                      \
+  asm volatile(                                                                                 \
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" modifiers   \
+      " [%0], [%1, {%2, %3}], [%4]" operands ";" ::"r"(to),                                     \
+      "l"(box.map), "r"(box.element), "r"(box.line), "r"(shared_address(&state_)), "h"(blocks), \
+      "l"(evict_first())                                                                        \
       : "memory")
-    if constexpr (ToPair && ReadOnce) {
+    if constexpr (Shared && ReadOnce) {
       KILN_LOAD_BOX(".multicast::cluster.L2::cache_hint", ", %5, %6");
-    } else if constexpr (ToPair) {
+    } else if constexpr (Shared) {
       KILN_LOAD_BOX(".multicast::cluster", ", %5");
     } else if constexpr (ReadOnce) {
       KILN_LOAD_BOX(".L2::cache_hint", ", %6");

@@ -92,6 +92,7 @@ __device__ void wgmma_settle(float (&d)[Count]) {
 
 KILN_WGMMA(32, 16, "%16, %17", "%18", "%19, %20", KILN_D16(0))
 KILN_WGMMA(64, 32, "%32, %33", "%34", "%35, %36", KILN_D32(0))
+KILN_WGMMA(80, 40, "%40, %41", "%42", "%43, %44", KILN_D32(0), KILN_D8(32))
 KILN_WGMMA(96, 48, "%48, %49", "%50", "%51, %52", KILN_D32(0), KILN_D16(32))
 KILN_WGMMA(112, 56, "%56, %57", "%58", "%59, %60", KILN_D32(0), KILN_D16(32), KILN_D8(48))
 KILN_WGMMA(128, 64, "%64, %65", "%66", "%67, %68", KILN_D64(0))
