@@ -45,6 +45,7 @@ TEST(Selectors, GemmTilesFollowTheShapeAndTheDevice) {
   EXPECT_EQ(short_name(row_major_gemm(170, 28672, 4096)), "192x112_paired");
   EXPECT_EQ(short_name(row_major_gemm(980, 28672, 4096)), "128x248_swapped_paired");
   EXPECT_EQ(short_name(row_major_gemm(8192, 28672, 4096)), "128x256_paired");
+  EXPECT_EQ(short_name(row_major_gemm(1016, 1016, 1000)), "128x80_quad");
   EXPECT_EQ(short_name(row_major_gemm(256, 256, 16384)), "64x64_split");
   EXPECT_EQ(short_name(column_major_gemm(32, 28672, 4096)), "64x256_paired");
   EXPECT_EQ(short_name(row_major_gemm(101, 28672, 4096), {90, 114}), "128x112_swapped_paired");

@@ -1,5 +1,5 @@
-// Estimates a tiling's time in cycles. The constants are fitted to the times of some 1,500 tilings
-// of 40 shapes on an H100, where the cheapest is on average within 1% of the fastest.
+// Estimates a tiling's time in cycles. The constants are fitted to the times of some 2,000 tilings
+// of 40 shapes on an H100; on those shapes the cheapest is on average within 2% of the fastest.
 
 #include "gemm/cost.hpp"
 
@@ -14,25 +14,25 @@ using detail::ceil_div;
 constexpr double products_per_cycle = 2048;
 constexpr double shortest_step = 230;
 constexpr double per_line_received = 2;
-constexpr double per_line_requested = 1.4;
-constexpr double per_tile = 610;
-constexpr double per_launch = 2200;
-constexpr double per_paired_launch = 3600;
+constexpr double per_line_requested = 1.7;
+constexpr double per_tile = 660;
+constexpr double per_launch = 1400;
+constexpr double per_clustered_launch = 3300;
 
 // For the device as a whole.
-constexpr double per_byte_read = 0.54e-3;
+constexpr double per_byte_read = 0.52e-3;
 constexpr double per_byte_written = 0.64e-3;
-constexpr double per_line_from_l2 = 2.3e-3;
-constexpr double per_sum_in_last_tile = 0.22;  // Nothing overlaps its stores.
+constexpr double per_line_from_l2 = 2.9e-3;
+constexpr double per_sum_in_last_tile = 0.24;  // Nothing overlaps its stores.
 
 // Fractions by which reading from DRAM slows down.
-constexpr double if_all_idle = 0.11;
-constexpr double if_read_again = 0.25;
-constexpr double if_runs_halve = 0.039;
+constexpr double if_all_idle = 0.1;
+constexpr double if_read_again = 0.34;
+constexpr double if_runs_halve = 0.042;
 
-constexpr double per_split_launch = 2700;
-constexpr double per_split = 36;
-constexpr double per_sum_in_parts = 4.2e-3;
+constexpr double per_split_launch = 3200;
+constexpr double per_split = 37;
+constexpr double per_sum_in_parts = 3.8e-3;
 
 // Near the largest, and higher when limits are close enough to get in each other's way.
 double soft_max(double a, double b, double c = 0) {
@@ -75,6 +75,8 @@ class Estimate {
     patches_ = left_.patches() * right_.patches();
   }
 
+  bool fits_one_wave() const { return patches_ <= clusters_; }
+
   // As many as fit one wave, with two steps each at least.
   int most_splits() const {
     const Index fitting = gemm_scratch_share / Index{sizeof(float)} / (left_.rows * right_.rows);
@@ -90,7 +92,7 @@ class Estimate {
                                  per_line_received * (left_.lines() + right_.lines()),
                                  per_line_requested * requests);
     const double in_blocks = waves * (steps * std::max(step, shortest_step) + per_tile) +
-                             (cluster_ > 1 ? per_paired_launch : per_launch);
+                             (cluster_ > 1 ? per_clustered_launch : per_launch);
     const double busy = std::ceil(jobs / waves) / static_cast<double>(clusters_);
     const double adding =
         splits == 1 ? 0 : per_split_launch + splits * (per_split + per_sum_in_parts * sums());
@@ -129,6 +131,8 @@ Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multipr
   for (Tiling tiling : unsplit_tilings()) {
     if (!plan.allows(tiling)) continue;
     const Estimate estimate(a, b, shape.k, tiling, multiprocessors);
+    // Over several waves, the multiprocessors that fours leave idle cost more than they save.
+    if (tiling.shared == Tiling::both && !estimate.fits_one_wave()) continue;
     const auto consider = [&](int splits) {
       tiling.splits = splits;
       if (const double cycles = estimate.cycles(splits); cycles < lowest) {

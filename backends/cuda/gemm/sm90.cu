@@ -26,6 +26,7 @@ class Consumer {
   __device__ Consumer(const GemmArguments& g, std::uint32_t shared, int group)
       : g_(g),
         group_(group),
+        releaser_(g, Place(g.schedule).rank),
         ring_(shared, g.pipeline, group * group_bytes),
         outbox_(shared + g.pipeline.buffer_offset(group), group) {}
 
@@ -58,7 +59,7 @@ class Consumer {
     for (int step = 0; step < steps; ++step, ring_.advance()) {
       ring_.wait_until_full();
       __syncwarp();
-      ring_.release(g_.schedule.cluster());
+      releaser_.release(ring_);
     }
   }
 
@@ -75,7 +76,6 @@ class Consumer {
   // issued, and its stage is released after that.
   template <bool LeftAcross, bool RightAcross>
   __device__ void multiply(int steps) {
-    const int cluster = g_.schedule.cluster();
     Ring previous = ring_;
     settle();
     int step = 0;
@@ -84,17 +84,17 @@ class Consumer {
       issue<LeftAcross, RightAcross>(step > 0);
       if (g_.pipeline.eager) {
         ptx::wgmma_wait<0>();
-        ring_.release(cluster);
+        releaser_.release(ring_);
       } else {
         ptx::wgmma_wait<1>();
-        previous.release(step > 0 ? cluster : 0);
+        releaser_.release(previous, step > 0);
       }
       previous = ring_;
       ring_.advance();
       if (!outbox_.is_empty() && (step & (steps_per_square - 1)) == group_) outbox_.send_square(g_);
     } while (++step < steps);
     ptx::wgmma_wait<0>();
-    previous.release(g_.pipeline.eager ? 0 : cluster);
+    releaser_.release(previous, !g_.pipeline.eager);
     settle();
   }
 
@@ -126,20 +126,23 @@ class Consumer {
 
   const GemmArguments& g_;
   int group_;
+  Releaser releaser_;
   Ring ring_;
-  Outbox<In, C::slabs, C::columns> outbox_;
+  Outbox<In, C::slabs, boxed_columns(C::columns)> outbox_;
   float sum_[C::slabs][C::columns / 2] = {};
 };
 
-// A stage is full when both producers' bytes have landed, and empty when every consumer warp of the
-// cluster has read it.
+// A stage is full when both producers' bytes have landed, and empty when every warp that reads what
+// this block loads into it has done so.
 __device__ void prepare(const GemmArguments& g, StageBarriers* barriers, int warp, int groups) {
-  const int cluster = g.schedule.cluster();
   if (warp < 2 && ptx::elect()) {
-    const int arrivals = warp == 0 ? 2 : groups * group_size / warp_size * cluster;
+    const int warps = groups * group_size / warp_size;
+    const int readers = warps * Releaser::senders(g, Place(g.schedule).rank, warp);
 #pragma unroll 1
-    for (int stage = 0; stage < g.pipeline.stages; ++stage)
-      (warp == 0 ? barriers[stage].full : barriers[stage].empty).init(arrivals);
+    for (int stage = warp; stage < g.pipeline.stages; stage += 2) {
+      barriers[stage].full.init(2);
+      barriers[stage].empty.init(readers);
+    }
     ptx::publish_barriers_to_cluster();
   } else if (warp == 2 && ptx::elect()) {
     for (const Source& source : g.sources) {
@@ -149,7 +152,7 @@ __device__ void prepare(const GemmArguments& g, StageBarriers* barriers, int war
     if (g.out.tma_extent[0] > 0) ptx::prefetch_map(g.out.map);
   }
   __syncthreads();
-  if (cluster > 1) ptx::arrive_at_cluster();
+  if (g.schedule.cluster() > 1) ptx::arrive_at_cluster();
 }
 
 template <class C>
@@ -188,13 +191,6 @@ GemmKernel gemm_kernel_for(int config) {
 }
 
 template GemmKernel gemm_kernel_for<half>(int);
-#ifndef KILN_DEV
 template GemmKernel gemm_kernel_for<bfloat16>(int);
-#else
-template <>
-GemmKernel gemm_kernel_for<bfloat16>(int) {
-  return nullptr;
-}
-#endif
 
 }  // namespace kiln::cuda::sm90

@@ -4,18 +4,22 @@
 #include "gemm/sm90_arguments.hpp"
 #include "runtime/kernel.cuh"
 
-#ifdef KILN_DEV
-extern int knob[8];
-#endif
 namespace kiln::cuda::sm90 {
 namespace {
 
 constexpr int most_shared_bytes = 227 * 1024;
-constexpr Index largest_small_operand = Index{2} << 20;
-constexpr Index smallest_stream = Index{16} << 20;  // Less than this may as well stay in L2.
-constexpr int bytes_in_flight = 80 * 1024;          // To a block. With more, DRAM slows down.
+
+// Of a block. More only makes the first stage wait, or slows DRAM down.
+constexpr int streamed_bytes_in_flight = 80 * 1024;
+constexpr int cached_bytes_in_flight = 160 * 1024;
+
+// An operand that is read once is streamed, unless it is small enough to stay in L2.
+constexpr Index smallest_stream = Index{16} << 20;
+
+// A block prefetches the start of a stream, unless a large output would displace it from L2.
 constexpr int bytes_ahead = 96 * 1024;
-constexpr Index largest_harmless_output = Index{6} << 20;  // More displaces what is prefetched.
+constexpr Index largest_harmless_output = Index{6} << 20;
+constexpr Index largest_prefetched_whole = Index{2} << 20;
 
 // How TMA can reach a 16-bit (rows, k) matrix, or c as if its columns were k.
 template <class T>
@@ -34,18 +38,12 @@ cudaError_t describe(Source& source, const Strided<const In, 2>& rows, int tile_
   source.across = lines == Lines::across_rows;
   const Index span = (matrix.lines - 1) * matrix.pitch_bytes + matrix.length * Index{sizeof(In)};
   source.memory = static_cast<const char*>(matrix.data);
-  if (span <= std::min(largest_small_operand, 2 * rows.size() * Index{sizeof(In)}))
+  if (span <= std::min(largest_prefetched_whole, 2 * rows.size() * Index{sizeof(In)}))
     source.bytes_to_prefetch = static_cast<unsigned>(span);
-#ifdef KILN_DEV
-  if (knob[5] >= 0) source.bytes_to_prefetch = knob[5] ? span : 0;
-#endif
   // Fetching the next line too suits DRAM, but unaligned lines already straddle two.
-  auto promotion = source.read_once || matrix.pitch_bytes % line_bytes == 0
-                       ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
-                       : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
-#ifdef KILN_DEV
-  if (knob[3] >= 0) promotion = CUtensorMapL2promotion(knob[3]);
-#endif
+  const auto promotion = source.read_once || matrix.pitch_bytes % line_bytes == 0
+                             ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
+                             : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
   KILN_TRY(make_tensor_map(source.whole, matrix, source.across ? gemm_step : tile_rows, promotion));
   source.edge = source.whole;
   const int last_rows = source.rows % tile_rows;
@@ -91,13 +89,11 @@ Pipeline pipeline_for(const GemmConfig& config, const Source& left, int streamed
   p.stages = std::min(most_stages, (room - buffer_bytes) / p.stage_bytes);
   if (streamed_bytes > 0) {
     constexpr int shallow = 4;
-    p.stages = std::min(p.stages, std::max(shallow, bytes_in_flight / streamed_bytes));
+    p.stages = std::min(p.stages, std::max(shallow, streamed_bytes_in_flight / streamed_bytes));
     p.eager = p.stages == shallow;
+  } else {
+    p.stages = std::min(p.stages, std::max(6, cached_bytes_in_flight / p.stage_bytes));
   }
-#ifdef KILN_DEV
-  if (knob[0] >= 0) p.stages = std::min(knob[0], (room - buffer_bytes) / p.stage_bytes);
-  if (knob[1] >= 0) p.eager = knob[1];
-#endif
   const auto squares = static_cast<int>(config.slabs * ceil_div(config.columns, slab_rows));
   p.buffers = std::min(squares, (room - p.stages * p.stage_bytes) / buffer_bytes);
   return p;
@@ -130,9 +126,6 @@ cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling,
     if (g.sources[side].to_partner != 0) streamed_bytes /= 2;
     if (c.size() * Index{sizeof(Out)} <= largest_harmless_output)
       g.sources[side].ahead = bytes_ahead / (tile_rows[side] * line_bytes);
-#ifdef KILN_DEV
-    if (knob[2] >= 0) g.sources[side].ahead = knob[2];
-#endif
   }
   for (const int side : {0, 1})
     KILN_TRY(describe(g.sources[side], operands[side], tile_rows[side]));
@@ -145,11 +138,8 @@ cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling,
   const int cluster = g.schedule.cluster();
   const Index waves =
       ceil_div(g.schedule.jobs(), tiling.clusters_at_once(queue.device.multiprocessors));
-  Grid grid{ceil_div(g.schedule.jobs(), waves) * cluster, (config.groups + 1) * group_size,
-            static_cast<std::size_t>(g.pipeline.buffer_offset(config.groups)), true, cluster};
-#ifdef KILN_DEV
-  if (knob[4] >= 0) grid.blocks = knob[4];
-#endif
+  const Grid grid{ceil_div(g.schedule.jobs(), waves) * cluster, (config.groups + 1) * group_size,
+                  static_cast<std::size_t>(g.pipeline.buffer_offset(config.groups)), true, cluster};
   return start(kernel, grid, queue.stream, g);
 }
 

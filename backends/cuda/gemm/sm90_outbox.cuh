@@ -18,7 +18,8 @@ class Outbox {
 
   __device__ bool is_empty() const { return sent_ == squares; }
 
-  __device__ void take(const float (&sum)[Slabs][Columns / 2], int row, int column) {
+  template <int Count>
+  __device__ void take(const float (&sum)[Slabs][Count], int row, int column) {
 #pragma unroll
     for (int square = 0; square < squares; ++square) {
       const float* value = sum[square / per_slab] + first_column(square) / 2;

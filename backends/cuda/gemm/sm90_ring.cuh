@@ -31,7 +31,8 @@ class Ring {
   }
   __device__ void wait_until_full() const { barriers().full.wait(parity_); }
   __device__ void wait_until_empty() const { barriers().empty.wait(parity_ ^ 1); }
-  __device__ void release(int to_blocks) const { barriers().empty.arrive_in_cluster(to_blocks); }
+  // 0 or 1, in turn. Of two blocks that share an operand, each loads it for the stages of one turn.
+  __device__ int turn() const { return barriers_ / sizeof(StageBarriers) % 2; }
 
   __device__ void advance() {
     barriers_ += sizeof(StageBarriers);
@@ -89,7 +90,35 @@ struct Place {
         clusters(gridDim.x >> schedule.cluster() / 2) {}
 };
 
-// Two blocks take turns to load a shared operand for both.
+// A consumer warp hands a stage back to its own block and to those that will load into it. Lane 0
+// tells the first, and lanes 1 and 2 the partners for the two operands.
+class Releaser {
+ public:
+  __device__ Releaser(const GemmArguments& g, int rank) {
+    const int lane = threadIdx.x % warp_size;
+    const int to_partner = lane == 1   ? g.sources[0].to_partner
+                           : lane == 2 ? g.sources[1].to_partner
+                                       : 0;
+    block_ = rank ^ to_partner;
+    turns_ = lane == 0 ? 0b11 : to_partner == 0 ? 0 : block_ > rank ? 0b10 : 0b01;
+  }
+
+  __device__ void release(const Ring& ring, bool wanted = true) const {
+    ring.barriers().empty.arrive_in(block_, wanted && (turns_ >> ring.turn() & 1) != 0);
+  }
+
+  // How many blocks hand such a stage back to this one.
+  static __device__ int senders(const GemmArguments& g, int rank, int turn) {
+    int count = 1;
+    for (const Source& source : g.sources)
+      count += source.to_partner != 0 && ((rank & source.to_partner) != 0) == (turn == 1) ? 1 : 0;
+    return count;
+  }
+
+ private:
+  int block_, turns_;
+};
+
 template <bool ReadOnce, bool Shared>
 __device__ void load_panel(Panel panel, Ring& ring, int steps, int rank, int partner) {
   const auto blocks = static_cast<std::uint16_t>(1 << rank | 1 << partner);
@@ -98,7 +127,7 @@ __device__ void load_panel(Panel panel, Ring& ring, int steps, int rank, int par
   for (int step = 0; step < steps; ++step, ring.advance(), panel.advance(1)) {
     ring.wait_until_empty();
     ptx::Barrier& full = ring.barriers().full;
-    if (!Shared || (step & 1) == turn) {
+    if (!Shared || ring.turn() == turn) {
       panel.for_each_box([&](int offset, const ptx::Box& box) {
         full.load_box<ReadOnce, Shared>(ring.address() + offset, box, blocks);
       });
@@ -140,7 +169,7 @@ inline __device__ void produce(const GemmArguments& g, int side, int tile_rows,
                       task.first_step);
     if (job == place.first_job) {
       prefetch_panel(panel, min(source.ahead, task.steps), source.across);
-      if (is_shared) ptx::wait_for_cluster();
+      if (g.schedule.cluster() > 1) ptx::wait_for_cluster();
       ptx::take_turn();
     }
     if (source.read_once) {

@@ -60,10 +60,16 @@ __device__ void store_directly(float (&sum)[Count], const GemmArguments& g, cons
   }
 }
 
+// The columns of a tile that go through its outbox. For a few more than one square, a second square
+// would almost double the traffic.
+constexpr int boxed_columns(int columns) {
+  return columns > slab_rows && columns <= slab_rows + 16 ? slab_rows : columns;
+}
+
 // The outbox must be empty.
-template <class In, int Slabs, int Count>
+template <class In, int Slabs, int Count, int Boxed>
 __device__ void store(float (&sum)[Slabs][Count], const GemmArguments& g, const Slab& first,
-                      Outbox<In, Slabs, 2 * Count>& outbox) {
+                      Outbox<In, Slabs, Boxed>& outbox) {
   const auto for_each_slab = [&](const auto& visit) {
 #pragma unroll
     for (int i = 0; i < Slabs; ++i)
@@ -86,8 +92,17 @@ __device__ void store(float (&sum)[Slabs][Count], const GemmArguments& g, const 
     for_each_slab([&](auto& values, const Slab& slab) { add_old_values<In>(values, g, slab); });
   if constexpr (2 * Count >= slab_rows) {
     if (first.row + Slabs * slab_rows <= g.out.tma_extent[0] &&
-        first.column + 2 * Count <= g.out.tma_extent[1])
+        first.column + 2 * Count <= g.out.tma_extent[1]) {
+      if constexpr (Boxed < 2 * Count) {
+        for_each_slab([&](auto& values, const Slab& slab) {
+          float rest[Count - Boxed / 2];
+#pragma unroll
+          for (int i = Boxed / 2; i < Count; ++i) rest[i - Boxed / 2] = values[i];
+          store_directly<In>(rest, g, {slab.row, slab.column + Boxed, slab.split});
+        });
+      }
       return outbox.take(sum, first.row, first.column);
+    }
   }
   for_each_slab([&](auto& values, const Slab& slab) { store_directly<In>(values, g, slab); });
   outbox.forget();

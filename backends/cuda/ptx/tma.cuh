@@ -47,14 +47,14 @@ class Barrier {
     }
   }
 
-  // A warp's arrival at this barrier in every block of its cluster. It orders no memory accesses.
+  // Arrives at this barrier's twin in a block of the cluster, and orders no accesses across blocks.
   // The test is inside, because a branch would keep the caller's loop out of uniform registers.
-  __device__ void arrive_in_cluster(unsigned blocks) {
+  __device__ void arrive_in(unsigned block, bool wanted) {
     asm volatile(
-        "{ .reg .pred p; .reg .b32 twin; setp.lt.u32 p, %1, %2;\n"
+        "{ .reg .pred p; .reg .b32 twin; setp.ne.b32 p, %2, 0;\n"
         "mapa.shared::cluster.u32 twin, %0, %1;\n"
         "@p mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(shared_address(&state_)),
-        "r"(threadIdx.x % 32), "r"(blocks)
+        "r"(block), "r"(int{wanted})
         : "memory");
   }
 
@@ -124,7 +124,8 @@ inline __device__ void publish_barriers_to_cluster() {
   isa::fence_mbarrier_init(isa::sem_release, isa::scope_cluster);
 }
 
-// Every thread of the cluster arrives once; those that then touch another block wait for them all.
+// Every thread of the cluster arrives, and then either exits or waits for them all. Racecheck
+// deadlocks on a thread that does neither.
 inline __device__ void arrive_at_cluster() { isa::barrier_cluster_arrive(isa::sem_relaxed); }
 inline __device__ void wait_for_cluster() { isa::barrier_cluster_wait(); }
 
