@@ -107,6 +107,9 @@ TEST(GemmPlan, TheScheduleCoversEveryStepOfEveryTileOnce) {
     for (int job = 0; job < schedule.jobs(); ++job) {
       for (int rank = 0; rank < schedule.cluster(); ++rank) {
         const GemmTask task = schedule.task(job, rank);
+        ASSERT_LT(first_row_to_load(task.row, config.rows(), static_cast<int>(rows)), rows);
+        ASSERT_LT(first_row_to_load(task.column, config.columns, static_cast<int>(columns)),
+                  columns);
         if (Index{task.row} * config.rows() >= rows ||
             Index{task.column} * config.columns >= columns) {
           ASSERT_GT(rank, 0);

@@ -74,6 +74,17 @@ TEST_P(GemmTilings, SplitWithAlphaAndBeta) {
   });
 }
 
+// Those blocks have nothing to multiply, and must not run ahead. Racecheck's timing tries this
+// best.
+TEST_P(GemmTilings, FoursWithTilesOutsideTheProduct) {
+  for_each_tiling([&](const Tiling& tiling, const auto& config) {
+    if (tiling.shared != Tiling::both) return;
+    const Index rows = tiling.swapped ? 5 : config.rows() + 5;
+    const Index columns = tiling.swapped ? config.columns + 5 : 5;
+    check<half, half>(oriented({rows, columns, 2500}, tiling));
+  });
+}
+
 TEST_P(LongGemmTilings, AroundEveryTileEdge) {
   int turn = 0;
   for_each_tiling([&](const Tiling& tiling, const auto& config) {

@@ -37,6 +37,12 @@ struct GemmTask {
   int first_step, steps;
 };
 
+// A tile outside the product loads its neighbour's rows. If two blocks shared nothing, one could
+// release a stage a whole round early, and the other would take that for a third block's release.
+KILN_FUNCTION int first_row_to_load(int tile, int tile_rows, int rows) {
+  return tile * tile_rows < rows ? tile * tile_rows : (tile - 1) * tile_rows;
+}
+
 // A job is one split of a patch: a tile, or the neighbouring tiles of a cluster. Patches go down a
 // band of the product's shorter side and then along the longer, so that the blocks of a wave share
 // their operands in L2.

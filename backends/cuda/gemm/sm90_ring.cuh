@@ -57,7 +57,7 @@ class Panel {
     const int remaining = source.rows - first_row;
     const int rows = min(tile_rows, remaining);
     map_ = across_ || remaining >= tile_rows ? &source.whole : &source.edge;
-    boxes_ = remaining <= 0 ? 0 : across_ ? (rows + slab_rows - 1) / slab_rows : 1;
+    boxes_ = across_ ? (rows + slab_rows - 1) / slab_rows : 1;
     bytes_ = boxes_ * (across_ ? square_bytes : rows * line_bytes);
   }
 
@@ -67,7 +67,7 @@ class Panel {
   // Calls `visit(offset in the stage, box)`.
   template <class Visit>
   __device__ void for_each_box(const Visit& visit) const {
-    if (!across_ && boxes_ > 0) return visit(0, ptx::Box{map_, k_, row_});
+    if (!across_) return visit(0, ptx::Box{map_, k_, row_});
 #pragma unroll 1
     for (int i = 0; i < boxes_; ++i)
       visit(i * square_bytes, ptx::Box{map_, row_ + i * slab_rows, k_});
@@ -165,8 +165,9 @@ inline __device__ void produce(const GemmArguments& g, int side, int tile_rows,
   Ring ring(shared, g.pipeline, side * g.pipeline.left_bytes);
   for (int job = place.first_job; job < g.schedule.jobs(); job += place.clusters) {
     const GemmTask task = g.schedule.task(job, place.rank);
-    const Panel panel(source, (side == 0 ? task.row : task.column) * tile_rows, tile_rows,
-                      task.first_step);
+    const Panel panel(source,
+                      first_row_to_load(side == 0 ? task.row : task.column, tile_rows, source.rows),
+                      tile_rows, task.first_step);
     if (job == place.first_job) {
       prefetch_panel(panel, min(source.ahead, task.steps), source.across);
       if (g.schedule.cluster() > 1) ptx::wait_for_cluster();
