@@ -20,8 +20,8 @@ enum class Lines { along_k, across_rows, none };
 
 Lines lines_of(const GemmOperand& operand, Index rows, Index k);
 
-// What a choice's variant stands for. A tile is left · rightᵀ, where left is a and right is b(n,
-// k).
+// What a choice's variant stands for. A tile is left · rightᵀ, where left is a(m, k) and right is
+// b(n, k).
 struct Tiling {
   // Two blocks with neighbouring tiles may share the loads of one operand, and four those of both.
   enum Shared { nothing, left, right, both };

@@ -46,8 +46,8 @@ struct Destination {
 struct Pipeline {
   int left_bytes, stage_bytes;
   int stages, buffers;
-  bool
-      eager;  // Release a stage before starting on the next, at the price of a gap in the products.
+  // Release a stage before starting on the next, at the price of a gap in the products.
+  bool eager;
 
   KILN_FUNCTION int buffer_offset(int group) const {
     return barrier_bytes + stages * stage_bytes + group * buffers * square_bytes;

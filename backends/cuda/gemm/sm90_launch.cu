@@ -19,6 +19,8 @@ constexpr Index smallest_stream = Index{16} << 20;
 // A block prefetches the start of a stream, unless a large output would displace it from L2.
 constexpr int bytes_ahead = 96 * 1024;
 constexpr Index largest_harmless_output = Index{6} << 20;
+
+// Prefetching more than this holds up the first loads.
 constexpr Index largest_prefetched_whole = Index{2} << 20;
 
 // How TMA can reach a 16-bit (rows, k) matrix, or c as if its columns were k.

@@ -53,9 +53,9 @@ class Panel {
  public:
   __device__ Panel(const Source& source, int first_row, int tile_rows, int first_step)
       : across_(source.across), row_(first_row), k_(first_step * gemm_step) {
-    // Not a clamp: ptxas 13.0 miscompiles `max(0, min(x, tile_rows)) == tile_rows`.
     const int remaining = source.rows - first_row;
     const int rows = min(tile_rows, remaining);
+    // Tested on `remaining`, because ptxas 13.0 can miscompile `==` on a clamped value.
     map_ = across_ || remaining >= tile_rows ? &source.whole : &source.edge;
     boxes_ = across_ ? (rows + slab_rows - 1) / slab_rows : 1;
     bytes_ = boxes_ * (across_ ? square_bytes : rows * line_bytes);
