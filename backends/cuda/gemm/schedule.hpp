@@ -6,8 +6,8 @@
 
 namespace kiln::cuda {
 
-// Divides numbers below 2^31 by multiplying. A division on the device would leave the tensor cores
-// idle for a thousand cycles between tiles.
+// Divides numbers below 2^31 by multiplying. The tensor cores are idle while a block works out its
+// next tile, and division on the device is slow.
 class Divisor {
  public:
   explicit Divisor(int value = 1) : value_(value) {

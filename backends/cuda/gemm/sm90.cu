@@ -51,8 +51,8 @@ class Consumer {
  private:
   using In = typename C::In;
   static constexpr int group_bytes = C::slabs * square_bytes;
-  static constexpr int steps_per_square =
-      4;  // Spreads the stores, and the groups' pauses for them.
+  // Spreads the stores, and the groups' pauses for them.
+  static constexpr int steps_per_square = 4;
 
   __device__ void skip(int steps) {
 #pragma unroll 1

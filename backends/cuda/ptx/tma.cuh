@@ -22,8 +22,8 @@ struct Box {
   int element, line;
 };
 
-// For data that is read once. The copies take no hint otherwise: requests that carry one are not
-// merged with those of neighbouring multiprocessors.
+// For data that is read once. The copies take no hint otherwise: even a neutral one slowed the
+// loads of data that several multiprocessors read.
 inline __device__ std::uint64_t evict_first() {
   std::uint64_t policy;
   asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
