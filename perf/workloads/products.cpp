@@ -8,26 +8,6 @@ namespace kiln::perf {
 
 using support::doubles;
 
-namespace {
-
-// The elements at those rows and columns of a matrix that is contiguous one way or the other.
-template <class T>
-auto download_sample(const Machine& machine, const Strided<T, 2>& matrix,
-                     const std::vector<Index>& rows, const std::vector<Index>& columns) {
-  if (matrix.stride[1] == 1)
-    return pick_columns(download_rows(machine.target(), matrix, rows), matrix.extent[1], columns);
-  std::vector<std::remove_const_t<T>> line(matrix.extent[1]);
-  std::vector<std::remove_const_t<T>> values;
-  for (const Index row : rows) {
-    machine.download_lines(line.data(), &matrix(row, 0), matrix.extent[1], sizeof(T),
-                           matrix.stride[1] * sizeof(T));
-    for (const Index column : columns) values.push_back(line[column]);
-  }
-  return values;
-}
-
-}  // namespace
-
 template <class T>
 Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major) {
   constexpr Fill fill = std::is_same_v<T, half> ? Fill::halves : Fill::bfloats;
@@ -50,14 +30,14 @@ Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool c
   const auto p = std::get<GemmProblem<T, T>>(w.sets[0]);
   const std::vector<Index> rows = spread(m, 100);
   const std::vector<Index> columns = spread(n, 300);
-  const support::Product product(
-      static_cast<Index>(rows.size()), static_cast<Index>(columns.size()), k,
-      doubles(download_sample(machine, p.a, rows, spread(k, k))),
-      doubles(download_sample(machine, transposed(p.b), columns, spread(k, k))));
+  const support::Product product(static_cast<Index>(rows.size()),
+                                 static_cast<Index>(columns.size()), k,
+                                 doubles(download_rows(machine, p.a, rows)),
+                                 doubles(download_rows(machine, transposed(p.b), columns)));
   w.reset = [&machine, p] { machine.fill(fill, p.c.data, p.c.size(), 0); };
-  w.judge = [&machine, p, rows, columns, product](Role) {
+  w.judge = [&machine, p, rows, columns, product, n](Role) {
     support::Verdict verdict;
-    product.judge(verdict, download_sample(machine, p.c, rows, columns).data());
+    product.judge(verdict, pick_columns(download_rows(machine, p.c, rows), n, columns).data());
     return outcome_of(verdict);
   };
   return w;
@@ -88,11 +68,11 @@ Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch) {
 
   const Gemv p = std::get<Gemv>(w.sets[0]);
   w.reset = [&machine, p] { machine.fill(Fill::halves, p.y.data, p.y.size(), 0); };
-  w.judge = [&target = machine.target(), p, m, k, batch](Role) {
+  w.judge = [&machine, p, m, k, batch](Role) {
     const auto dequantize = [&](const auto& values, const auto& scales,
                                 const std::vector<Index>& rows) {
-      return support::dequantize(download_rows(target, values, rows),
-                                 download_rows(target, scales, rows));
+      return support::dequantize(download_rows(machine, values, rows),
+                                 download_rows(machine, scales, rows));
     };
     const std::vector<Index> rows = spread(m, 300);
     support::Verdict verdict;
@@ -100,7 +80,7 @@ Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch) {
       support::Product(static_cast<Index>(rows.size()), 1, k,
                        dequantize(slice(p.a_values, b), slice(p.a_scales, b), rows),
                        dequantize(p.x_values, p.x_scales, {b}))
-          .judge(verdict, pick_columns(download_rows(target, p.y, {b}), m, rows).data());
+          .judge(verdict, pick_columns(download_rows(machine, p.y, {b}), m, rows).data());
     }
     return outcome_of(verdict);
   };

@@ -13,14 +13,16 @@ inline std::vector<Index> spread(Index n, Index count) {
   return indices;
 }
 
-// Those rows of a matrix whose rows are contiguous, one after the other.
+// Those rows of a matrix, one after the other.
 template <class T>
-auto download_rows(const Target& target, const Strided<T, 2>& matrix,
+auto download_rows(const Machine& machine, const Strided<T, 2>& matrix,
                    const std::vector<Index>& rows) {
-  std::vector<std::remove_const_t<T>> values;
-  for (const Index row : rows) {
-    const auto line = support::download(target, &matrix(row, 0), matrix.extent[1]);
-    values.insert(values.end(), line.begin(), line.end());
+  const Index width = matrix.extent[1];
+  const Index run = matrix.stride[1] == 1 ? width : 1;  // Of contiguous elements.
+  std::vector<std::remove_const_t<T>> values(rows.size() * width);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    machine.download_lines(&values[i * width], &matrix(rows[i], 0), width / run, run * sizeof(T),
+                           run * matrix.stride[1] * sizeof(T));
   }
   return values;
 }
