@@ -105,9 +105,9 @@ class Estimate {
   double sums() const { return static_cast<double>(left_.rows * right_.rows); }
 
   double in_dram(double busy) const {
-    const bool streams_right = left_.rows <= right_.rows;
-    const Side& streamed = streams_right ? right_ : left_;
-    const bool read_again = (streams_right ? left_ : right_).patches() > 1;
+    const bool right = streams_right(left_.rows, right_.rows);
+    const Side& streamed = right ? right_ : left_;
+    const bool read_again = (right ? left_ : right_).patches() > 1;
     const double run = streamed.across ? streamed.tile : 128;  // Of contiguous elements.
     const double slowed = 1 + if_all_idle * (1 - busy) + (read_again ? if_read_again : 0) +
                           if_runs_halve * (128 / run - 1);

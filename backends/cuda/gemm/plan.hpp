@@ -49,6 +49,9 @@ struct Tiling {
 
 std::vector<Tiling> unsplit_tilings();
 
+// The operand with more rows is streamed past the other.
+inline bool streams_right(Index left_rows, Index right_rows) { return left_rows <= right_rows; }
+
 // An operand that needs packing goes through scratch memory some rows at a time.
 struct Passes {
   Index rows = 0;

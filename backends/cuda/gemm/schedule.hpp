@@ -54,7 +54,7 @@ class GemmSchedule {
   GemmSchedule(Index rows, Index columns, Index k, const Tiling& tiling)
       : patch_rows_(tiling.patch_rows()),
         patch_columns_(tiling.patch_columns()),
-        streams_right_(rows <= columns) {
+        streams_right_(streams_right(rows, columns)) {
     const auto count = [](Index all, Index each) {
       return static_cast<int>(detail::ceil_div(all, each));
     };

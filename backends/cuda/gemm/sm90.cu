@@ -17,7 +17,7 @@ struct Config {
   static constexpr int rows = gemm_configs[Number].rows();
   static constexpr int columns = gemm_configs[Number].columns;
   static constexpr bool takes_right_across = gemm_configs[Number].takes_right_across();
-  static constexpr int threads = (groups + 1) * group_size;
+  static constexpr int threads = gemm_configs[Number].threads();
 };
 
 template <class C>

@@ -7,7 +7,6 @@
 
 namespace kiln::cuda::sm90 {
 
-inline constexpr int group_size = 128;  // Threads to a warpgroup.
 inline constexpr int line_bytes = 128;
 inline constexpr int square_bytes = slab_rows * line_bytes;
 inline constexpr int barrier_bytes = 1024;  // This keeps the stages aligned for the swizzle.

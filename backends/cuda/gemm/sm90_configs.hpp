@@ -2,7 +2,8 @@
 
 namespace kiln::cuda::sm90 {
 
-inline constexpr int slab_rows = 64;  // Of one wgmma.
+inline constexpr int slab_rows = 64;    // Of one wgmma.
+inline constexpr int group_size = 128;  // Threads to a warpgroup.
 
 // The tile of a block: `groups` warpgroups, each with `slabs` slabs of rows, by `columns`.
 struct GemmConfig {
@@ -11,6 +12,8 @@ struct GemmConfig {
   int columns;
 
   constexpr int rows() const { return groups * slabs * slab_rows; }
+  // One more warpgroup feeds the others.
+  constexpr int threads() const { return (groups + 1) * group_size; }
   // An operand whose lines run across its rows comes in whole squares.
   constexpr bool takes_right_across() const { return columns % slab_rows == 0; }
 };

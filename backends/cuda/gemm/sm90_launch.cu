@@ -140,7 +140,7 @@ cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling,
   const int cluster = g.schedule.cluster();
   const Index waves =
       ceil_div(g.schedule.jobs(), tiling.clusters_at_once(queue.device.multiprocessors));
-  const Grid grid{ceil_div(g.schedule.jobs(), waves) * cluster, (config.groups + 1) * group_size,
+  const Grid grid{ceil_div(g.schedule.jobs(), waves) * cluster, config.threads(),
                   static_cast<std::size_t>(g.pipeline.buffer_offset(config.groups)), true, cluster};
   return start(kernel, grid, queue.stream, g);
 }

@@ -13,7 +13,7 @@ struct LinedMatrix {
 };
 
 // For boxes of 64 elements by `box_lines`, with the 128-byte swizzle. Past the matrix's edges, a
-// load gives zeros and a store writes nothing.
+// load gives zeros. A store stops there too, but only at the end of a piece of 16 bytes.
 cudaError_t make_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int box_lines,
                             CUtensorMapL2promotion promotion);
 
