@@ -58,12 +58,29 @@ TEST_P(Scan, EveryTypeAroundEveryTileEdge) {
 }
 
 TEST_P(Scan, LayoutDoesNotChangeTheBits) {
-  const auto x = random_values<float>(30000, 1);
-  const auto expected = scan<float>(ScanKind::inclusive, x).y;
-  for (const Layout from : {Layout::right, Layout::strided, Layout::misaligned}) {
-    for (const Layout to : {Layout::right, Layout::strided, Layout::misaligned}) {
-      EXPECT_TRUE(same_bits(scan<float>(ScanKind::inclusive, x, from, to).y, expected));
+  SumTypes::for_each([&](auto types) {
+    using In = typename decltype(types)::Input;
+    using Out = typename decltype(types)::Output;
+    const auto x = random_values<In, Out>(50001, 1);
+    const auto expected = scan<Out>(ScanKind::inclusive, x).y;
+    for (const Layout layout : {Layout::strided, Layout::misaligned}) {
+      SCOPED_TRACE(testing::Message() << typeid(types).name() << ", layout " << int(layout));
+      EXPECT_TRUE(same_bits(scan<Out>(ScanKind::inclusive, x, layout).y, expected));
+      EXPECT_TRUE(same_bits(scan<Out>(ScanKind::inclusive, x, Layout::right, layout).y, expected));
     }
+  });
+}
+
+TEST_P(Scan, InPlaceAtEveryOffsetInALine) {
+  constexpr Index n = 3 * 16384 + 3;
+  const auto values = random_values<half>(n, 1);
+  const auto expected = scan<half>(ScanKind::exclusive, values).y;
+  const Buffer<half> memory(target(), n + 64);
+  for (const Index offset : {1, 2, 3, 4, 5, 6, 7, 8, 33, 63}) {
+    const auto x = segment(memory.vector(), offset, n);
+    memory.write(offset, values);
+    run(ScanProblem<half, half>{ScanKind::exclusive, x, x});
+    EXPECT_TRUE(same_bits(memory.read(offset, n), expected)) << offset;
   }
 }
 
@@ -118,7 +135,7 @@ TEST_P(Scan, InfinityOrNanSparesThePrefixBeforeIt) {
   }
 }
 
-// More than 1024 tiles, which takes a third level of carries on every path.
+// Enough for a third level of carries on the portable path, and to go round the kernel's ring.
 TEST_P(LongScan, EqualTermsStayAccurate) {
   expect_accurate_in_place(std::vector<float>(9000001, 0.1F));
   expect_accurate_in_place(std::vector<double>(4500001, 0.1));

@@ -1,7 +1,20 @@
 #include "cases/fixture.hpp"
+#include "support/summands.hpp"
 
 namespace kiln::support {
 namespace {
+
+// The documented order, written plainly.
+template <class Out, class In>
+Out sum_by_levels(const std::vector<In>& x) {
+  using Acc = detail::Accumulator<Out>;
+  std::vector<Acc> sums(x.size());
+  std::transform(x.begin(), x.end(), sums.begin(), detail::convert<Acc, In>);
+  for (std::size_t reach = 1; reach < sums.size(); reach *= 2) {
+    for (std::size_t i = 0; i + reach < sums.size(); i += 2 * reach) sums[i] += sums[i + reach];
+  }
+  return detail::convert<Out>(sums[0]);
+}
 
 class SumFixture : public OnTarget {
  protected:
@@ -27,11 +40,45 @@ TEST_P(Sum, EveryTypeAroundEveryChunkEdge) {
       const auto x = random_values<In, Out>(n, n);
       const Out aligned = sum<Out>(x);
       expect_right(judge_sum(x, aligned));
+      EXPECT_EQ(value_of(aligned), value_of(sum_by_levels<Out>(x)));
       for (const Layout layout : {Layout::strided, Layout::misaligned}) {
         EXPECT_EQ(value_of(sum<Out>(x, layout)), value_of(aligned));
       }
     }
   });
+}
+
+TEST_P(Sum, HasTheKnownBits) {
+  for (const KnownSum& known : known_sums) {
+    for (const Layout layout : {Layout::right, Layout::strided, Layout::misaligned}) {
+      EXPECT_EQ(sum<float>(exact_terms<float>(known.n), layout), known.of_floats);
+      EXPECT_EQ(sum<double>(exact_terms<double>(known.n), layout), known.of_doubles);
+      EXPECT_EQ(sum<float>(exact_terms<half>(known.n), layout), known.of_halves);
+      EXPECT_EQ(sum<float>(exact_terms<bfloat16>(known.n), layout), known.of_bfloats);
+    }
+  }
+}
+
+// Enough chunks that the kernel collects them in several groups.
+TEST_P(LongSum, HasTheKnownBits) {
+  EXPECT_EQ(sum<float>(exact_terms<float>(52428803)), -0x1.369978p+8F);
+  EXPECT_EQ(sum<double>(exact_terms<double>(9000001), Layout::misaligned), 0x1.75b3046fb6ae7p+6);
+}
+
+TEST_P(Sum, ZerosNansAndSubnormalsHaveOneForm) {
+  const auto bits = [&](const std::vector<float>& x) {
+    return detail::bit_cast<std::uint32_t>(sum<float>(x));
+  };
+  for (const std::size_t n : {2, 2048, 8192, 16384}) {
+    EXPECT_EQ(bits(std::vector<float>(n, -0.0F)), 0);
+    std::vector<float> x(n, 0x1p-149F);
+    EXPECT_EQ(bits(x), n);
+    x[0] = -NAN;
+    EXPECT_EQ(bits(x), 0x7FC00000);
+    x[0] = HUGE_VALF;
+    x[n - 1] = -HUGE_VALF;
+    EXPECT_EQ(bits(x), 0x7FC00000);
+  }
 }
 
 TEST_P(Sum, OfNothingIsZero) {
@@ -62,8 +109,7 @@ TEST_P(LongSum, IntegerValuedFloatsAreExact) {
   EXPECT_EQ(sum<float>(std::vector<float>(1 << 24, 1)), 1 << 24);
 }
 
-// Equal terms round the same way each time, which is what long serial sums suffer from. The doubles
-// are enough to need three levels of partial sums on every path.
+// Equal terms round the same way each time, which is what long serial sums suffer from.
 TEST_P(LongSum, EqualTermsStayAccurate) {
   const std::vector<float> x(5000011, 0.1F);
   expect_right(judge_sum(x, sum<float>(x)));

@@ -1,5 +1,7 @@
 // Reusing a workspace, and sharing the machine with other work.
 
+#include <numeric>
+
 #include "cases/fixture.hpp"
 #include "support/families.hpp"
 
@@ -47,6 +49,25 @@ TEST_P(Reuse, AWarmWorkspaceKeepsItsMemory) {
   }
   EXPECT_EQ(workspace.block(Workspace::Part::flags).memory, flags.memory);
   EXPECT_EQ(workspace.block(Workspace::Part::scratch).memory, scratch.memory);
+}
+
+// On a GPU each call starts before the one before it has ended. The sums wrap.
+TEST_P(Reuse, EachCallOfAChainSeesTheOneBefore) {
+  constexpr Index n = 100000;
+  constexpr int rounds = 10;
+  const Buffer<int> x(target(), n + 1);
+  x.repeat({1});
+  Workspace workspace;
+  for (int round = 0; round < rounds; ++round) {
+    run(SumProblem<int, int>{segment(x.vector(), 1, n), x.data()}, &workspace);
+    run(ScanProblem<int, int>{ScanKind::inclusive, x.vector(), x.vector()}, &workspace);
+  }
+  std::vector<unsigned> expected(n + 1, 1);
+  for (int round = 0; round < rounds; ++round) {
+    expected[0] = std::accumulate(expected.begin() + 1, expected.end(), 0U);
+    std::partial_sum(expected.begin(), expected.end(), expected.begin());
+  }
+  EXPECT_TRUE(x.read() == std::vector<int>(expected.begin(), expected.end()));
 }
 
 // A carry left over from the round before would show at once.

@@ -9,19 +9,26 @@ namespace {
 class CaptureFixture : public CholeskyFixture {
  protected:
   // Returns a function that replays the call.
-  std::function<void()> capture(const AnyProblem& problem) const {
+  std::function<void()> capture(const AnyProblem& problem, Workspace* workspace = nullptr) const {
     auto* const stream = static_cast<cudaStream_t>(target().cuda_stream());
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t replay = nullptr;
     check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    run(problem);
+    run(problem, workspace);
     check_cuda(cudaStreamEndCapture(stream, &graph));
+    check_cuda(cudaGraphGetNodes(graph, nullptr, &nodes_));
     check_cuda(cudaGraphInstantiate(&replay, graph));
     check_cuda(cudaGraphDestroy(graph));
     return [stream, owned = std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy)] {
       check_cuda(cudaGraphLaunch(owned.get(), stream));
     };
   }
+
+  // Of the latest capture.
+  std::size_t nodes() const { return nodes_; }
+
+ private:
+  mutable std::size_t nodes_ = 0;
 };
 
 KILN_SUITE(Capture, CaptureFixture);
@@ -45,6 +52,28 @@ TEST_P(Capture, CholeskyReplaysOnNewData) {
       EXPECT_TRUE(same_bits(a.get(), expected)) << n;
       EXPECT_EQ(info.get(), (std::vector{0, seed == 1 ? 1 : 0}));
     }
+  }
+}
+
+TEST_P(Capture, SumAndScanAreOneLaunchEachWithAWarmWorkspace) {
+  constexpr Index n = 100000;
+  const Array<int, 1> x(target(), {n});
+  const Array<int, 1> total(target(), {1});
+  const SumProblem<int, int> sum{*x.fill(0), total.data()};
+  const ScanProblem<int, int> scan{ScanKind::inclusive, *x, *x};
+  Workspace workspace;
+  run(sum, &workspace);
+  run(scan, &workspace);
+  const auto replay_sum = capture(sum, &workspace);
+  EXPECT_EQ(nodes(), 1);
+  const auto replay_scan = capture(scan, &workspace);
+  EXPECT_EQ(nodes(), 1);
+  for (const int value : {1, 2, 3}) {
+    x.fill(value);
+    replay_sum();
+    replay_scan();
+    EXPECT_EQ(total.get()[0], value * n);
+    EXPECT_EQ(x.get().back(), value * n);
   }
 }
 

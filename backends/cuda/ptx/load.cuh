@@ -6,20 +6,33 @@ namespace kiln::cuda::ptx {
 
 // Read-only data that is used once, kept out of L1.
 inline __device__ void load_streaming(std::uint32_t (&word)[2], const void* address) {
-  asm("ld.global.nc.L1::no_allocate.v2.b32 {%0, %1}, [%2];"
-      : "=r"(word[0]), "=r"(word[1])
-      : "l"(address));
+  asm volatile("ld.global.nc.L1::no_allocate.v2.b32 {%0, %1}, [%2];"
+               : "=r"(word[0]), "=r"(word[1])
+               : "l"(address));
 }
 
 inline __device__ void load_streaming(std::uint32_t (&word)[4], const void* address) {
-  asm("ld.global.nc.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];"
-      : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
-      : "l"(address));
+  asm volatile("ld.global.nc.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
+               : "l"(address));
 }
 
 // Brings 128 bytes into L2, where later stores still reach them.
 inline __device__ void prefetch_line(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+// The same for the aligned 16-byte words of a range (sm_90 and later; otherwise nothing).
+inline __device__ void prefetch_bytes([[maybe_unused]] const void* address,
+                                      [[maybe_unused]] unsigned bytes) {
+#if __CUDA_ARCH__ >= 900
+  const auto start = reinterpret_cast<std::uintptr_t>(address);
+  const std::uintptr_t first = (start + 15) / 16 * 16;
+  const std::uintptr_t end = (start + bytes) / 16 * 16;
+  if (first >= end) return;
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first),
+               "r"(static_cast<unsigned>(end - first)));
+#endif
 }
 
 }  // namespace kiln::cuda::ptx

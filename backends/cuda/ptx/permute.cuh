@@ -13,4 +13,11 @@ inline __device__ std::uint32_t permute(std::uint32_t low, std::uint32_t high,
   return bytes;
 }
 
+// An exclusive or that the compiler does not repeat for each part of the result.
+inline __device__ std::uint32_t opaque_xor(std::uint32_t a, std::uint32_t b) {
+  std::uint32_t result;
+  asm("xor.b32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+}
+
 }  // namespace kiln::cuda::ptx

@@ -1,7 +1,7 @@
 #pragma once
 
 // Bulk and tensor copies to and from shared memory, and the barriers that they complete on (sm_90
-// and later).
+// and later). Plain arrivals and waits also work on sm_80.
 
 #include <cuda.h>
 
@@ -43,8 +43,12 @@ class Barrier {
 
   // Waits for the end of the phase with this parity. A fresh barrier has just ended phase 1.
   __device__ void wait(std::uint32_t parity) {
+#if __CUDA_ARCH__ >= 900
     while (!isa::mbarrier_try_wait_parity(&state_, parity)) {
     }
+#else
+    while (!isa::mbarrier_test_wait_parity(&state_, parity)) __nanosleep(32);
+#endif
   }
 
   // Arrives at this barrier's twin in a block of the cluster, and orders no accesses across blocks.

@@ -80,11 +80,6 @@ __device__ void store_pack(T* address, const Pack<T, Count>& pack) {
   *reinterpret_cast<Pack<T, Count>*>(address) = pack;
 }
 
-template <int Count, class T>
-__device__ bool is_packed(const Strided<T, 1>& x) {
-  return x.stride[0] == 1 && reinterpret_cast<std::uintptr_t>(x.data) % (Count * sizeof(T)) == 0;
-}
-
 // The sum over a warp by a fixed tree, in every lane.
 template <class T>
 __device__ T warp_sum(T value) {
@@ -94,30 +89,26 @@ __device__ T warp_sum(T value) {
   return value;
 }
 
-// Reads `Rows` packs of x, `pitch` elements apart from `first` on, with zeros past the end. The
-// values are the same whether or not x allows wide loads, so results do not depend on alignment or
-// stride.
-template <class Acc, int Rows, int Width, class In>
-__device__ void load_rows(Acc (&value)[Rows][Width], const Strided<const In, 1>& x, int first,
-                          int pitch, bool whole) {
-  if (whole && is_packed<Width>(x)) {
+// Sums each of several values over a warp, neighbouring lanes first. A lane gets the sum of row
+// `lane % Rows`. While it has several rows, it trades half of them with its partner, so that a
+// level costs one shuffle for every two rows.
+template <class T, int Rows>
+__device__ T sum_each_row(T (&rows)[Rows]) {
 #pragma unroll
-    for (int row = 0; row < Rows; ++row) {
-      const auto pack = load_pack<Width>(x.data + first + row * pitch);
+  for (int reach = 1; reach < Rows; reach *= 2) {
+    const bool takes_odd = (threadIdx.x & reach) != 0;
 #pragma unroll
-      for (int e = 0; e < Width; ++e) value[row][e] = convert<Acc>(pack.at[e]);
-    }
-  } else {
-    const int count = static_cast<int>(x.extent[0]);
-#pragma unroll
-    for (int row = 0; row < Rows; ++row) {
-#pragma unroll
-      for (int e = 0; e < Width; ++e) {
-        const int i = first + row * pitch + e;
-        value[row][e] = convert<Acc>(i < count ? x(i) : In{});
-      }
+    for (int i = 0; i < Rows / (2 * reach); ++i) {
+      const T kept = takes_odd ? rows[2 * i + 1] : rows[2 * i];
+      const T given = takes_odd ? rows[2 * i] : rows[2 * i + 1];
+      rows[i] = kept + __shfl_xor_sync(all_lanes, given, reach);
     }
   }
+  T sum = rows[0];
+#pragma unroll
+  for (int reach = Rows; reach < warp_size; reach *= 2)
+    sum += __shfl_xor_sync(all_lanes, sum, reach);
+  return sum;
 }
 
 }  // namespace kiln::cuda

@@ -1,108 +1,92 @@
 #pragma once
 
-// How a tile learns the sum of the tiles before it, with the same bits on every run.
+// How a block learns the sum of the tiles before one of its own, with the same bits on every run.
 //
-// Level 0 holds each tile's total, and level l + 1 the total of each aligned group of 32 entries of
-// level l. Written in base 32, a tile's number says how many entries of each level precede it.
-// Nobody publishes a running prefix, so the order of additions never depends on timing.
-//
-// Each word carries the call's tag beside 32 bits of the value. A reader therefore needs no fence,
-// and what earlier calls left behind needs no clearing.
+// Tiles publish only their own totals. Every block reads them all, adds each aligned group of 32 by
+// a fixed tree, and adds the groups in order. The order of additions therefore depends neither on
+// timing nor on which block takes which tile.
 
-#include <cuda/atomic>
+#include "runtime/slots.cuh"
 
-#include "runtime/flags.hpp"
-#include "runtime/kernel.cuh"
-
-namespace kiln::cuda {
-
-using FlagWord = ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>;
+namespace kiln::cuda::scan {
 
 struct Ticket {
   unsigned tile;
-  unsigned tag;  // Never 0, which fresh flags hold.
+  unsigned tag;
 };
 
-// Tiles go to blocks in the order they start, so a block only ever waits for blocks that are
-// running.
-inline __device__ Ticket take_ticket(Flags* flags) {
-  FlagWord counter(flags->scan_ticket);
-  const std::uint64_t word = counter.fetch_add(1, ::cuda::memory_order_relaxed);
-  const Ticket ticket{static_cast<unsigned>(word), static_cast<unsigned>(word >> 32) + 1};
-  if (ticket.tile == gridDim.x - 1) {
-    counter.store(std::uint64_t{ticket.tag % UINT32_MAX} << 32, ::cuda::memory_order_relaxed);
-  }
+// Tiles go to blocks in the order they ask, so a block only ever waits for blocks that are running.
+// Every block asks until it gets a ticket past the last tile.
+inline __device__ Ticket take_ticket(Flags* flags, unsigned tiles) {
+  const std::uint64_t word = FlagWord(flags->counter).fetch_add(1, ::cuda::memory_order_relaxed);
+  const Ticket ticket{static_cast<unsigned>(word), tag_in(word)};
+  if (ticket.tile == tiles + gridDim.x - 1) end_call(flags, ticket.tag);
   return ticket;
 }
 
+// A serial sum whose error does not grow with its length: floats add in double, and doubles keep
+// what each addition rounds away.
+template <class Acc>
+class LongSum {
+ public:
+  __device__ void add(Acc term) {
+    const Wide next = sum_ + term;
+    if constexpr (std::is_same_v<Acc, double>) {
+      const double added = next - sum_;
+      if (isfinite(next)) lost_ += (sum_ - (next - added)) + (term - added);
+    }
+    sum_ = next;
+  }
+
+  __device__ Acc plus(Acc term) const { return static_cast<Acc>(sum_ + (lost_ + term)); }
+
+ private:
+  using Wide = std::conditional_t<detail::is_real<Acc>, double, Acc>;
+  Wide sum_ = 0;
+  Wide lost_ = 0;
+};
+
+// One warp's state, over tiles in rising order.
 template <class Acc>
 class LookBack {
  public:
-  static constexpr int levels = 7;  // 32⁷ exceeds any grid.
+  __device__ explicit LookBack(Flags* flags) : flags_(flags) {}
 
-  static std::size_t bytes(Index tiles) {
-    return sizeof(Flags) + first_slot(tiles, levels) * sizeof(Slot);
-  }
-
-  __device__ LookBack(Flags* flags, Ticket ticket)
-      : slots_(reinterpret_cast<Slot*>(flags + 1)), ticket_(ticket) {}
-
-  // Called by warp `level`: the entries of that level that precede this tile.
-  __device__ Acc preceding(int level) const {
-    const unsigned entry = ticket_.tile >> (5 * level);
-    const unsigned lane = threadIdx.x % warp_size;
-    const unsigned count = entry % warp_size;
-    return warp_sum(lane < count ? wait_for(slot(level, entry - count + lane)) : Acc{0});
-  }
-
-  // Called by one warp: publishes the tile's total, and that of each group which the tile
-  // completes.
-  __device__ void publish(Acc total) const {
-    unsigned entry = ticket_.tile;
-    for (int level = 0;; ++level, entry /= warp_size) {
-      if (threadIdx.x % warp_size == 0) write(slot(level, entry), total);
-      if (entry % warp_size != warp_size - 1) return;
-      total += preceding(level);
+  __device__ Acc sum_before(Ticket ticket) {
+    for (;;) {
+      Acc group[window];
+      wait_for_window(group, ticket);
+#pragma unroll
+      for (Acc& sum : group) sum = warp_sum(sum);
+#pragma unroll
+      for (const Acc sum : group) {
+        if (ticket.tile - added_ < warp_size) return groups_.plus(sum);
+        groups_.add(sum);
+        added_ += warp_size;
+      }
     }
   }
 
  private:
-  static constexpr int words = sizeof(Acc) / 4;
-  using Slot = Pack<std::uint64_t, words>;
-  using Pieces = Pack<std::uint32_t, words>;
+  // The groups that one trip to L2 fetches. A block's tiles are about a grid apart.
+  static constexpr int window = 6;
 
-  __host__ __device__ static Index first_slot(Index tiles, int level) {
-    Index first = 0;
-    for (int below = 0; below < level; ++below) first += tiles >> (5 * below);
-    return first;
-  }
-
-  __device__ Slot& slot(int level, unsigned entry) const {
-    return slots_[first_slot(gridDim.x, level) + entry];
-  }
-
-  __device__ void write(Slot& slot, Acc value) const {
-    const auto pieces = detail::bit_cast<Pieces>(value);
-    for (int i = 0; i < words; ++i) {
-      FlagWord(slot.at[i])
-          .store(std::uint64_t{ticket_.tag} << 32 | pieces.at[i], ::cuda::memory_order_relaxed);
+  // A tile for each lane of each group, with zeros from the ticket's tile on.
+  __device__ void wait_for_window(Acc (&group)[window], Ticket ticket) const {
+    for (bool arrived = false; !__all_sync(all_lanes, arrived);) {
+      arrived = true;
+#pragma unroll
+      for (int i = 0; i < window; ++i) {
+        const unsigned tile = added_ + i * warp_size + threadIdx.x % warp_size;
+        group[i] = 0;
+        if (tile < ticket.tile) arrived &= Slot<Acc>::of(flags_, tile).read(group[i], ticket.tag);
+      }
     }
   }
 
-  __device__ Acc wait_for(Slot& slot) const {
-    Pieces pieces;
-    for (int i = 0; i < words; ++i) {
-      std::uint64_t word;
-      do {
-        word = FlagWord(slot.at[i]).load(::cuda::memory_order_relaxed);
-      } while (word >> 32 != ticket_.tag);
-      pieces.at[i] = static_cast<std::uint32_t>(word);
-    }
-    return detail::bit_cast<Acc>(pieces);
-  }
-
-  Slot* slots_;
-  Ticket ticket_;
+  Flags* flags_;
+  unsigned added_ = 0;  // The tiles in `groups_`.
+  LongSum<Acc> groups_;
 };
 
-}  // namespace kiln::cuda
+}  // namespace kiln::cuda::scan

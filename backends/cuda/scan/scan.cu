@@ -1,135 +1,209 @@
-// One pass. A block scans a tile in registers, publishes its total, and adds the totals of the
-// tiles before it. A warp owns a contiguous run of the tile, as rows of one pack per lane.
+// One launch, with a block on each multiprocessor. A block keeps a ring of tiles in shared memory,
+// and its warps play four roles: one fetches tiles, eight sum them and publish the totals, one
+// looks back for the sum of the earlier tiles, and eight scan. A tile waits for its carry while
+// later ones arrive, so the memory never idles.
+//
+// A tile that the copy engine cannot fetch is read twice from global memory, in the same order.
 
 #include <kiln/cuda/scan.hpp>
 
+#include "ptx/load.cuh"
+#include "ptx/overlap.cuh"
+#include "ptx/roles.cuh"
+#include "ptx/tma.cuh"
 #include "scan/look_back.cuh"
+#include "scan/run.cuh"
 
 namespace kiln::cuda {
+namespace scan {
 namespace {
 
-constexpr int threads = 256;
-constexpr int warps = threads / warp_size;
-constexpr int rows = 8;
+constexpr int runs = 8;  // To a tile.
+constexpr int threads = (2 * runs + 2) * warp_size;
+constexpr int tile_bytes = 32 << 10;
+constexpr int buffer_bytes = tile_bytes + 128;  // A copy starts and ends on 16 bytes.
+constexpr int stages = 6;
+constexpr int copies_in_flight = 3;
+
+template <class In>
+constexpr Index tile_size = tile_bytes / sizeof(In);
 
 template <class Acc>
-struct Tile {
-  static constexpr int width = 16 / sizeof(Acc);
-  static constexpr int pitch = warp_size * width;
-  static constexpr int size = warps * rows * pitch;
+struct Stage {
+  ptx::Barrier loaded, summed, freed;
+  Ticket ticket;
+  Acc carry;
+  Acc run_sum[runs];
 };
 
-// Makes each pack a running sum, and `before` what precedes it in the warp. Returns the warp's
-// total.
-template <class Acc, int Width>
-__device__ Acc scan_warp(Acc (&value)[rows][Width], Acc (&before)[rows]) {
-  const int lane = threadIdx.x % warp_size;
-  Acc total = 0;
-#pragma unroll
-  for (int row = 0; row < rows; ++row) {
-#pragma unroll
-    for (int e = 1; e < Width; ++e) value[row][e] += value[row][e - 1];
-    Acc through = value[row][Width - 1];
-#pragma unroll
-    for (int reach = 1; reach < warp_size; reach *= 2) {
-      const Acc earlier = __shfl_up_sync(all_lanes, through, reach);
-      if (lane >= reach) through += earlier;
-    }
-    // Shifted, not subtracted: an infinity must not reach the elements before it.
-    const Acc previous = __shfl_up_sync(all_lanes, through, 1);
-    before[row] = lane == 0 ? total : total + previous;
-    total += __shfl_sync(all_lanes, through, warp_size - 1);
+// A block's place in its ring.
+struct Turn {
+  int stage = 0;
+  unsigned parity = 0;
+
+  __device__ void advance() {
+    if (++stage < stages) return;
+    stage = 0;
+    parity ^= 1;
   }
-  return total;
+};
+
+// Where each tile of x is read from.
+template <class In>
+struct Source {
+  Strided<const In, 1> x;
+  char* buffers;  // Null if nothing is copied.
+
+  __device__ Strided<const In, 1> in_memory(unsigned tile) const {
+    return segment(x, tile * tile_size<In>, tile_size<In>);
+  }
+
+  __device__ Strided<const In, 1> fetched(unsigned tile, int stage) const {
+    auto part = in_memory(tile);
+    if (is_copied(tile)) part.data = reinterpret_cast<const In*>(buffer(stage) + offset());
+    return part;
+  }
+
+  __device__ void fetch([[maybe_unused]] unsigned tile, [[maybe_unused]] int stage,
+                        ptx::Barrier& loaded) const {
+#if __CUDA_ARCH__ >= 900
+    if (is_copied(tile)) {
+      const int bytes = tile_bytes + (offset() == 0 ? 0 : 16);
+      const auto* first = reinterpret_cast<const char*>(in_memory(tile).data);
+      loaded.arrive_expecting(bytes);
+      return loaded.load_bytes(buffer(stage), first - offset(), bytes);
+    }
+#endif
+    loaded.arrive();
+  }
+
+ private:
+  __device__ int offset() const { return reinterpret_cast<std::uintptr_t>(x.data) % 16; }
+  __device__ char* buffer(int stage) const { return buffers + stage * buffer_bytes; }
+
+  // A copy must not reach outside x.
+  __device__ bool is_copied(unsigned tile) const {
+    const Index end = (tile + 1) * tile_size<In>;
+    constexpr Index margin = 16 / sizeof(In);
+    return buffers != nullptr &&
+           (offset() == 0 ? end <= x.size() : tile > 0 && end + margin <= x.size());
+  }
+};
+
+template <class In, class Acc>
+__device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* flags,
+                            unsigned tiles) {
+  Turn oldest;
+  int in_flight = 0;
+  for (Turn turn;; turn.advance()) {
+    if (in_flight < copies_in_flight) {
+      ++in_flight;
+    } else {
+      ring[oldest.stage].loaded.wait(oldest.parity);
+      oldest.advance();
+    }
+    Stage<Acc>& stage = ring[turn.stage];
+    stage.freed.wait(turn.parity ^ 1);
+    const Ticket ticket = take_ticket(flags, tiles);
+    stage.ticket = ticket;
+    if (ticket.tile >= tiles) return stage.loaded.arrive();
+    source.fetch(ticket.tile, turn.stage, stage.loaded);
+  }
 }
 
-// The sum of all that precedes this warp, in its tile and before it.
-template <class Acc>
-__device__ Acc carry_into_warp(Acc warp_total, const LookBack<Acc>& look_back) {
-  constexpr int levels = LookBack<Acc>::levels;
-  static_assert(levels < warps);
-  __shared__ Acc warp_totals[warps];
-  __shared__ Acc level_sums[levels];
-  const int warp = threadIdx.x / warp_size;
+template <class In, class Out>
+__global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, Flags* flags,
+                                                       unsigned tiles,
+                                                       [[maybe_unused]] bool copies) {
+  using Acc = Accumulator<Out>;
+  constexpr int run_size = tile_size<In> / runs;
+  using WarpRun = Run<In, Out, run_size>;
+  __shared__ Stage<Acc> ring[stages];
+  __shared__ typename WarpRun::Spare spare[runs];
+  const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
   const bool leads = threadIdx.x % warp_size == 0;
 
-  if (leads) warp_totals[warp] = warp_total;
-  __syncthreads();
-  Acc in_tile = 0;
-  for (int earlier = 0; earlier < warp; ++earlier) in_tile += warp_totals[earlier];
-  if (warp == warps - 1) look_back.publish(in_tile + warp_total);
-  if (warp < levels) {
-    const Acc sum = look_back.preceding(warp);
-    if (leads) level_sums[warp] = sum;
+  if (threadIdx.x < stages) {
+    ring[threadIdx.x].loaded.init(1);
+    ring[threadIdx.x].summed.init(2);
+    ring[threadIdx.x].freed.init(runs * warp_size);
+  }
+  Source<In> source{p.x, nullptr};
+#if __CUDA_ARCH__ >= 900
+  extern __shared__ __align__(128) char buffers[];
+  if (copies) source.buffers = buffers;
+  if (threadIdx.x < stages) ptx::publish_barriers();
+#endif
+  if (threadIdx.x == warp_size && p.x.stride[0] == 1) {
+    const auto early = source.in_memory(blockIdx.x);
+    ptx::prefetch_bytes(early.data, early.size() * sizeof(In));
   }
   __syncthreads();
-  Acc before_tile = 0;
-  for (const Acc sum : level_sums) before_tile += sum;
-  return before_tile + in_tile;
-}
+  ptx::take_turn();
 
-// Converting loads need more registers than four resident blocks would leave them.
-template <class In, class Out>
-__global__ __launch_bounds__(threads, sizeof(In) == sizeof(Accumulator<Out>)
-                                          ? 4
-                                          : 3) void scan_kernel(ScanProblem<In, Out> p,
-                                                                Flags* flags) {
-  using Acc = Accumulator<Out>;
-  using T = Tile<Acc>;
-  __shared__ Ticket ticket;
-  if (threadIdx.x == 0) ticket = take_ticket(flags);
-  __syncthreads();
-
-  const auto x = segment(p.x, Index{ticket.tile} * T::size, T::size);
-  const auto y = segment(p.y, Index{ticket.tile} * T::size, T::size);
-  const int count = static_cast<int>(x.extent[0]);
-  const int first = threadIdx.x / warp_size * rows * T::pitch + threadIdx.x % warp_size * T::width;
-
-  Acc value[rows][T::width];
-  Acc before[rows];
-  load_rows(value, x, first, T::pitch, count == T::size);
-  const Acc carry = carry_into_warp(scan_warp(value, before), LookBack<Acc>(flags, ticket));
-
-  const auto inclusive = [&](int row, int e) {
-    return convert<Out>(carry + (before[row] + value[row][e]));
-  };
-  const auto output = [&](int row, int e) {
-    if (p.kind == ScanKind::inclusive) return inclusive(row, e);
-    return e == 0 ? convert<Out>(carry + before[row]) : inclusive(row, e - 1);
-  };
-  const bool writes_total = p.total != nullptr && ticket.tile == gridDim.x - 1;
-  if (count == T::size && is_packed<T::width>(y) && !writes_total) {
-#pragma unroll
-    for (int row = 0; row < rows; ++row) {
-      Pack<Out, T::width> pack;
-#pragma unroll
-      for (int e = 0; e < T::width; ++e) pack.at[e] = output(row, e);
-      store_pack(y.data + first + row * T::pitch, pack);
+  const auto for_each_tile = [&](const auto& body) {
+    for (Turn turn;; turn.advance()) {
+      Stage<Acc>& stage = ring[turn.stage];
+      stage.loaded.wait(turn.parity);
+      const Ticket ticket = stage.ticket;
+      if (ticket.tile >= tiles) return;
+      body(stage, turn, ticket);
     }
-    return;
-  }
-#pragma unroll
-  for (int row = 0; row < rows; ++row) {
-#pragma unroll
-    for (int e = 0; e < T::width; ++e) {
-      const int i = first + row * T::pitch + e;
-      if (i < count) y(i) = output(row, e);
-      if (writes_total && i == max(count - 1, 0)) *p.total = inclusive(row, e);
-    }
+  };
+
+  if (warp < runs) {
+    for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
+      stage.summed.wait(turn.parity);
+      Acc in_tile = 0;
+      for (int earlier = 0; earlier < warp; ++earlier) in_tile += stage.run_sum[earlier];
+      WarpRun::scan({p.kind, source.fetched(ticket.tile, turn.stage),
+                     segment(p.y, ticket.tile * tile_size<In>, tile_size<In>),
+                     ticket.tile == tiles - 1 ? p.total : nullptr},
+                    warp * run_size, stage.carry + in_tile, spare[warp]);
+      stage.freed.arrive();
+    });
+  } else if (warp < 2 * runs) {
+    for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
+      const int run = warp - runs;
+      const Acc sum = WarpRun::sum(source.fetched(ticket.tile, turn.stage), run * run_size);
+      if (leads) stage.run_sum[run] = sum;
+      ptx::sync(1, runs * warp_size);
+      if (run != 0 || !leads) return;
+      const Acc total = detail::pairwise_sum<runs>([&](int i) { return stage.run_sum[i]; });
+      Slot<Acc>::of(flags, ticket.tile).write(total, ticket.tag);
+      stage.summed.arrive();
+    });
+  } else if (warp == 2 * runs) {
+    LookBack<Acc> look_back(flags);
+    for_each_tile([&](Stage<Acc>& stage, Turn, Ticket ticket) {
+      const Acc carry = look_back.sum_before(ticket);
+      __syncwarp();
+      if (!leads) return;
+      stage.carry = carry;
+      stage.summed.arrive();
+    });
+  } else if (leads) {
+    fetch_tiles(source, ring, flags, tiles);
   }
 }
 
 }  // namespace
+}  // namespace scan
 
 template <class In, class Out>
 cudaError_t enqueue_scan(const ScanProblem<In, Out>& problem, const Queue& queue) {
-  using Acc = Accumulator<Out>;
-  const Index tiles = std::max<Index>(1, ceil_div(problem.x.size(), Tile<Acc>::size));
+  using namespace scan;
+  const Index tiles = std::max<Index>(1, ceil_div(problem.x.size(), tile_size<In>));
   std::shared_ptr<void> flags;
-  KILN_TRY(borrow(queue.stream, queue.workspace, Workspace::Part::flags,
-                  LookBack<Acc>::bytes(tiles), flags));
-  return start(scan_kernel<In, Out>, {tiles, threads}, queue.stream, problem,
-               static_cast<Flags*>(flags.get()));
+  KILN_TRY(borrow_slots<Accumulator<Out>>(queue, tiles, flags));
+  // These devices have machine code with bulk copies here, and room for the ring.
+  const int capability = queue.device.capability;
+  const bool copies = (capability == 90 || capability == 100) && problem.x.stride[0] == 1;
+  const std::size_t shared_bytes = copies ? stages * buffer_bytes : 0;
+  if (copies) KILN_TRY(allow_shared(scan_kernel<In, Out>, shared_bytes));
+  const Index blocks = std::min<Index>(tiles, queue.device.multiprocessors);
+  return start(scan_kernel<In, Out>, {blocks, threads, shared_bytes, true}, queue.stream, problem,
+               static_cast<Flags*>(flags.get()), static_cast<unsigned>(tiles), copies);
 }
 
 #define KILN_INSTANTIATE(In, Out) \

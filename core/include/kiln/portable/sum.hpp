@@ -36,7 +36,7 @@ struct SumChunk {
                                          Scratch& scratch) const {
     const auto sum =
         team::sum(member, segment(x, chunk * team::chunk_size, team::chunk_size), scratch);
-    if (member.team_rank() == 0) sums[chunk] = detail::convert<Out>(sum);
+    if (member.team_rank() == 0) sums[chunk] = detail::finish_sum<Out>(sum);
   }
 };
 

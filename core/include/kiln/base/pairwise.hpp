@@ -1,0 +1,64 @@
+#pragma once
+
+// The one order in which every path sums: elements 0 + 1, 2 + 3 and so on, then those sums in the
+// same way, with zeros past the end. Any aligned run of 2ᵏ elements is a subtree, so a path may cut
+// the work at whichever power of two suits it.
+
+#include <kiln/base/types.hpp>
+
+namespace kiln::detail {
+
+// Of `element(first)` and the `Count - 1` after it.
+template <int Count, class Element>
+KILN_FUNCTION auto pairwise_sum(const Element& element, int first = 0) {
+  static_assert(Count > 0 && (Count & (Count - 1)) == 0);
+  if constexpr (Count == 1) {
+    return element(first);
+  } else {
+    return pairwise_sum<Count / 2>(element, first) +
+           pairwise_sum<Count / 2>(element, first + Count / 2);
+  }
+}
+
+// The same for terms that come one at a time. It has no constructor, so that it may live in shared
+// memory: start with `clear`.
+template <class Acc>
+class PairwiseStream {
+ public:
+  KILN_FUNCTION void clear() { count_ = 0; }
+
+  KILN_FUNCTION void add(Acc term) {
+    int level = 0;
+    for (; (count_ >> level & 1) != 0; ++level) term = subtree_[level] + term;
+    subtree_[level] = term;
+    ++count_;
+  }
+
+  KILN_FUNCTION Acc total() const {
+    Acc sum = 0;
+    for (int level = 0; count_ >> level != 0; ++level) {
+      if ((count_ >> level & 1) != 0) sum = subtree_[level] + sum;
+    }
+    return sum;
+  }
+
+ private:
+  Acc subtree_[63];  // A finished subtree for each bit that is set in the count.
+  std::uint64_t count_;
+};
+
+// Removes the two things that a path could still choose: the sign of a zero, which depends on how
+// many zeros pad the tree, and the bits of a NaN, which depend on the processor.
+template <class Out, class Acc>
+KILN_FUNCTION Out finish_sum(Acc sum) {
+  if constexpr (is_real<Acc>) {
+    using Bits = std::conditional_t<sizeof(Acc) == 4, std::uint32_t, std::uint64_t>;
+    constexpr auto infinity = static_cast<Bits>(sizeof(Acc) == 4 ? 0x7F800000 : 0x7FF0ULL << 48);
+    const Bits magnitude = bit_cast<Bits>(sum) << 1 >> 1;
+    if (magnitude == 0) sum = bit_cast<Acc>(magnitude);
+    if (magnitude > infinity) sum = bit_cast<Acc>(infinity | infinity >> 1);
+  }
+  return convert<Out>(sum);
+}
+
+}  // namespace kiln::detail
