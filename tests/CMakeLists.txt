@@ -17,8 +17,8 @@ endfunction()
 # The cases that every target runs, compiled once.
 add_library(kiln_cases OBJECT
   cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
-  cases/cholesky_memory.cpp cases/gemm.cpp cases/gemv.cpp cases/large.cpp cases/scan.cpp
-  cases/sum.cpp cases/workspace.cpp)
+  cases/cholesky_memory.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
+  cases/large.cpp cases/scan.cpp cases/sum.cpp cases/workspace.cpp)
 target_link_libraries(kiln_cases PUBLIC kiln_support GTest::gtest)
 kiln_compile_settings(kiln_cases)
 
@@ -28,14 +28,15 @@ kiln_test_program(kiln_base_tests
 
 if(KILN_HAS_KOKKOS)
   kiln_test_program(kiln_kokkos_tests
-    SOURCES kokkos/dispatch.cpp kokkos/main.cpp kokkos/views.cpp
+    SOURCES kokkos/dispatch.cpp kokkos/main.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
+            kokkos/same_bits.cpp kokkos/views.cpp
     LINK kiln_cases kiln_kokkos_target)
 endif()
 
 if(KILN_HAS_CUDA)
   kiln_test_program(kiln_cuda_tests
-    SOURCES cuda/capture.cpp cuda/cholesky_plan.cpp cuda/gemm_plan.cpp cuda/gemm_tilings.cpp
-            cuda/selectors.cpp cuda/targets.cpp
+    SOURCES cuda/capture.cpp cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp
+            cuda/gemm_tilings.cpp cuda/selectors.cpp cuda/targets.cpp
     LINK kiln_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ../backends/cuda)
 

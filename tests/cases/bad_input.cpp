@@ -96,6 +96,29 @@ TEST_P(BadInput, Gemv) {
   refuse(&P::y, at(195, 2, 5), "y(2, 5) overlaps x.values");
 }
 
+TEST_P(BadInput, GemvOfACheckpoint) {
+  using Byte = std::uint8_t;
+  using P = WeightGemvProblem<half, float>;
+  const P sound{{at<Byte>(0, 1, 5, 40), at<Byte>(100, 1, 1, 1024), {{}, ScaleLayout::tiled}},
+                at<half>(400, 1, 80),
+                at(500, 1, 5)};
+  const auto refuse = [&](const auto& spoil, const char* words) {
+    P problem = sound;
+    spoil(problem);
+    expect_refused(problem, words);
+  };
+  refuse([&](P& p) { p.a.scales = at<Byte>(100, 1, 5, 8); },
+         "a.scales holds 1 x 40 bytes but a.values(1, 5, 40) needs 1 x 1024 in the tiled layout");
+  refuse([&](P& p) { p.a.scales = transposed(at<Byte>(100, 1, 8, 128)); },
+         "a.scales is tiled, so it must be flat, or row-major without padding");
+  refuse([&](P& p) { p.a.scaling.global.array = at(600, 1, 4); },
+         "a.global_scale is (1, 4) but (batch, rows) is (1, 5)");
+  refuse([&](P& p) { p.a.scaling.global.array = at(504, 1, 1); },
+         "y(1, 5) overlaps a.global_scale");
+  refuse([&](P& p) { p.x = at<half>(400, 1, 64); }, "x is (1, 64)");
+  refuse([&](P& p) { p.y = at(439, 1, 5); }, "y(1, 5) overlaps x");
+}
+
 TEST_P(BadInput, InterleavedArraysAreNotRefused) {
   memory().fill(1);
   const auto columns = transposed(at(0, 3, 2));

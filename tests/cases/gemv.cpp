@@ -1,69 +1,7 @@
-#include "cases/fixture.hpp"
+#include "cases/gemv.hpp"
 
 namespace kiln::support {
 namespace {
-
-using Bytes = std::vector<std::uint8_t>;
-
-// Every value and scale starts as 1.
-struct Operands {
-  Index batch, m, k;
-  Bytes a_values = Bytes(batch * m * k / 2, 0x22);
-  Bytes a_scales = Bytes(batch * m * k / 16, 0x38);
-  Bytes x_values = Bytes(batch * k / 2, 0x22);
-  Bytes x_scales = Bytes(batch * k / 16, 0x38);
-};
-
-// Any byte but NaN, with a magnitude up to `largest`.
-void randomise(Bytes& bytes, std::uint64_t seed, unsigned largest) {
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const std::uint64_t bits = random_bits(seed, i);
-    bytes[i] = static_cast<std::uint8_t>((bits & 0x80) | (bits >> 8) % (largest + 1));
-  }
-}
-
-class GemvFixture : public OnTarget {
- protected:
-  // Empty if the target cannot run this layout.
-  template <class Out = float>
-  std::vector<Out> gemv(const Operands& o, Layout layout = Layout::right,
-                        Layout y_layout = Layout::right) const {
-    const Array<std::uint8_t, 3> a_values(target(), {o.batch, o.m, o.k / 2}, layout);
-    const Array<std::uint8_t, 3> a_scales(target(), {o.batch, o.m, o.k / 16}, layout);
-    const Array<std::uint8_t, 2> x_values(target(), {o.batch, o.k / 2}, layout);
-    const Array<std::uint8_t, 2> x_scales(target(), {o.batch, o.k / 16}, layout);
-    const Array<Out, 2> y(target(), {o.batch, o.m}, y_layout);
-    const GemvProblem<Out> problem{*a_values.set(o.a_values), *a_scales.set(o.a_scales),
-                                   *x_values.set(o.x_values), *x_scales.set(o.x_scales), *y};
-    return run_if(layout == Layout::right || layout == Layout::padded_right, problem)
-               ? y.get()
-               : std::vector<Out>{};
-  }
-
-  template <class Out>
-  void check_random(Operands o, Layout layout = Layout::right,
-                    Layout y_layout = Layout::right) const {
-    SCOPED_TRACE(testing::Message()
-                 << o.batch << " x " << o.m << " x " << o.k << ", layout " << int(layout));
-    // The whole range of scales would overflow a half.
-    const unsigned largest_scale = std::is_same_v<Out, half> ? 0x40 : 0x7E;
-    randomise(o.a_values, 1, 0x7F);
-    randomise(o.x_values, 2, 0x7F);
-    randomise(o.a_scales, 3, largest_scale);
-    randomise(o.x_scales, 4, largest_scale);
-    const std::vector<Out> y = gemv<Out>(o, layout, y_layout);
-    if (y.empty()) return;
-    const std::vector<double> a = dequantize(o.a_values, o.a_scales);
-    const std::vector<double> x = dequantize(o.x_values, o.x_scales);
-    Verdict verdict;
-    for (Index b = 0; b < o.batch; ++b) {
-      Product(o.m, 1, o.k, {a.begin() + b * o.m * o.k, a.begin() + (b + 1) * o.m * o.k},
-              {x.begin() + b * o.k, x.begin() + (b + 1) * o.k})
-          .judge(verdict, &y[b * o.m]);
-    }
-    expect_right(verdict);
-  }
-};
 
 KILN_SUITE(Gemv, GemvFixture);
 
@@ -127,6 +65,7 @@ TEST_P(Gemv, ScalesBelongToTheirRowAndBlock) {
   expected[33] = 96;
   expected[129] = 128;
   EXPECT_EQ(doubles(gemv<half>(o)), expected);
+  EXPECT_EQ(doubles(gemv<half>(with_tiles(o))), expected);
 }
 
 TEST_P(Gemv, EmptyExtents) {

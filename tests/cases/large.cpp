@@ -48,6 +48,31 @@ TEST_P(Large, SumAndScanPastTwoToThe31) {
   EXPECT_EQ(x.read(n - 2, 2), (std::vector<float>{1, 3}));
 }
 
+TEST_P(Large, GemvPastTwoToThe32Bytes) {
+  constexpr Index m = (1 << 19) + 3;
+  constexpr Index k = 16384;
+  const Buffer<std::uint8_t> values(target(), m * k / 2);
+  const Buffer<std::uint8_t> scales(target(), tiled_size(m, k / 16));
+  const Buffer<half> x(target(), k);
+  const Buffer<float> y(target(), m);
+  values.repeat({0x22});
+  values.write(values.size() - 1, {0x72});
+  scales.repeat({0x38});
+  x.repeat({half(1.0F)});
+  std::vector<float> expected(m, k);
+  expected.back() += 5;
+  for (const ScaleLayout layout : {ScaleLayout::row_major, ScaleLayout::tiled}) {
+    const Index rows = layout == ScaleLayout::tiled ? scales.size() / (k / 16) : m;
+    y.repeat({0});
+    run(WeightGemvProblem<half, float>{{row_major(values.data(), 1, m, k / 2),
+                                        row_major(scales.data(), 1, rows, k / 16),
+                                        {{}, layout}},
+                                       row_major(x.data(), 1, k),
+                                       row_major(y.data(), 1, m)});
+    EXPECT_TRUE(y.read() == expected);
+  }
+}
+
 TEST_P(Large, CholeskyOfOrder47000) { expect_four_becomes_two(1, 47000); }
 
 TEST_P(Large, CholeskyOfSixMillionMatrices) { expect_four_becomes_two(6000000, 20); }

@@ -44,8 +44,24 @@ TEST(Selectors, GemvLoadsAsWideAsAlignmentAllows) {
   EXPECT_EQ(select_gemv({1, 10, 48, 16, 2}, h100).kernel, "kiln::cuda::gemv_8_byte");
   EXPECT_EQ(select_gemv({1, 10, 64, 8, 2}, h100).kernel, "kiln::cuda::gemv_8_byte");
   EXPECT_EQ(select_gemv({1, 10, 64, 16, 1}, h100).kernel, "kiln::cuda::gemv_8_byte");
+  EXPECT_EQ(select_gemv({1, 10, 64, 16, 2, true}, h100).kernel, "kiln::cuda::gemv_8_byte");
   EXPECT_FALSE(select_gemv({1, 10, 64, 4, 2}, h100));
   EXPECT_FALSE(select_gemv({1, 10, 64, 16, 0}, h100));
+}
+
+TEST(Selectors, GemvNeedsTilesAndPlainVectorsOnSixteenBytes) {
+  alignas(16) const std::uint8_t bytes[16]{};
+  alignas(16) const half halves[8]{};
+  const auto takes = [&](int scale_offset, int x_offset) {
+    const Nvfp4Array<const std::uint8_t> a{row_major(bytes, 1, 1, 8),
+                                           row_major(bytes + scale_offset, 1, 128, 4),
+                                           {{}, ScaleLayout::tiled}};
+    return static_cast<bool>(
+        choose(WeightGemvProblem<half, half>{a, row_major(halves + x_offset, 1, 16), {}}, h100));
+  };
+  EXPECT_TRUE(takes(0, 0));
+  EXPECT_FALSE(takes(8, 0));
+  EXPECT_FALSE(takes(0, 4));
 }
 
 TEST(Selectors, WorkBeyondOneGridIsDeclined) {

@@ -106,15 +106,5 @@ TEST(Views, GemmRefusesAnUnknownTranspose) {
   EXPECT_EQ(values_of(c), Values(4, 7));
 }
 
-TEST(Views, GemvWithoutABatchIndex) {
-  const Instance on;
-  using Rows = View<std::uint8_t**, LayoutRight>;
-  using Row = View<std::uint8_t*>;
-  const auto y = make_view<View<half*>>({7}, 2);
-  gemv(on.exec, Nvfp4{make_view<Rows>({0x22}, 2, 8), make_view<Rows>({0x38, 0x30}, 2, 1)},
-       Nvfp4{make_view<Row>({0x22}, 8), make_view<Row>({0x38}, 1)}, y);
-  EXPECT_EQ(values_of(y), (Values{16, 8}));
-}
-
 }  // namespace
 }  // namespace kiln::support

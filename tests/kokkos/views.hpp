@@ -11,7 +11,7 @@ namespace kiln::support {
 
 using Values = std::vector<double>;
 
-// Visits a host View of rank 0 to 2 in row-major order.
+// Visits a host View of rank 0 to 3 in row-major order.
 template <class View, class Visit>
 void for_each_element(const View& view, const Visit& visit) {
   for (std::size_t i = 0; i < view.extent(0); ++i) {
@@ -19,6 +19,9 @@ void for_each_element(const View& view, const Visit& visit) {
       if constexpr (int(View::rank) == 0) visit(view());
       if constexpr (int(View::rank) == 1) visit(view(i));
       if constexpr (int(View::rank) == 2) visit(view(i, j));
+      if constexpr (int(View::rank) == 3) {
+        for (std::size_t k = 0; k < view.extent(2); ++k) visit(view(i, j, k));
+      }
     }
   }
 }

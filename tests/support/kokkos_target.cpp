@@ -28,6 +28,20 @@ auto scalar(T* value) {
   return Kokkos::View<T, Exec, Kokkos::MemoryUnmanaged>(value);
 }
 
+// Calls `use` with a kiln::Nvfp4 of these parts.
+template <int Rank, class Use>
+Kernel with_nvfp4(const Strided<const std::uint8_t, Rank>& values,
+                  const Strided<const std::uint8_t, Rank>& scales, const Nvfp4Scaling& scaling,
+                  const Use& use) {
+  const GlobalScale& global = scaling.global;
+  const auto with = [&](const auto& scale) {
+    return global.divides
+               ? use(Nvfp4{view(values), view(scales), Reciprocal{scale}, scaling.layout})
+               : use(Nvfp4{view(values), view(scales), scale, scaling.layout});
+  };
+  return global.array.data == nullptr ? with(global.value) : with(view(global.array));
+}
+
 // Each call either runs, or only asks for the kernel.
 struct Caller {
   const Exec& exec;
@@ -77,11 +91,27 @@ struct Caller {
 
   template <class Out>
   Kernel operator()(const GemvProblem<Out>& p) const {
-    const Nvfp4 a{view(p.a_values), view(p.a_scales)};
-    const Nvfp4 x{view(p.x_values), view(p.x_scales)};
-    if (!runs) return gemv_kernel(exec, a, x, view(p.y), options);
-    gemv(exec, a, x, view(p.y), options);
-    return {};
+    return with_nvfp4(p.x_values, p.x_scales, p.x_scaling,
+                      [&](const auto& x) { return multiply(detail::matrix_of(p), x, p.y); });
+  }
+
+  template <class In, class Out>
+  Kernel operator()(const WeightGemvProblem<In, Out>& p) const {
+    return multiply(p.a, view(p.x), p.y);
+  }
+
+ private:
+  template <class X, class Out>
+  Kernel multiply(const Nvfp4Array<const std::uint8_t>& a, const X& x,
+                  const Strided<Out, 2>& y) const {
+    const auto call = [&](const auto& matrix) {
+      if (!runs) return gemv_kernel(exec, matrix, x, view(y), options);
+      gemv(exec, matrix, x, view(y), options);
+      return Kernel{};
+    };
+    return a.values.stride[0] == 0
+               ? with_nvfp4(slice(a.values, 0), slice(a.scales, 0), a.scaling, call)
+               : with_nvfp4(a.values, a.scales, a.scaling, call);
   }
 };
 

@@ -20,10 +20,25 @@ double decode(unsigned code, int exponent_bits, int fraction_bits, bool ieee) {
   return sign * std::ldexp(significand, std::max(exponent, 1) - top / 2 - fraction_bits);
 }
 
+std::vector<float> every_16_bit_code(int exponent_bits) {
+  std::vector<float> values(1 << 16);
+  for (unsigned code = 0; code < values.size(); ++code)
+    values[code] = static_cast<float>(decode(code, exponent_bits, 15 - exponent_bits, true));
+  return values;
+}
+
 }  // namespace
 
-double value_of(half x) { return decode(x.bits, 5, 10, true); }
-double value_of(bfloat16 x) { return decode(x.bits, 8, 7, true); }
+double value_of(half x) {
+  static const std::vector<float> values = every_16_bit_code(5);
+  return values[x.bits];
+}
+
+double value_of(bfloat16 x) {
+  static const std::vector<float> values = every_16_bit_code(8);
+  return values[x.bits];
+}
+
 double e2m1_value(unsigned code) { return decode(code, 2, 1, false); }
 double e4m3_value(unsigned code) {
   return (code & 0x7F) == 0x7F ? not_a_number : decode(code, 4, 3, false);
@@ -41,6 +56,23 @@ std::vector<double> dequantize(const std::vector<std::uint8_t>& values,
     }
   }
   return wide;
+}
+
+Index tiled_size(Index m, Index blocks) { return (m + 127) / 128 * ((blocks + 3) / 4) * 512; }
+
+Index tiled_position(Index row, Index block, Index blocks) {
+  return (row / 128 * ((blocks + 3) / 4) + block / 4) * 512 + row % 32 * 16 + row % 128 / 32 * 4 +
+         block % 4;
+}
+
+std::vector<std::uint8_t> tiled(const std::vector<std::uint8_t>& scales, Index batch, Index m,
+                                Index blocks, std::uint8_t padding) {
+  std::vector<std::uint8_t> tiles(batch * tiled_size(m, blocks), padding);
+  for (Index i = 0; i < batch * m * blocks; ++i) {
+    const Index start = i / blocks / m * tiled_size(m, blocks);
+    tiles[start + tiled_position(i / blocks % m, i % blocks, blocks)] = scales[i];
+  }
+  return tiles;
 }
 
 Product::Product(Index m, Index n, Index k, std::vector<double> a, std::vector<double> b)

@@ -25,6 +25,12 @@ double e4m3_value(unsigned code);
 std::vector<double> dequantize(const std::vector<std::uint8_t>& values,
                                const std::vector<std::uint8_t>& scales);
 
+// cuBLASLt's layout of the scales of one matrix, and a batch of row-major scales moved into it.
+Index tiled_size(Index m, Index blocks);
+Index tiled_position(Index row, Index block, Index blocks);
+std::vector<std::uint8_t> tiled(const std::vector<std::uint8_t>& scales, Index batch, Index m,
+                                Index blocks, std::uint8_t padding);
+
 template <class T>
 std::vector<double> doubles(const std::vector<T>& values) {
   std::vector<double> wide(values.size());

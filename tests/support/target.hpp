@@ -37,7 +37,10 @@ template <class... S, class... G>
 std::variant<SumProblem<typename S::Input, typename S::Output>...,
              ScanProblem<typename S::Input, typename S::Output>..., ScanProblem<half, half, float>,
              GemmProblem<typename G::Input, typename G::Output>..., CholeskyProblem<float>,
-             CholeskyProblem<double>, GemvProblem<half>, GemvProblem<bfloat16>, GemvProblem<float>>
+             CholeskyProblem<double>, GemvProblem<half>, GemvProblem<bfloat16>, GemvProblem<float>,
+             WeightGemvProblem<half, half>, WeightGemvProblem<half, float>,
+             WeightGemvProblem<bfloat16, bfloat16>, WeightGemvProblem<bfloat16, float>,
+             WeightGemvProblem<float, float>>
     any_problem(TypeList<S...>, TypeList<G...>);
 using AnyProblem = decltype(any_problem(SumTypes{}, GemmTypes{}));
 

@@ -1,157 +1,155 @@
-// Doubled e2m1 values are small integers, so a byte permutation decodes four at once and dp4a sums
-// a block exactly. A warp decodes its piece of x once for several rows, and long rows are shared
-// among the warps of a block.
-
-#include <cuda_fp8.h>
+// A warp multiplies four rows at once, so that they share the loading and decoding of x. Up to four
+// warps share those rows, taking steps along k in turn.
 
 #include <kiln/cuda/gemv.hpp>
 
-#include "ptx/load.cuh"
-#include "ptx/permute.cuh"
-#include "runtime/kernel.cuh"
+#include "gemv/rows.cuh"
+#include "ptx/overlap.cuh"
 
 namespace kiln::cuda {
+namespace gemv {
 namespace {
 
 constexpr int warps = 4;
-constexpr int rows = 4;  // Per warp.
+constexpr int rows = RowSet<false>::size;
+constexpr unsigned early_blocks = 256;  // They fetch into L2 while the kernel before this one ends.
 
-// The doubled magnitudes of four codes, a byte each. Codes of the other sign give 0, because their
-// top bit selects the sign of a table entry.
-struct Magnitudes {
-  std::uint32_t positive, negative;
-};
+// y in any of its types, so that they share a kernel.
+class Output {
+ public:
+  template <class Out>
+  explicit Output(const Strided<Out, 2>& y)
+      : data_(y.data),
+        stride_{y.stride[0], y.stride[1]},
+        is_float_(std::is_same_v<Out, float>),
+        is_half_(std::is_same_v<Out, half>) {}
 
-__device__ Magnitudes decode(std::uint32_t word, int half_word) {
-  constexpr std::uint32_t low = 0x03020100, high = 0x0C080604;
-  return {ptx::permute(low, high, word >> (16 * half_word)),
-          ptx::permute(low, high, (word ^ 0x88888888) >> (16 * half_word))};
-}
-
-template <int Blocks>
-struct Piece {
-  std::uint32_t word[2 * Blocks];
-  std::uint16_t scale_codes;
-
-  __device__ void load_scales(const std::uint8_t* address) {
-    scale_codes =
-        Blocks == 2 ? __ldg(reinterpret_cast<const std::uint16_t*>(address)) : __ldg(address);
-  }
-
-  __device__ float scale(int block) const {
-    const float2 pair = __half22float2(__nv_cvt_fp8x2_to_halfraw2(scale_codes, __NV_E4M3));
-    return block == 0 ? pair.x : pair.y;
-  }
-};
-
-// sum[row] += 4 · (one block of a[row]) · (that block of x)
-template <int Blocks>
-__device__ void add_block(float (&sum)[rows], const Piece<Blocks> (&a)[rows],
-                          const Piece<Blocks>& x, int block) {
-  // An integer added to the bits of 1.5·2²³ is that float plus the integer, with no conversion.
-  constexpr float bias = 0x1.8p23F;
-  int dot[rows];
-#pragma unroll
-  for (int row = 0; row < rows; ++row) dot[row] = __float_as_int(bias);
-#pragma unroll
-  for (int quad = 0; quad < 4; ++quad) {
-    const int word = 2 * block + quad / 2;
-    const Magnitudes mx = decode(x.word[word], quad % 2);
-    // Bytewise differences; the top bit set beforehand stops borrows between bytes.
-    constexpr std::uint32_t tops = 0x80808080;
-    const auto plus = static_cast<int>((mx.positive + tops - mx.negative) ^ tops);
-    const auto minus = static_cast<int>((mx.negative + tops - mx.positive) ^ tops);
-#pragma unroll
-    for (int row = 0; row < rows; ++row) {
-      const Magnitudes ma = decode(a[row].word[word], quad % 2);
-      dot[row] = __dp4a(static_cast<int>(ma.positive), plus, dot[row]);
-      dot[row] = __dp4a(static_cast<int>(ma.negative), minus, dot[row]);
+  __device__ void store(Index member, Index row, float value) const {
+    const Index at = member * stride_[0] + row * stride_[1];
+    if (is_float_) {
+      static_cast<float*>(data_)[at] = value;
+    } else {
+      static_cast<std::uint16_t*>(data_)[at] = is_half_ ? half(value).bits : bfloat16(value).bits;
     }
   }
-#pragma unroll
-  for (int row = 0; row < rows; ++row) {
-    sum[row] += (__int_as_float(dot[row]) - bias) * (a[row].scale(block) * x.scale(block));
-  }
-}
 
-// `sharing` warps work on the same rows; `groups` thread blocks cover one matrix.
-template <int Blocks, class Out>
-__global__ __launch_bounds__(warps* warp_size) void gemv_kernel(GemvProblem<Out> p, int sharing,
-                                                                unsigned groups) {
+ private:
+  void* data_;
+  Index stride_[2];
+  bool is_float_, is_half_;
+};
+
+struct Plan {
+  int sharing;  // 2^sharing warps work on one set of rows.
+  // The blocks go through a matrix, then the batch. If the batch shares its matrix they go through
+  // the batch first, and find the rows in L2. `inner` counts the first of the two.
+  bool batch_first;
+  unsigned inner;
+};
+
+template <class Product, int Blocks, bool Tiled>
+__global__ __launch_bounds__(warps* warp_size,
+                             Product::resident) void gemv_kernel(Nvfp4Array<const Byte> a,
+                                                                 typename Product::Vector x,
+                                                                 Output y, Plan plan) {
   __shared__ float warp_sums[warps][rows];
-  const int warp = threadIdx.x / warp_size;
-  const int lane = threadIdx.x % warp_size;
-  const Index m = p.y.extent[1];
-  const Index batch = blockIdx.x / groups;
-  const Index first_row = (Index{blockIdx.x % groups} * (warps / sharing) + warp / sharing) * rows;
+  const unsigned warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
+  const unsigned lane = threadIdx.x % warp_size;
+  const unsigned outer = blockIdx.x / plan.inner;
+  const unsigned inner = blockIdx.x % plan.inner;
+  const unsigned member = plan.batch_first ? inner : outer;
+  const unsigned group = plan.batch_first ? outer : inner;
+  const unsigned part = warp & ((1 << plan.sharing) - 1);
+  const unsigned blocks = a.blocks();
+  const unsigned step = (warp_size * Blocks) << plan.sharing;
+  const RowSet<Tiled> set(a, member, (group * warps + warp) >> plan.sharing);
+  Product product(x, member);
 
-  // Rows past the end repeat the last one and are not stored.
-  const std::uint8_t* values[rows];
-  const std::uint8_t* scales[rows];
-#pragma unroll
-  for (int row = 0; row < rows; ++row) {
-    const Index i = detail::smaller(first_row + row, m - 1);
-    values[row] = &p.a_values(batch, i, 0);
-    scales[row] = &p.a_scales(batch, i, 0);
+  if (part == 0 && lane == 0) {
+    const bool early = blockIdx.x < early_blocks;
+    if (early) set.prefetch_values(min(blocks, step));
+    // A step reads only part of each line of scales.
+    if (early || blocks > step) set.prefetch_scales(blocks);
+  }
+  ptx::take_turn();
+
+#pragma unroll 1
+  for (unsigned first = part * warp_size * Blocks; first < blocks; first += step) {
+    // Lanes past the end multiply the last blocks by zero.
+    const unsigned own = first + lane * Blocks;
+    const unsigned block = min(own, blocks - Blocks);
+    Piece<Blocks> piece[rows];
+    product.load(block, own < blocks);
+    set.load(piece, block);
+    product.add(piece);
   }
 
-  float sum[rows] = {};
-  const int blocks = static_cast<int>(p.x_scales.extent[1]);
-  const int step = sharing * warp_size * Blocks;
-  for (int block = (warp % sharing * warp_size + lane) * Blocks; block < blocks; block += step) {
-    Piece<Blocks> a[rows];
+  float sums[rows];
 #pragma unroll
-    for (int row = 0; row < rows; ++row) {
-      ptx::load_streaming(a[row].word, values[row] + block * nvfp4_block_bytes);
-      a[row].load_scales(scales[row] + block);
-    }
-    Piece<Blocks> x;
-    const auto pack = load_pack<2 * Blocks>(
-        reinterpret_cast<const std::uint32_t*>(&p.x_values(batch, 0) + block * nvfp4_block_bytes));
-    memcpy(x.word, pack.at, sizeof(x.word));
-    x.load_scales(&p.x_scales(batch, 0) + block);
-#pragma unroll
-    for (int i = 0; i < Blocks; ++i) add_block(sum, a, x, i);
-  }
-
-#pragma unroll
-  for (int row = 0; row < rows; ++row) {
-    const float total = warp_sum(sum[row]);
-    if (lane == 0) warp_sums[warp][row] = total;
-  }
+  for (int i = 0; i < rows; ++i) sums[i] = product.sum(i);
+  const float sum = sum_each_row(sums);
+  if (lane < rows) warp_sums[warp][lane] = sum;
   __syncthreads();
-  if (warp % sharing == 0 && lane < rows && first_row + lane < m) {
-    float total = 0;
-    for (int i = 0; i < sharing; ++i) total += warp_sums[warp + i][lane];
-    p.y(batch, first_row + lane) = convert<Out>(0.25F * total);
+  const unsigned row = set.row(lane);
+  if (part != 0 || lane >= rows || row >= a.rows()) return;
+  float total = 0;
+#pragma unroll
+  for (int i = 0; i < warps; ++i) {
+    if (i >> plan.sharing == 0) total += warp_sums[warp + i][lane];
   }
+  y.store(member, row, detail::globally_scaled(double{total} * Product::unit, a, x, member, row));
 }
 
-// Shares rows until there are warps enough to hide the memory's latency, or each has only two
-// steps.
-int warps_per_row(Index row_count, Index steps, const Device& device) {
-  const Index enough_warps = Index{48} * device.multiprocessors;
-  int sharing = 1;
-  while (sharing < warps && row_count / rows * sharing < enough_warps && steps >= 4 * sharing)
-    sharing *= 2;
-  return sharing;
+template <class Product, int Blocks, bool Tiled>
+cudaError_t start_in_layout(const Nvfp4Array<const Byte>& a, const typename Product::Vector& x,
+                            const Output& y, cudaStream_t stream) {
+  const Index steps = ceil_div(a.blocks(), warp_size * Blocks);
+  const int sharing = steps >= 4 ? 2 : steps >= 2 ? 1 : 0;
+  const Index groups = ceil_div(RowSet<Tiled>::count(a.rows()), warps >> sharing);
+  const bool batch_first = a.values.stride[0] == 0;
+  const Plan plan{sharing, batch_first, static_cast<unsigned>(batch_first ? a.batch() : groups)};
+  return start(gemv_kernel<Product, Blocks, Tiled>,
+               {a.batch() * groups, warps * warp_size, 0, true}, stream, a, x, y, plan);
+}
+
+template <class Product, int Blocks, class Problem>
+cudaError_t start_product(const Problem& p, const Queue& queue) {
+  const auto a = detail::matrix_of(p);
+  const auto in_layout = a.is_tiled() ? start_in_layout<Product, Blocks, true>
+                                      : start_in_layout<Product, Blocks, false>;
+  return in_layout(a, detail::vector_of(p), Output(p.y), queue.stream);
 }
 
 }  // namespace
+}  // namespace gemv
 
 template <class Out>
 cudaError_t enqueue(const GemvProblem<Out>& problem, const Choice& choice, const Queue& queue) {
-  const int blocks_per_load = choice.variant;
-  const Index steps = ceil_div(problem.x_scales.extent[1], warp_size * blocks_per_load);
-  const int sharing = warps_per_row(problem.y.size(), steps, queue.device);
-  const Index groups = ceil_div(problem.y.extent[1], warps / sharing * rows);
-  return start(blocks_per_load == 2 ? gemv_kernel<2, Out> : gemv_kernel<1, Out>,
-               {problem.y.extent[0] * groups, warps * warp_size}, queue.stream, problem, sharing,
-               static_cast<unsigned>(groups));
+  using namespace gemv;
+  return choice.variant == 2 ? start_product<IntegerProduct<rows, 2>, 2>(problem, queue)
+                             : start_product<IntegerProduct<rows, 1>, 1>(problem, queue);
 }
 
-template cudaError_t enqueue(const GemvProblem<half>&, const Choice&, const Queue&);
-template cudaError_t enqueue(const GemvProblem<bfloat16>&, const Choice&, const Queue&);
-template cudaError_t enqueue(const GemvProblem<float>&, const Choice&, const Queue&);
+template <class In, class Out>
+cudaError_t enqueue(const WeightGemvProblem<In, Out>& problem,
+                    [[maybe_unused]] const Choice& choice, const Queue& queue) {
+  using namespace gemv;
+  if constexpr (std::is_same_v<In, float>) {
+    return start_product<FloatProduct<rows>, 1>(problem, queue);
+  } else {
+    return choice.variant == 2 ? start_product<TensorProduct<In, rows, 2>, 2>(problem, queue)
+                               : start_product<TensorProduct<In, rows, 1>, 1>(problem, queue);
+  }
+}
+
+#define KILN_INSTANTIATE(Out)                                                                     \
+  template cudaError_t enqueue(const GemvProblem<Out>&, const Choice&, const Queue&);             \
+  template cudaError_t enqueue(const WeightGemvProblem<half, Out>&, const Choice&, const Queue&); \
+  template cudaError_t enqueue(const WeightGemvProblem<bfloat16, Out>&, const Choice&,            \
+                               const Queue&);                                                     \
+  template cudaError_t enqueue(const WeightGemvProblem<float, Out>&, const Choice&, const Queue&);
+KILN_INSTANTIATE(half)
+KILN_INSTANTIATE(bfloat16)
+KILN_INSTANTIATE(float)
 
 }  // namespace kiln::cuda

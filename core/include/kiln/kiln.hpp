@@ -4,7 +4,9 @@
 #include <kiln/gemm.hpp>
 #include <kiln/gemv.hpp>
 #include <kiln/half.hpp>
+#include <kiln/nvfp4.hpp>
 #include <kiln/options.hpp>
+#include <kiln/quantize.hpp>
 #include <kiln/scan.hpp>
 #include <kiln/sum.hpp>
 #include <kiln/workspace.hpp>

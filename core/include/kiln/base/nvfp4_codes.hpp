@@ -17,4 +17,31 @@ KILN_FUNCTION float decode_e4m3(unsigned code) {
   return 256 * decode_half(static_cast<std::uint16_t>(as_half));
 }
 
+inline constexpr double largest_e2m1 = 6;
+inline constexpr double largest_e4m3 = 448;
+inline constexpr std::uint8_t e4m3_nan = 0x7F;
+
+// Both encoders round to nearest with ties to even, and saturate. NaN becomes a zero.
+
+KILN_FUNCTION unsigned encode_e2m1(double value) {
+  const bool negative = (bit_cast<std::uint64_t>(value) >> 63) != 0;
+  const double size = negative ? -value : value;
+  const int code = int{size > 0.25} + int{size >= 0.75} + int{size > 1.25} + int{size >= 1.75} +
+                   int{size > 2.5} + int{size >= 3.5} + int{size > 5};
+  return static_cast<unsigned>(negative ? code + 8 : code);
+}
+
+// Of a value that is not negative.
+KILN_FUNCTION unsigned encode_e4m3(double value) {
+  if (!(value > 0x1p-10)) return 0;
+  if (value >= largest_e4m3) return e4m3_nan - 1;
+  const auto bits = bit_cast<std::uint64_t>(value);
+  const int binade = static_cast<int>(bits >> 52) - 1023 + 6;  // 0 is the first normal one.
+  // The leading 24 bits, of which the last stands for all that follow.
+  const auto significand =
+      static_cast<std::uint32_t>((bits >> 29 & 0x7FFFFF) | 0x800000 | (bits << 35 != 0 ? 1U : 0U));
+  if (binade < 0) return shift_rounded(significand, 20 - binade);
+  return 8 * static_cast<unsigned>(binade) + shift_rounded(significand, 20);
+}
+
 }  // namespace kiln::detail

@@ -29,10 +29,14 @@ inline bool environment_forces_portable() {
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 
+inline void check(const Options& options) {
+  Checker("kiln::Options").require(options.team_size >= 0, "team_size is ", options.team_size);
+}
+
 template <class Portable, class Exec, class Problem>
 Kernel choose(const Exec& exec, const Problem& problem, const Options& options) {
   check(problem);
-  Checker("kiln::Options").require(options.team_size >= 0, "team_size is ", options.team_size);
+  check(options);
   if (options.path == Path::portable) return {Portable::name, "Options::path forces it"};
   if (environment_forces_portable()) return {Portable::name, "KILN_FORCE_PORTABLE forces it"};
   const Kernel offered = backend::offer(exec, problem);
@@ -46,6 +50,15 @@ void dispatch(const Exec& exec, const Problem& problem, const Options& options) 
   if (kernel.is_portable() || !backend::launch(exec, problem, options.workspace)) {
     Portable::run(exec, problem, options);
   }
+}
+
+// For an operation that no backend has a kernel for.
+template <class Portable, class Exec, class Problem>
+void run_portable(const Exec& exec, const Problem& problem, const Options& options) {
+  check(problem);
+  check(options);
+  const Region region(Portable::name);
+  Portable::run(exec, problem, options);
 }
 
 }  // namespace kiln::detail

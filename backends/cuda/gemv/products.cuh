@@ -1,0 +1,273 @@
+#pragma once
+
+// How a lane multiplies its piece of several rows by the same piece of x, for each kind of vector.
+//
+// A product has `load`, which fetches the piece of x or zeros, `add`, which accumulates it, and
+// `sum`, which gives the lane's share of a row in units of `unit`. Every lane of a warp calls
+// `add`. `resident` blocks on a multiprocessor leave it the registers to issue a step's loads
+// together.
+
+#include <cuda_fp8.h>
+
+#include "ptx/mma.cuh"
+#include "ptx/permute.cuh"
+#include "runtime/kernel.cuh"
+
+namespace kiln::cuda::gemv {
+
+using Byte = std::uint8_t;
+
+// One or two neighbouring blocks of a row.
+template <int Blocks>
+struct Piece {
+  std::uint32_t word[2 * Blocks];
+  std::uint16_t scale_codes;
+
+  __device__ __half2 scales() const { return __nv_cvt_fp8x2_to_halfraw2(scale_codes, __NV_E4M3); }
+  __device__ float scale(int block) const {
+    return block == 0 ? __low2float(scales()) : __high2float(scales());
+  }
+};
+
+template <int Blocks>
+__device__ std::uint16_t load_scale_codes(const Byte* address) {
+  return Blocks == 2 ? *reinterpret_cast<const std::uint16_t*>(address) : *address;
+}
+
+// Doubled e2m1 values are small integers, so a byte permutation decodes four at once and dp4a sums
+// a block exactly.
+template <int Rows, int Blocks>
+class IntegerProduct {
+ public:
+  using Vector = Nvfp4Array<const Byte>;
+  static constexpr float unit = 0.25F;
+  static constexpr int resident = 7;
+
+  __device__ IntegerProduct(const Vector& x, Index member)
+      : values_(&x.values(0, member, 0)),
+        scales_(&x.scale(0, member, 0)),
+        tile_gap_(x.is_tiled() ? detail::scale_tile_bytes - detail::scale_tile_blocks : 0) {}
+
+  __device__ void load(unsigned block, bool counts) {
+    const auto words = load_pack<2 * Blocks>(
+        reinterpret_cast<const std::uint32_t*>(values_ + block * nvfp4_block_bytes));
+    memcpy(x_.word, words.at, sizeof(x_.word));
+    const unsigned offset = block + block / detail::scale_tile_blocks * tile_gap_;
+    x_.scale_codes = counts ? load_scale_codes<Blocks>(scales_ + offset) : 0;
+  }
+
+  __device__ void add(const Piece<Blocks> (&a)[Rows]) {
+#pragma unroll
+    for (int block = 0; block < Blocks; ++block) add_block(a, block);
+  }
+
+  __device__ float sum(int row) const { return sum_[row]; }
+
+ private:
+  // The doubled magnitudes of four codes, a byte each. Codes of the other sign give 0, because
+  // their top bit selects the sign of a table entry.
+  struct Magnitudes {
+    std::uint32_t positive, negative;
+  };
+
+  __device__ Magnitudes decode(std::uint32_t word, int half_word) const {
+    constexpr std::uint32_t high = 0x0C080604;
+    std::uint32_t flipped = ptx::opaque_xor(word, 0x88888888);
+    if (half_word == 1) {
+      // A shift by 16, on another unit than the permutations use.
+      word = __dp2a_lo(word, 0x100U, 0U);
+      flipped = __dp2a_lo(flipped, 0x100U, 0U);
+    }
+    return {ptx::permute(low_, high, word), ptx::permute(low_, high, flipped)};
+  }
+
+  __device__ void add_block(const Piece<Blocks> (&a)[Rows], int block) {
+    // An integer added to the bits of 1.5·2²³ is that float plus the integer, with no conversion.
+    constexpr float bias = 0x1.8p23F;
+    int dot[Rows];
+#pragma unroll
+    for (int row = 0; row < Rows; ++row) dot[row] = __float_as_int(bias);
+#pragma unroll
+    for (int quad = 0; quad < 4; ++quad) {
+      const int word = 2 * block + quad / 2;
+      const Magnitudes mx = decode(x_.word[word], quad % 2);
+      // Bytewise differences; the top bit set beforehand stops borrows between bytes.
+      constexpr std::uint32_t tops = 0x80808080;
+      const auto plus = static_cast<int>((mx.positive + tops - mx.negative) ^ tops);
+      const auto minus = static_cast<int>((mx.negative + tops - mx.positive) ^ tops);
+#pragma unroll
+      for (int row = 0; row < Rows; ++row) {
+        const Magnitudes ma = decode(a[row].word[word], quad % 2);
+        dot[row] = __dp4a(static_cast<int>(ma.positive), plus, dot[row]);
+        dot[row] = __dp4a(static_cast<int>(ma.negative), minus, dot[row]);
+      }
+    }
+    // Exact: bias·scale has few bits, and so has the difference.
+    const float x_scale = x_.scale(block);
+#pragma unroll
+    for (int row = 0; row < Rows; ++row)
+      sum_[row] += fmaf(__int_as_float(dot[row]), x_scale, -bias * x_scale) * a[row].scale(block);
+  }
+
+  const Byte* values_;
+  const Byte* scales_;
+  unsigned tile_gap_;
+  // threadIdx.y is 0. A plain constant would be moved into a register again for each use.
+  std::uint32_t low_ = 0x03020100 + threadIdx.y;
+  Piece<Blocks> x_;
+  float sum_[Rows] = {};
+};
+
+// Eight codes as four pairs of 16-bit numbers: pair j holds values j and j + 4. A code's bits
+// become the sign and the lowest bits of the exponent, so each number is the value times `unit`.
+template <class T>
+struct Widened;
+
+template <>
+struct Widened<half> {
+  static constexpr float unit = 0x1p-14F;
+  std::uint32_t pair[4];
+
+  __device__ explicit Widened(std::uint32_t word) {
+    const std::uint32_t even = (word << 4 & 0x80808080) | (word << 1 & 0x0E0E0E0E);
+    const std::uint32_t odd = (word & 0x80808080) | (word >> 3 & 0x0E0E0E0E);
+    pair[0] = ptx::permute(even, 0, 0x2404);
+    pair[1] = ptx::permute(odd, 0, 0x2404);
+    pair[2] = even & 0xFF00FF00;
+    pair[3] = odd & 0xFF00FF00;
+  }
+};
+
+template <>
+struct Widened<bfloat16> {
+  static constexpr float unit = 0x1p-126F;
+  std::uint32_t pair[4];
+
+  // The product holds a code twice: once with its sign in place, and once with its magnitude.
+  __device__ explicit Widened(std::uint32_t word) {
+#pragma unroll
+    for (int j = 0; j < 4; ++j) {
+      const int shift = j % 2 * 4;
+      pair[j] = (word >> j / 2 * 8 & 0x000F000F << shift) * (0x1040 >> shift) & 0x81C081C0;
+    }
+  }
+};
+
+// What the products with an unquantised vector share.
+template <class T, int Blocks>
+class PlainVector {
+ public:
+  using Vector = Strided<const T, 2>;
+  static constexpr int resident = 6;
+
+  __device__ PlainVector(const Vector& x, Index member) : values_(&x(member, 0)) {}
+
+  __device__ void load(unsigned block, bool counts) {
+    const auto* from = reinterpret_cast<const std::uint32_t*>(values_ + block * nvfp4_block);
+#pragma unroll
+    for (int i = 0; i < packs; ++i)
+      x_[i] = counts ? load_pack<4>(from + 4 * i) : Pack<std::uint32_t, 4>{};
+  }
+
+ protected:
+  static constexpr int packs = Blocks * sizeof(T);
+  const T* values_;
+  Pack<std::uint32_t, 4> x_[packs];
+};
+
+// A value times its block's scale is exact in 16 bits, so the tensor cores can multiply it by x and
+// accumulate in float. Four lanes supply a row of one operand and the same column of the other, so
+// their sum lands on the diagonal of the result; the rest is ignored.
+template <class T, int Rows, int Blocks>
+class TensorProduct : public PlainVector<T, Blocks> {
+ public:
+  using PlainVector<T, Blocks>::PlainVector;
+  static constexpr float unit = 0x1p7F;
+
+  __device__ void add(const Piece<Blocks> (&a)[Rows]) {
+#pragma unroll
+    for (int word = 0; word < 2 * Blocks; ++word) {
+      const auto& x = this->x_[word].at;
+#pragma unroll
+      for (int row = 0; row < Rows; row += 2) {
+        const Widened<T> upper = scaled(a[row], word);
+        const Widened<T> lower = scaled(a[row + 1], word);
+#pragma unroll
+        for (int j = 0; j < 4; j += 2) {
+          const std::uint32_t left[] = {upper.pair[j], lower.pair[j], upper.pair[j + 1],
+                                        lower.pair[j + 1]};
+          const std::uint32_t right[] = {ptx::permute(x[j / 2], x[j / 2 + 2], 0x5410),
+                                         ptx::permute(x[j / 2], x[j / 2 + 2], 0x7632)};
+          if constexpr (std::is_same_v<T, half>) {
+            ptx::mma(sums_[row / 2], left, right);
+          } else {
+            ptx::mma_bfloat16(sums_[row / 2], left, right);
+          }
+        }
+      }
+    }
+  }
+
+  __device__ float sum(int row) const {
+    const int lane = threadIdx.x % warp_size;
+    const float* own = &sums_[row / 2][row % 2 * 2];
+    return lane % 4 != lane / 8 ? 0 : lane / 4 % 2 == 0 ? own[0] : own[1];
+  }
+
+ private:
+  // In units of `unit`, the least that leaves room for the largest scale.
+  __device__ static Widened<T> scaled(const Piece<Blocks>& a, int word) {
+    constexpr float boost = 1 / (unit * Widened<T>::unit);
+    Widened<T> values(a.word[word]);
+    const auto multiply = [&](auto scale) {
+#pragma unroll
+      for (std::uint32_t& pair : values.pair)
+        pair = detail::bit_cast<std::uint32_t>(
+            __hmul2(reinterpret_cast<decltype(scale)&>(pair), scale));
+    };
+    if constexpr (std::is_same_v<T, half>) {
+      const __half2 scales = __hmul2(a.scales(), __float2half2_rn(boost));
+      multiply(word < 2 ? __low2half2(scales) : __high2half2(scales));
+    } else {
+      const auto scales = __floats2bfloat162_rn(boost * a.scale(0), boost * a.scale(1));
+      multiply(word < 2 ? __low2bfloat162(scales) : __high2bfloat162(scales));
+    }
+    return values;
+  }
+
+  float sums_[Rows / 2][4] = {};
+};
+
+template <int Rows>
+class FloatProduct : public PlainVector<float, 1> {
+ public:
+  using PlainVector::PlainVector;
+  static constexpr float unit = 1 / Widened<half>::unit;
+
+  __device__ void add(const Piece<1> (&a)[Rows]) {
+    float x[2][8];
+    memcpy(x, x_, sizeof(x));
+#pragma unroll
+    for (int row = 0; row < Rows; ++row) {
+      float dot = 0;
+#pragma unroll
+      for (int word = 0; word < 2; ++word) {
+        const Widened<half> values(a[row].word[word]);
+#pragma unroll
+        for (int j = 0; j < 4; ++j) {
+          const float2 pair = __half22float2(reinterpret_cast<const __half2&>(values.pair[j]));
+          dot = fmaf(pair.x, x[word][j], dot);
+          dot = fmaf(pair.y, x[word][j + 4], dot);
+        }
+      }
+      sum_[row] = fmaf(dot, a[row].scale(0), sum_[row]);
+    }
+  }
+
+  __device__ float sum(int row) const { return sum_[row]; }
+
+ private:
+  float sum_[Rows] = {};
+};
+
+}  // namespace kiln::cuda::gemv
