@@ -79,7 +79,7 @@ void add_limits(Machine& machine) {
   add("scan",
       [=](const AnyProblem& any) { copy(stream, std::get<Scan>(any).x, std::get<Scan>(any).y); });
   add("gemv", [=](const AnyProblem& any) {
-    touch(stream, std::get<Gemv>(any).a_values, std::get<Gemv>(any).a_scales);
+    touch(stream, gemv_matrix(any).values, gemv_matrix(any).scales);
   });
   add("gemm", [=](const AnyProblem& any) {
     visit_gemm(any, [=](const auto& p) { touch(stream, p.a, p.b, p.c); });

@@ -55,10 +55,7 @@ class HostMachine final : public Machine {
   // Random numbers are slow to draw here, so a long run of them, of prime length, is repeated.
   void fill(Fill kind, void* data, Index count, std::uint64_t seed) const override {
     constexpr Index period = 4194301;
-    const Index size = kind == Fill::doubles                           ? 8
-                       : kind == Fill::floats                          ? 4
-                       : kind == Fill::halves || kind == Fill::bfloats ? 2
-                                                                       : 1;
+    const Index size = element_bytes(kind);
     in_parallel(std::min(count, period), [&](Index i) { fill_element(kind, data, i, seed); });
     in_parallel(count / period, [&](Index i) {
       const Index first = (i + 1) * period;

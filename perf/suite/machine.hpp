@@ -40,21 +40,35 @@ struct Contender {
   const Target* target = nullptr;  // Kiln's own contenders have one.
 };
 
-enum class Fill { floats, doubles, halves, bfloats, bytes, scales };
+enum class Fill { floats, doubles, halves, bfloats, ints, longs, bytes, scales };
 
-// Numbers are standard normal. Scales lie between 1/8 and 2, so that a half holds a row's sum.
+template <class T>
+inline constexpr Fill fill_for = std::is_same_v<T, float>      ? Fill::floats
+                                 : std::is_same_v<T, double>   ? Fill::doubles
+                                 : std::is_same_v<T, half>     ? Fill::halves
+                                 : std::is_same_v<T, bfloat16> ? Fill::bfloats
+                                 : sizeof(T) == 4              ? Fill::ints
+                                                               : Fill::longs;
+
+constexpr Index element_bytes(Fill kind) {
+  constexpr Index bytes[] = {4, 8, 2, 2, 4, 8, 1, 1};
+  return bytes[static_cast<int>(kind)];
+}
+
+// Numbers are standard normal. Scales lie between 1/8 and 2, so that a half holds a row's sum, and
+// integers between 0 and 7, so that an int holds the sum of 2²⁸.
 KILN_FUNCTION void fill_element(Fill kind, void* data, Index i, std::uint64_t seed) {
-  if (kind == Fill::bytes || kind == Fill::scales) {
-    const std::uint64_t bits = support::random_bits(seed, i);
-    static_cast<std::uint8_t*>(data)[i] =
-        static_cast<std::uint8_t>(kind == Fill::bytes ? bits : 0x20 + bits % 33);
-    return;
-  }
+  const std::uint64_t bits = support::random_bits(seed, i);
+  const auto put = [&](auto value) { static_cast<decltype(value)*>(data)[i] = value; };
+  if (kind == Fill::bytes) return put(static_cast<std::uint8_t>(bits));
+  if (kind == Fill::scales) return put(static_cast<std::uint8_t>(0x20 + bits % 33));
+  if (kind == Fill::ints) return put(static_cast<std::int32_t>(bits % 8));
+  if (kind == Fill::longs) return put(static_cast<std::int64_t>(bits % 8));
   const double value = support::random_normal(seed, i);
-  if (kind == Fill::doubles) static_cast<double*>(data)[i] = value;
-  if (kind == Fill::floats) static_cast<float*>(data)[i] = static_cast<float>(value);
-  if (kind == Fill::halves) static_cast<half*>(data)[i] = half(static_cast<float>(value));
-  if (kind == Fill::bfloats) static_cast<bfloat16*>(data)[i] = bfloat16(static_cast<float>(value));
+  if (kind == Fill::doubles) put(value);
+  if (kind == Fill::floats) put(static_cast<float>(value));
+  if (kind == Fill::halves) put(half(static_cast<float>(value)));
+  if (kind == Fill::bfloats) put(bfloat16(static_cast<float>(value)));
 }
 
 class Machine {

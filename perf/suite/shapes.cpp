@@ -3,6 +3,8 @@
 #include <array>
 #include <filesystem>
 
+#include "workloads/vectors.hpp"
+
 namespace kiln::perf {
 namespace {
 
@@ -10,6 +12,13 @@ std::string joined(std::initializer_list<Index> extents) {
   std::string label;
   for (const Index extent : extents) label += (label.empty() ? "" : "x") + std::to_string(extent);
   return label;
+}
+
+template <class T>
+std::string type_name() {
+  if (std::is_same_v<T, bfloat16>) return "bf16";
+  const char* kind = !std::is_integral_v<T> ? "f" : std::is_signed_v<T> ? "i" : "u";
+  return kind + std::to_string(8 * sizeof(T));
 }
 
 struct Lister {
@@ -104,22 +113,55 @@ struct Lister {
     }
   }
 
-  void gemv() {
+  template <class X>
+  void gemv(const char* type, ScaleLayout layout) {
     for (const auto& size :
          {std::array<Index, 3>{7168, 16384, 1}, {4096, 7168, 8}, {7168, 2048, 4}}) {
       const Index m = gpu ? size[0] : size[0] / 4;
       if (quick && size[2] == 8) continue;
-      shapes.push_back({"gemv", "nvfp4", joined({m, size[1], size[2]}), "main",
-                        [=](const Machine& on) { return gemv_workload(on, m, size[1], size[2]); }});
+      const char* suffix = layout == ScaleLayout::tiled ? "-tiled" : "";
+      shapes.push_back(
+          {"gemv", type, joined({m, size[1], size[2]}) + suffix, "main",
+           [=](const Machine& on) { return gemv_workload<X>(on, m, size[1], size[2], layout); }});
     }
   }
 
-  void vectors(const char* operation, Index first, Index last,
-               Workload (*make)(const Machine&, Index)) {
-    for (Index n = first; n <= (quick ? 16 * first : last); n *= quick ? 16 : 2) {
-      shapes.push_back({operation, "f32", std::to_string(n), "main",
-                        [=](const Machine& on) { return make(on, n); }});
-    }
+  void gemv() {
+    gemv<void>("nvfp4", ScaleLayout::row_major);
+    if (quick) return;
+    gemv<void>("nvfp4", ScaleLayout::tiled);
+    gemv<half>("nvfp4-f16", ScaleLayout::row_major);
+    if (!gpu) return;
+    gemv<half>("nvfp4-f16", ScaleLayout::tiled);
+    gemv<bfloat16>("nvfp4-bf16", ScaleLayout::row_major);
+    gemv<bfloat16>("nvfp4-bf16", ScaleLayout::tiled);
+    gemv<float>("nvfp4-f32", ScaleLayout::row_major);
+  }
+
+  template <class In, class Out>
+  Shape vector(const char* operation, Index n, Index offset) const {
+    const auto make =
+        operation == std::string_view("sum") ? sum_workload<In, Out> : scan_workload<In, Out>;
+    Shape shape{operation,
+                type_name<In>() + (std::is_same_v<In, Out> ? "" : "-" + type_name<Out>()),
+                std::to_string(n) + (offset == 0 ? "" : "-offset"), "main",
+                [=](const Machine& on) { return make(on, n, offset); }};
+    shape.alone = shape.type != "f32" || offset != 0;
+    return shape;
+  }
+
+  // On a GPU the largest size also has the other types, and inputs that are not aligned.
+  void vectors(const char* operation, Index first, Index last) {
+    for (Index n = first; n <= (quick ? 16 * first : last); n *= quick ? 16 : 2)
+      shapes.push_back(vector<float, float>(operation, n, 0));
+    if (quick || !gpu) return;
+    support::SumTypes::for_each([&](auto types) {
+      using In = typename decltype(types)::Input;
+      using Out = typename decltype(types)::Output;
+      if (!std::is_same_v<In, float> || !std::is_same_v<Out, float>)
+        shapes.push_back(vector<In, Out>(operation, last, 0));
+      if (std::is_same_v<In, Out>) shapes.push_back(vector<In, Out>(operation, last, 1));
+    });
   }
 };
 
@@ -131,8 +173,8 @@ std::vector<Shape> listed_shapes(bool gpu, bool quick) {
   lister.cholesky<double>("f64");
   lister.gemm();
   lister.gemv();
-  lister.vectors("sum", 1638400, 52428800, sum_workload);
-  lister.vectors("scan", 1 << 18, gpu ? 1 << 28 : 1 << 26, scan_workload);
+  lister.vectors("sum", 1638400, 52428800);
+  lister.vectors("scan", 1 << 18, gpu ? 1 << 28 : 1 << 26);
   return lister.shapes;
 }
 

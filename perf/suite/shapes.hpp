@@ -12,10 +12,12 @@ struct Shape {
   std::function<Workload(const Machine&)> make;
   std::vector<Role> variants{};
   bool has_kokkos_peer = true;
+  bool alone = false;  // Only `kiln` runs it.
 
   bool enters(const Contender& c) const {
     const bool is_variant = c.role == Role::fast || c.role == Role::batch_fastest;
-    return c.operation == operation && (has_kokkos_peer || c.role != Role::kokkos) &&
+    return c.operation == operation && (!alone || c.role == Role::kiln) &&
+           (has_kokkos_peer || c.role != Role::kokkos) &&
            (!is_variant || std::count(variants.begin(), variants.end(), c.role) > 0);
   }
   std::string name() const { return operation + "/" + type + "/" + label; }

@@ -57,12 +57,12 @@ inline Outcome outcome_of(const support::Verdict& verdict) {
   return {verdict.error, verdict.wrong == 0};
 }
 
-Workload sum_workload(const Machine& machine, Index n);
-Workload scan_workload(const Machine& machine, Index n);
 // c = a·bᵀ, with all three matrices in the same layout.
 template <class T>
 Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major);
-Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch);
+// `X` is the type of an unquantised vector, or void for NVFP4.
+template <class X>
+Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch, ScaleLayout layout);
 template <class T>
 Workload cholesky_workload(const Machine& machine, Index batch, Index n,
                            const std::vector<Role>& variants);
@@ -82,9 +82,15 @@ auto visit_gemm(const AnyProblem& any, const Visit& visit) {
   return halves != nullptr ? visit(*halves) : visit(std::get<GemmProblem<bfloat16, bfloat16>>(any));
 }
 
+inline Nvfp4Array<const std::uint8_t> gemv_matrix(const AnyProblem& any) {
+  if (const auto* p = std::get_if<WeightGemvProblem<half, half>>(&any)) return p->a;
+  if (const auto* p = std::get_if<WeightGemvProblem<bfloat16, bfloat16>>(&any)) return p->a;
+  if (const auto* p = std::get_if<WeightGemvProblem<float, float>>(&any)) return p->a;
+  return detail::matrix_of(std::get<GemvProblem<half>>(any));
+}
+
 using Sum = SumProblem<float, float>;
 using Scan = ScanProblem<float, float>;
 using Gemm = GemmProblem<half, half>;
-using Gemv = GemvProblem<half>;
 
 }  // namespace kiln::perf

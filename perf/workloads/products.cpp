@@ -10,7 +10,7 @@ using support::doubles;
 
 template <class T>
 Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major) {
-  constexpr Fill fill = std::is_same_v<T, half> ? Fill::halves : Fill::bfloats;
+  constexpr Fill fill = fill_for<T>;
   Workload w;
   const Index sets = Workload::sets_for(2 * (m + n) * k);
   const auto a = w.random<T>(machine, fill, sets, m * k);
@@ -46,45 +46,91 @@ Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool c
 template Workload gemm_workload<half>(const Machine&, Index, Index, Index, bool);
 template Workload gemm_workload<bfloat16>(const Machine&, Index, Index, Index, bool);
 
-Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch) {
-  using Byte = std::uint8_t;
-  Workload w;
-  const Index blocks = batch * k / nvfp4_block;
-  const Index input_bytes = (m + 1) * blocks * (nvfp4_block_bytes + 1);
-  const Index sets = Workload::sets_for(input_bytes);
-  const auto a_values = w.random<Byte>(machine, Fill::bytes, sets, m * blocks * nvfp4_block_bytes);
-  const auto a_scales = w.random<Byte>(machine, Fill::scales, sets, m * blocks);
-  const auto x_values = w.random<Byte>(machine, Fill::bytes, sets, blocks * nvfp4_block_bytes);
-  const auto x_scales = w.random<Byte>(machine, Fill::scales, sets, blocks);
-  const auto y = w.allocate<half>(machine, sets, batch * m);
-  for (Index set = 0; set < sets; ++set) {
-    w.sets.emplace_back(Gemv{row_major(&a_values(set, 0), batch, m, k / 2),
-                             row_major(&a_scales(set, 0), batch, m, k / nvfp4_block),
-                             row_major(&x_values(set, 0), batch, k / 2),
-                             row_major(&x_scales(set, 0), batch, k / nvfp4_block),
-                             row_major(&y(set, 0), batch, m)});
-  }
-  w.amount = static_cast<double>(input_bytes + 2 * batch * m);
+namespace {
 
-  const Gemv p = std::get<Gemv>(w.sets[0]);
-  w.reset = [&machine, p] { machine.fill(Fill::halves, p.y.data, p.y.size(), 0); };
-  w.judge = [&machine, p, m, k, batch](Role) {
-    const auto dequantize = [&](const auto& values, const auto& scales,
-                                const std::vector<Index>& rows) {
-      return support::dequantize(download_rows(machine, values, rows),
-                                 download_rows(machine, scales, rows));
-    };
+using Byte = std::uint8_t;
+
+// Sets of random NVFP4, each a batch of matrices.
+std::vector<Nvfp4Array<const Byte>> random_nvfp4(Workload& w, const Machine& machine, Index sets,
+                                                 Index batch, Index m, Index k,
+                                                 ScaleLayout layout) {
+  const bool tiled = layout == ScaleLayout::tiled;
+  const Index lines = tiled ? 1 : m;
+  const Index width = tiled ? tiled_scale_bytes(m, k) : k / nvfp4_block;
+  const auto values = w.random<Byte>(machine, Fill::bytes, sets, batch * m * k / 2);
+  const auto scales = w.random<Byte>(machine, Fill::scales, sets, batch * lines * width);
+  std::vector<Nvfp4Array<const Byte>> arrays(sets);
+  for (Index set = 0; set < sets; ++set) {
+    arrays[set] = {row_major(&values(set, 0), batch, m, k / 2),
+                   row_major(&scales(set, 0), batch, lines, width),
+                   {{}, layout}};
+  }
+  return arrays;
+}
+
+std::vector<double> download_values(const Machine& machine, const Nvfp4Array<const Byte>& q,
+                                    Index member, const std::vector<Index>& rows) {
+  const auto stored = slice(q.scales, member);
+  const std::vector<Byte> all = support::download(machine.target(), stored.data, stored.size());
+  std::vector<Byte> scales;
+  for (const Index row : rows) {
+    for (Index block = 0; block < q.blocks(); ++block) {
+      scales.push_back(all[q.is_tiled() ? support::tiled_position(row, block, q.blocks())
+                                        : row * q.blocks() + block]);
+    }
+  }
+  return support::dequantize(download_rows(machine, slice(q.values, member), rows), scales);
+}
+
+}  // namespace
+
+template <class X>
+Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch, ScaleLayout layout) {
+  using Out = std::conditional_t<std::is_void_v<X>, half, X>;
+  Workload w;
+  const Index row_bytes = k / nvfp4_block * (nvfp4_block_bytes + 1);
+  const Index x_bytes = std::is_void_v<X> ? row_bytes : k * Index{sizeof(Out)};
+  const Index input_bytes = batch * (m * row_bytes + x_bytes);
+  const Index sets = Workload::sets_for(input_bytes);
+  const auto a = random_nvfp4(w, machine, sets, batch, m, k, layout);
+  const auto ys = w.allocate<Out>(machine, sets, batch * m);
+  const auto y = [=](Index set) { return row_major(&ys(set, 0), batch, m); };
+  std::vector<double> first_x;
+  if constexpr (std::is_void_v<X>) {
+    const auto x = random_nvfp4(w, machine, sets, 1, batch, k, layout);
+    for (Index set = 0; set < sets; ++set) {
+      w.sets.emplace_back(GemvProblem<Out>{a[set].values, a[set].scales, slice(x[set].values, 0),
+                                           slice(x[set].scales, 0), y(set), a[set].scaling,
+                                           x[set].scaling});
+    }
+    first_x = download_values(machine, x[0], 0, spread(batch, batch));
+  } else {
+    const auto x = w.random<X>(machine, fill_for<X>, sets, batch * k);
+    for (Index set = 0; set < sets; ++set)
+      w.sets.emplace_back(
+          WeightGemvProblem<X, Out>{a[set], row_major(&x(set, 0), batch, k), y(set)});
+    first_x = doubles(support::download(machine.target(), x.data, batch * k));
+  }
+  w.amount = static_cast<double>(input_bytes + batch * m * Index{sizeof(Out)});
+
+  w.reset = [&machine, y] { machine.fill(fill_for<Out>, y(0).data, y(0).size(), 0); };
+  w.judge = [&machine, first_a = a[0], first_x, y, m, k, batch](Role) {
     const std::vector<Index> rows = spread(m, 300);
     support::Verdict verdict;
     for (Index b = 0; b < batch; ++b) {
       support::Product(static_cast<Index>(rows.size()), 1, k,
-                       dequantize(slice(p.a_values, b), slice(p.a_scales, b), rows),
-                       dequantize(p.x_values, p.x_scales, {b}))
-          .judge(verdict, pick_columns(download_rows(machine, p.y, {b}), m, rows).data());
+                       download_values(machine, first_a, b, rows),
+                       {first_x.begin() + b * k, first_x.begin() + (b + 1) * k})
+          .judge(verdict, pick_columns(download_rows(machine, y(0), {b}), m, rows).data());
     }
     return outcome_of(verdict);
   };
   return w;
 }
+
+template Workload gemv_workload<void>(const Machine&, Index, Index, Index, ScaleLayout);
+template Workload gemv_workload<half>(const Machine&, Index, Index, Index, ScaleLayout);
+template Workload gemv_workload<bfloat16>(const Machine&, Index, Index, Index, ScaleLayout);
+template Workload gemv_workload<float>(const Machine&, Index, Index, Index, ScaleLayout);
 
 }  // namespace kiln::perf
