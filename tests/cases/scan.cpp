@@ -71,6 +71,15 @@ TEST_P(Scan, LayoutDoesNotChangeTheBits) {
   });
 }
 
+// Above 2 MiB the kernel has larger tiles.
+TEST_P(Scan, LayoutDoesNotChangeTheBitsOfALongerOne) {
+  const auto x = random_values<double>(300001, 1);
+  const auto expected = scan<double>(ScanKind::exclusive, x).y;
+  expect_right(judge_scan(x, expected, false));
+  for (const Layout layout : {Layout::strided, Layout::misaligned})
+    EXPECT_TRUE(same_bits(scan<double>(ScanKind::exclusive, x, layout, layout).y, expected));
+}
+
 TEST_P(Scan, InPlaceAtEveryOffsetInALine) {
   constexpr Index n = 3 * 16384 + 3;
   const auto values = random_values<half>(n, 1);
@@ -133,6 +142,19 @@ TEST_P(Scan, InfinityOrNanSparesThePrefixBeforeIt) {
       }
     }
   }
+}
+
+TEST_P(LongScan, EveryTypeAlignedAndNot) {
+  SumTypes::for_each([&](auto types) {
+    using In = typename decltype(types)::Input;
+    using Out = typename decltype(types)::Output;
+    SCOPED_TRACE(typeid(types).name());
+    const auto x = random_values<In, Out>(1100001, 1);
+    const auto y = scan<Out>(ScanKind::inclusive, x).y;
+    expect_right(judge_scan(x, y, true));
+    EXPECT_TRUE(
+        same_bits(scan<Out>(ScanKind::inclusive, x, Layout::misaligned, Layout::misaligned).y, y));
+  });
 }
 
 // Enough for a third level of carries on the portable path, and to go round the kernel's ring.

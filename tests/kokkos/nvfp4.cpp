@@ -69,6 +69,24 @@ TEST(Views, TiledScalesMayBeFlatOrInRows) {
   EXPECT_THROW(product_with(Nvfp4{values, make_view<Row>(codes, 512)}), std::invalid_argument);
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+// Its arguments are the largest of any task's. A capture fails if a call waits for the device.
+TEST(Views, ThePortableGemvCanBeCaptured) {
+  const Instance on;
+  const Nvfp4 q{make_view<Rows>({0x22}, 2, 8), make_view<Rows>({0x38}, 2, 1)};
+  const auto y = make_view<View<float**>>({7}, 2, 2);
+  gemv(on.exec, q, q, y, {nullptr, Path::portable});
+  cudaGraph_t graph = nullptr;
+  check_cuda(cudaStreamBeginCapture(on.exec.cuda_stream(), cudaStreamCaptureModeRelaxed));
+  for (int call = 0; call < 2; ++call) gemv(on.exec, q, q, y, {nullptr, Path::portable});
+  ASSERT_EQ(cudaStreamEndCapture(on.exec.cuda_stream(), &graph), cudaSuccess);
+  std::size_t nodes = 0;
+  check_cuda(cudaGraphGetNodes(graph, nullptr, &nodes));
+  check_cuda(cudaGraphDestroy(graph));
+  EXPECT_EQ(nodes, 2);
+}
+#endif
+
 TEST(Views, AnUnallocatedGlobalScaleIsRefused) {
   const auto values = make_view<Rows>({0x22}, 2, 8);
   const auto scales = make_view<Rows>({0x38}, 2, 1);

@@ -45,7 +45,7 @@ class IntegerProduct {
 
   __device__ IntegerProduct(const Vector& x, Index member)
       : values_(&x.values(0, member, 0)),
-        scales_(&x.scale(0, member, 0)),
+        scales_(x.scale_row(0, member).first),
         tile_gap_(x.is_tiled() ? detail::scale_tile_bytes - detail::scale_tile_blocks : 0) {}
 
   __device__ void load(unsigned block, bool counts) {

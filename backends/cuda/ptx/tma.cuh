@@ -89,6 +89,15 @@ class Barrier {
     isa::cp_async_bulk(isa::space_cluster, isa::space_global, to, from, bytes, &state_);
   }
 
+  // The same for bytes that L2 should drop first.
+  __device__ void load_bytes_once(void* to, const void* from, std::uint32_t bytes) {
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint "
+        "[%0], [%1], %2, [%3], %4;" ::"r"(shared_address(to)),
+        "l"(from), "r"(bytes), "r"(shared_address(&state_)), "l"(evict_first())
+        : "memory");
+  }
+
  private:
   std::uint64_t state_;
 };

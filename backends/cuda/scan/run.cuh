@@ -8,7 +8,7 @@
 
 namespace kiln::cuda::scan {
 
-template <class In, class Out, int Size>
+template <class In, class Out>
 class Run {
  public:
   using Acc = Accumulator<Out>;
@@ -16,16 +16,16 @@ class Run {
   static constexpr int rows = 4;
   static constexpr int pitch = warp_size * width;
   static constexpr int step = rows * pitch;
-  static_assert(Size % step == 0);
 
   using Outputs = Pack<Out, width>;
   // Shared memory for a step's outputs, and a line more that is read but not used.
   using Spare = Outputs[rows * warp_size + 8];
 
-  __device__ static Acc sum(const Strided<const In, 1>& x, int first) {
+  // A run is `size` elements from `first` on, in whole steps.
+  __device__ static Acc sum(const Strided<const In, 1>& x, int first, int size) {
     Acc total = 0;
 #pragma unroll 1
-    for (int at = first; at < first + Size; at += step) {
+    for (int at = first; at < first + size; at += step) {
       Pack<In, width> packs[rows];
       load_rows(packs, x, at);
       total += detail::pairwise_sum<rows * width>(
@@ -35,12 +35,13 @@ class Run {
   }
 
   // `p` is the tile, and `carry` the sum of everything before the run.
-  __device__ static void scan(const ScanProblem<In, Out>& p, int first, Acc carry, Spare& spare) {
+  __device__ static void scan(const ScanProblem<In, Out>& p, int first, int size, Acc carry,
+                              Spare& spare) {
     const int count = static_cast<int>(p.x.extent[0]);
     if (count == 0 && threadIdx.x == 0 && p.total != nullptr) *p.total = Out{};
     Acc total = 0;
 #pragma unroll 1
-    for (int at = first; at < min(first + Size, count); at += step) {
+    for (int at = first; at < min(first + size, count); at += step) {
       Pack<In, width> inputs[rows];
       load_rows(inputs, p.x, at);
       Outputs outputs[rows];

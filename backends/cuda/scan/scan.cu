@@ -20,13 +20,27 @@ namespace {
 
 constexpr int runs = 8;  // To a tile.
 constexpr int threads = (2 * runs + 2) * warp_size;
-constexpr int tile_bytes = 32 << 10;
-constexpr int buffer_bytes = tile_bytes + 128;  // A copy starts and ends on 16 bytes.
 constexpr int stages = 6;
 constexpr int copies_in_flight = 3;
+constexpr int large_tile_bytes = 32 << 10;
+constexpr int buffer_bytes = large_tile_bytes + 128;  // A copy starts and ends on 16 bytes.
 
-template <class In>
-constexpr Index tile_size = tile_bytes / sizeof(In);
+struct Plan {
+  int tile_bytes;
+  unsigned tiles;
+  bool copies;
+  bool spares_cache;  // Whether L2 should drop x first, because that lets y stay there.
+};
+
+// Smaller tiles spread a short x over more multiprocessors. Their size sets the order of additions,
+// so it depends on the size of x alone.
+Plan plan_for(Index bytes, bool contiguous, const Device& device) {
+  const int tile_bytes = bytes <= 2 << 20 ? large_tile_bytes / 2 : large_tile_bytes;
+  // These devices have machine code with bulk copies here, and room for the ring.
+  const bool copies = contiguous && (device.capability == 90 || device.capability == 100);
+  const auto tiles = static_cast<unsigned>(std::max<Index>(1, ceil_div(bytes, tile_bytes)));
+  return {tile_bytes, tiles, copies, bytes <= 32 << 20};
+}
 
 template <class Acc>
 struct Stage {
@@ -52,10 +66,13 @@ struct Turn {
 template <class In>
 struct Source {
   Strided<const In, 1> x;
+  Plan plan;
   char* buffers;  // Null if nothing is copied.
 
+  __device__ Index tile_size() const { return plan.tile_bytes / sizeof(In); }
+
   __device__ Strided<const In, 1> in_memory(unsigned tile) const {
-    return segment(x, tile * tile_size<In>, tile_size<In>);
+    return segment(x, tile * tile_size(), tile_size());
   }
 
   __device__ Strided<const In, 1> fetched(unsigned tile, int stage) const {
@@ -68,9 +85,10 @@ struct Source {
                         ptx::Barrier& loaded) const {
 #if __CUDA_ARCH__ >= 900
     if (is_copied(tile)) {
-      const int bytes = tile_bytes + (offset() == 0 ? 0 : 16);
+      const int bytes = plan.tile_bytes + (offset() == 0 ? 0 : 16);
       const auto* first = reinterpret_cast<const char*>(in_memory(tile).data);
       loaded.arrive_expecting(bytes);
+      if (plan.spares_cache) return loaded.load_bytes_once(buffer(stage), first - offset(), bytes);
       return loaded.load_bytes(buffer(stage), first - offset(), bytes);
     }
 #endif
@@ -83,7 +101,7 @@ struct Source {
 
   // A copy must not reach outside x.
   __device__ bool is_copied(unsigned tile) const {
-    const Index end = (tile + 1) * tile_size<In>;
+    const Index end = (tile + 1) * tile_size();
     constexpr Index margin = 16 / sizeof(In);
     return buffers != nullptr &&
            (offset() == 0 ? end <= x.size() : tile > 0 && end + margin <= x.size());
@@ -91,8 +109,8 @@ struct Source {
 };
 
 template <class In, class Acc>
-__device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* flags,
-                            unsigned tiles) {
+__device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* flags) {
+  const Plan& plan = source.plan;
   Turn oldest;
   int in_flight = 0;
   for (Turn turn;; turn.advance()) {
@@ -104,20 +122,18 @@ __device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* f
     }
     Stage<Acc>& stage = ring[turn.stage];
     stage.freed.wait(turn.parity ^ 1);
-    const Ticket ticket = take_ticket(flags, tiles);
+    const Ticket ticket = take_ticket(flags, plan.tiles);
     stage.ticket = ticket;
-    if (ticket.tile >= tiles) return stage.loaded.arrive();
+    if (ticket.tile >= plan.tiles) return stage.loaded.arrive();
     source.fetch(ticket.tile, turn.stage, stage.loaded);
   }
 }
 
 template <class In, class Out>
 __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, Flags* flags,
-                                                       unsigned tiles,
-                                                       [[maybe_unused]] bool copies) {
+                                                       Plan plan) {
   using Acc = Accumulator<Out>;
-  constexpr int run_size = tile_size<In> / runs;
-  using WarpRun = Run<In, Out, run_size>;
+  using WarpRun = Run<In, Out>;
   __shared__ Stage<Acc> ring[stages];
   __shared__ typename WarpRun::Spare spare[runs];
   const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
@@ -128,10 +144,11 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
     ring[threadIdx.x].summed.init(2);
     ring[threadIdx.x].freed.init(runs * warp_size);
   }
-  Source<In> source{p.x, nullptr};
+  Source<In> source{p.x, plan, nullptr};
+  const int run_size = plan.tile_bytes / (runs * sizeof(In));
 #if __CUDA_ARCH__ >= 900
   extern __shared__ __align__(128) char buffers[];
-  if (copies) source.buffers = buffers;
+  if (plan.copies) source.buffers = buffers;
   if (threadIdx.x < stages) ptx::publish_barriers();
 #endif
   if (threadIdx.x == warp_size && p.x.stride[0] == 1) {
@@ -146,7 +163,7 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
       Stage<Acc>& stage = ring[turn.stage];
       stage.loaded.wait(turn.parity);
       const Ticket ticket = stage.ticket;
-      if (ticket.tile >= tiles) return;
+      if (ticket.tile >= plan.tiles) return;
       body(stage, turn, ticket);
     }
   };
@@ -157,15 +174,16 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
       Acc in_tile = 0;
       for (int earlier = 0; earlier < warp; ++earlier) in_tile += stage.run_sum[earlier];
       WarpRun::scan({p.kind, source.fetched(ticket.tile, turn.stage),
-                     segment(p.y, ticket.tile * tile_size<In>, tile_size<In>),
-                     ticket.tile == tiles - 1 ? p.total : nullptr},
-                    warp * run_size, stage.carry + in_tile, spare[warp]);
+                     segment(p.y, ticket.tile * source.tile_size(), source.tile_size()),
+                     ticket.tile == plan.tiles - 1 ? p.total : nullptr},
+                    warp * run_size, run_size, stage.carry + in_tile, spare[warp]);
       stage.freed.arrive();
     });
   } else if (warp < 2 * runs) {
     for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
       const int run = warp - runs;
-      const Acc sum = WarpRun::sum(source.fetched(ticket.tile, turn.stage), run * run_size);
+      const Acc sum =
+          WarpRun::sum(source.fetched(ticket.tile, turn.stage), run * run_size, run_size);
       if (leads) stage.run_sum[run] = sum;
       ptx::sync(1, runs * warp_size);
       if (run != 0 || !leads) return;
@@ -183,7 +201,7 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
       stage.summed.arrive();
     });
   } else if (leads) {
-    fetch_tiles(source, ring, flags, tiles);
+    fetch_tiles(source, ring, flags);
   }
 }
 
@@ -193,17 +211,14 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
 template <class In, class Out>
 cudaError_t enqueue_scan(const ScanProblem<In, Out>& problem, const Queue& queue) {
   using namespace scan;
-  const Index tiles = std::max<Index>(1, ceil_div(problem.x.size(), tile_size<In>));
+  const Plan plan = plan_for(problem.x.size() * sizeof(In), problem.x.stride[0] == 1, queue.device);
   std::shared_ptr<void> flags;
-  KILN_TRY(borrow_slots<Accumulator<Out>>(queue, tiles, flags));
-  // These devices have machine code with bulk copies here, and room for the ring.
-  const int capability = queue.device.capability;
-  const bool copies = (capability == 90 || capability == 100) && problem.x.stride[0] == 1;
-  const std::size_t shared_bytes = copies ? stages * buffer_bytes : 0;
-  if (copies) KILN_TRY(allow_shared(scan_kernel<In, Out>, shared_bytes));
-  const Index blocks = std::min<Index>(tiles, queue.device.multiprocessors);
+  KILN_TRY(borrow_slots<Accumulator<Out>>(queue, plan.tiles, flags));
+  const Index blocks = std::min<Index>(plan.tiles, queue.device.multiprocessors);
+  const std::size_t shared_bytes = plan.copies ? stages * buffer_bytes : 0;
+  if (plan.copies) KILN_TRY(allow_shared(scan_kernel<In, Out>, shared_bytes));
   return start(scan_kernel<In, Out>, {blocks, threads, shared_bytes, true}, queue.stream, problem,
-               static_cast<Flags*>(flags.get()), static_cast<unsigned>(tiles), copies);
+               static_cast<Flags*>(flags.get()), plan);
 }
 
 #define KILN_INSTANTIATE(In, Out) \

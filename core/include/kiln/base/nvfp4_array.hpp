@@ -23,12 +23,25 @@ inline constexpr int scale_tile_blocks = 4;
 inline constexpr int scale_tile_bytes = scale_tile_rows * scale_tile_blocks;
 inline constexpr int scale_band_rows = 32;
 
-KILN_FUNCTION constexpr Index tiled_offset(Index row, Index block, Index blocks) {
-  const Index tile =
-      row / scale_tile_rows * ceil_div(blocks, scale_tile_blocks) + block / scale_tile_blocks;
-  const Index line = row % scale_band_rows * 4 + row % scale_tile_rows / scale_band_rows;
-  return tile * scale_tile_bytes + line * scale_tile_blocks + block % scale_tile_blocks;
+// Where a row's first scale lies.
+KILN_FUNCTION constexpr Index tiled_row_offset(Index row, Index blocks) {
+  const Index tile = row / scale_tile_rows * ceil_div(blocks, scale_tile_blocks);
+  const Index word = row % scale_band_rows * 4 + row % scale_tile_rows / scale_band_rows;
+  return tile * scale_tile_bytes + word * scale_tile_blocks;
 }
+
+// The scales of one row.
+template <class Byte>
+struct ScaleRow {
+  Byte* first;
+  Index stride;
+  Index gap;  // What to skip after every tile's worth of blocks.
+
+  KILN_FUNCTION Byte& operator[](Index block) const {
+    static_assert(scale_tile_blocks == 4);
+    return first[block * stride + (block >> 2) * gap];
+  }
+};
 
 }  // namespace detail
 
@@ -82,9 +95,12 @@ struct Nvfp4Array {
   KILN_FUNCTION Index blocks() const { return values.extent[2] / nvfp4_block_bytes; }
   KILN_FUNCTION bool is_tiled() const { return scaling.layout == ScaleLayout::tiled; }
 
-  KILN_FUNCTION Byte& scale(Index member, Index row, Index block) const {
-    return is_tiled() ? scales(member, 0, detail::tiled_offset(row, block, blocks()))
-                      : scales(member, row, block);
+  KILN_FUNCTION detail::ScaleRow<Byte> scale_row(Index member, Index row) const {
+    const Index stride = scales.stride[2];
+    Byte* const matrix = scales.data + member * scales.stride[0];
+    if (!is_tiled()) return {matrix + row * scales.stride[1], stride, 0};
+    return {matrix + detail::tiled_row_offset(row, blocks()) * stride, stride,
+            (detail::scale_tile_bytes - detail::scale_tile_blocks) * stride};
   }
 };
 

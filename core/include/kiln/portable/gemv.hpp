@@ -24,26 +24,48 @@ struct GemvRows {
   Strided<Out, 2> y;
   Index groups;
 
-  // Without the scale of a's block.
-  KOKKOS_INLINE_FUNCTION float block_product(Index batch, Index row, Index block) const {
-    constexpr bool quantized = std::is_same_v<Vector, Quantized>;
-    std::conditional_t<quantized, int, float> sum = 0;
-    for (int i = 0; i < nvfp4_block_bytes; ++i) {
-      const Index byte = block * nvfp4_block_bytes + i;
-      const unsigned codes = a.values(batch, row, byte);
-      const int even = detail::doubled_e2m1(codes);
-      const int odd = detail::doubled_e2m1(codes >> 4);
-      if constexpr (quantized) {
-        const unsigned others = x.values(0, batch, byte);
-        sum += even * detail::doubled_e2m1(others) + odd * detail::doubled_e2m1(others >> 4);
-      } else {
-        sum += static_cast<float>(even) * detail::convert<float>(x(batch, 2 * byte)) +
-               static_cast<float>(odd) * detail::convert<float>(x(batch, 2 * byte + 1));
+  KOKKOS_INLINE_FUNCTION float lane_sum(Index batch, Index row, int lane) const {
+    const auto values = slice(slice(a.values, batch), row);
+    const auto scales = a.scale_row(batch, row);
+    // `product(byte, even, odd)` multiplies two doubled values by their elements of x.
+    const auto add_blocks = [&](const auto& product, const auto& unit) {
+      float sum = 0;
+      for (Index block = lane; block < a.blocks(); block += Lanes) {
+        decltype(product(0, 0, 0)) dot = 0;
+        for (int i = 0; i < nvfp4_block_bytes; ++i) {
+          const Index byte = block * nvfp4_block_bytes + i;
+          const unsigned codes = values(byte);
+          dot += product(byte, detail::doubled_e2m1(codes), detail::doubled_e2m1(codes >> 4));
+        }
+        sum += unit(block) * static_cast<float>(dot) * detail::decode_e4m3(scales[block]);
       }
-    }
-    float unit = 0.5F;
-    if constexpr (quantized) unit = 0.25F * detail::decode_e4m3(x.scale(0, batch, block));
-    return unit * static_cast<float>(sum);
+      return sum;
+    };
+    return with_vector(x, batch, add_blocks);
+  }
+
+  template <class Add>
+  KOKKOS_INLINE_FUNCTION static float with_vector(const Quantized& x, Index batch, const Add& add) {
+    const auto values = slice(slice(x.values, 0), batch);
+    const auto scales = x.scale_row(0, batch);
+    return add(
+        [&](Index byte, int even, int odd) {
+          const unsigned codes = values(byte);
+          return even * detail::doubled_e2m1(codes) + odd * detail::doubled_e2m1(codes >> 4);
+        },
+        [&](Index block) { return 0.25F * detail::decode_e4m3(scales[block]); });
+  }
+
+  template <class In, class Add>
+  KOKKOS_INLINE_FUNCTION static float with_vector(const Strided<In, 2>& x, Index batch,
+                                                  const Add& add) {
+    const auto values = slice(x, batch);
+    return add(
+        [&](Index byte, int even, int odd) {
+          return static_cast<float>(even) * detail::convert<float>(values(2 * byte)) +
+                 static_cast<float>(odd) * detail::convert<float>(values(2 * byte + 1));
+        },
+        [](Index /*block*/) { return 0.5F; });
   }
 
   template <class Member>
@@ -52,11 +74,7 @@ struct GemvRows {
     const Index first = task % groups * rows;
     const auto count = static_cast<int>(detail::smaller(rows, a.rows() - first));
     team::for_each(member, count * Lanes, [&](int at) {
-      float sum = 0;
-      const Index row = first + at / Lanes;
-      for (Index block = at % Lanes; block < a.blocks(); block += Lanes)
-        sum += block_product(batch, row, block) * detail::decode_e4m3(a.scale(batch, row, block));
-      scratch.sum[at / Lanes][at % Lanes] = sum;
+      scratch.sum[at / Lanes][at % Lanes] = lane_sum(batch, first + at / Lanes, at % Lanes);
     });
     team::for_each(member, count, [&](int row) {
       float sum = 0;

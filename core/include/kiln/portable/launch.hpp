@@ -33,9 +33,11 @@ void for_each_task(const char* label, const Exec& exec, const Options& options, 
   if (count == 0) return;
   constexpr int alignment_slack = 16;
   const TaskLoop<Task> loop{task, count};
+  // Without the hint, CUDA takes a large task through constant memory, which waits for the device.
+  using Hint = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
   const auto policy = [&](int team_size) {
-    Kokkos::TeamPolicy<Exec> teams(exec, static_cast<int>(std::min(count, Index{1} << 22)),
-                                   team_size);
+    Kokkos::TeamPolicy<Exec, Hint> teams(exec, static_cast<int>(std::min(count, Index{1} << 22)),
+                                         team_size);
     teams.set_scratch_size(0, Kokkos::PerTeam(sizeof(typename Task::Scratch) + alignment_slack));
     return teams;
   };

@@ -51,7 +51,7 @@ struct QuantizeTile {
       const Index block = at.block + j;
       if (row >= tiles.rows || block >= tiles.blocks) return;
       const bool pads = row >= p.q.rows() || block >= p.q.blocks();
-      p.q.scale(at.member, row, block) =
+      p.q.scale_row(at.member, row)[block] =
           static_cast<std::uint8_t>(pads ? 0 : encode(at.member, row, block));
     });
   }
@@ -92,7 +92,7 @@ struct DequantizeTile {
       if (row >= tiles.rows || block >= tiles.blocks) return;
       const Index byte = at.block * nvfp4_block_bytes + j;
       const unsigned codes = p.q.values(at.member, row, byte);
-      const double half_scale = 0.5 * detail::decode_e4m3(p.q.scale(at.member, row, block));
+      const double half_scale = 0.5 * detail::decode_e4m3(p.q.scale_row(at.member, row)[block]);
       for (int nibble = 0; nibble < 2; ++nibble) {
         const double value = detail::doubled_e2m1(codes >> 4 * nibble) * half_scale;
         y(row, 2 * byte + nibble) =
