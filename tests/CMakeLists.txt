@@ -36,7 +36,7 @@ endif()
 if(KILN_HAS_CUDA)
   kiln_test_program(kiln_cuda_tests
     SOURCES cuda/capture.cpp cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp
-            cuda/gemm_tilings.cpp cuda/scan_ring.cpp cuda/selectors.cpp cuda/targets.cpp
+            cuda/gemm_tilings.cpp cuda/selectors.cpp cuda/small_device.cpp cuda/targets.cpp
     LINK kiln_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ../backends/cuda)
 

@@ -100,16 +100,25 @@ __global__ __launch_bounds__(warps* warp_size,
   y.store(member, row, detail::globally_scaled(double{total} * Product::unit, a, x, member, row));
 }
 
+// Sharing makes blocks short, so the last ones end together. But an uneven share leaves warps idle,
+// which is worth it only while the sets alone would not fill the device twice.
+int sharing_for(Index sets, Index steps, Index resident_warps) {
+  int sharing = steps >= 4 ? 2 : steps >= 2 ? 1 : 0;
+  while (steps % (1 << sharing) != 0 && sets << (sharing - 1) >= 2 * resident_warps) --sharing;
+  return sharing;
+}
+
 template <class Product, int Blocks, bool Tiled>
 cudaError_t start_in_layout(const Nvfp4Array<const Byte>& a, const typename Product::Vector& x,
-                            const Output& y, cudaStream_t stream) {
-  const Index steps = ceil_div(a.blocks(), warp_size * Blocks);
-  const int sharing = steps >= 4 ? 2 : steps >= 2 ? 1 : 0;
-  const Index groups = ceil_div(RowSet<Tiled>::count(a.rows()), warps >> sharing);
+                            const Output& y, const Queue& queue) {
+  const Index sets = RowSet<Tiled>::count(a.rows());
+  const int sharing = sharing_for(a.batch() * sets, ceil_div(a.blocks(), warp_size * Blocks),
+                                  queue.device.multiprocessors * Product::resident * warps);
+  const Index groups = ceil_div(sets, warps >> sharing);
   const bool batch_first = a.values.stride[0] == 0;
   const Plan plan{sharing, batch_first, static_cast<unsigned>(batch_first ? a.batch() : groups)};
   return start(gemv_kernel<Product, Blocks, Tiled>,
-               {a.batch() * groups, warps * warp_size, 0, true}, stream, a, x, y, plan);
+               {a.batch() * groups, warps * warp_size, 0, true}, queue.stream, a, x, y, plan);
 }
 
 template <class Product, int Blocks, class Problem>
@@ -117,7 +126,7 @@ cudaError_t start_product(const Problem& p, const Queue& queue) {
   const auto a = detail::matrix_of(p);
   const auto in_layout = a.is_tiled() ? start_in_layout<Product, Blocks, true>
                                       : start_in_layout<Product, Blocks, false>;
-  return in_layout(a, detail::vector_of(p), Output(p.y), queue.stream);
+  return in_layout(a, detail::vector_of(p), Output(p.y), queue);
 }
 
 }  // namespace

@@ -142,7 +142,7 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
   if (threadIdx.x < stages) {
     ring[threadIdx.x].loaded.init(1);
     ring[threadIdx.x].summed.init(2);
-    ring[threadIdx.x].freed.init(runs * warp_size);
+    ring[threadIdx.x].freed.init(threads - warp_size);
   }
   Source<In> source{p.x, plan, nullptr};
   const int run_size = plan.tile_bytes / (runs * sizeof(In));
@@ -165,6 +165,7 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
       const Ticket ticket = stage.ticket;
       if (ticket.tile >= plan.tiles) return;
       body(stage, turn, ticket);
+      stage.freed.arrive();
     }
   };
 
@@ -177,7 +178,6 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
                      segment(p.y, ticket.tile * source.tile_size(), source.tile_size()),
                      ticket.tile == plan.tiles - 1 ? p.total : nullptr},
                     warp * run_size, run_size, stage.carry + in_tile, spare[warp]);
-      stage.freed.arrive();
     });
   } else if (warp < 2 * runs) {
     for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
@@ -195,7 +195,6 @@ __global__ __launch_bounds__(threads) void scan_kernel(ScanProblem<In, Out> p, F
     LookBack<Acc> look_back(flags);
     for_each_tile([&](Stage<Acc>& stage, Turn, Ticket ticket) {
       const Acc carry = look_back.sum_before(ticket);
-      __syncwarp();
       if (!leads) return;
       stage.carry = carry;
       stage.summed.arrive();

@@ -16,7 +16,7 @@ struct GemvShape {
 /// The variant is the number of 16-value blocks that a thread loads at once.
 Choice select_gemv(const GemvShape& shape, const Device& device);
 
-template <class T, int Rank>
+template <int Rank, class T>
 int row_alignment(const Strided<T, Rank>& array) {
   if (array.extent[Rank - 1] > 1 && array.stride[Rank - 1] != 1) return 0;
   auto offsets = reinterpret_cast<std::uintptr_t>(array.data) | 256;

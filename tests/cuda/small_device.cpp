@@ -1,13 +1,13 @@
-// On a device that poses as a small one, a short scan goes round each block's ring many times.
+// On a device that poses as a small one, short inputs take the routes of long ones.
 
-#include "cases/fixture.hpp"
+#include "cases/gemv.hpp"
 
 namespace kiln::support {
 namespace {
 
-KILN_SUITE(ScanRing, OnTarget);
+KILN_SUITE(SmallDevice, GemvFixture);
 
-TEST_P(ScanRing, TheNumberOfBlocksDoesNotChangeTheBits) {
+TEST_P(SmallDevice, AScanGoesRoundTheRingWithTheSameBits) {
   const auto values = random_values<float>(1000003, 1);
   const auto scan = [&](Layout layout) {
     const Array<float, 1> x(target(), {static_cast<Index>(values.size())}, layout);
@@ -20,6 +20,14 @@ TEST_P(ScanRing, TheNumberOfBlocksDoesNotChangeTheBits) {
     switch_to(make_cuda_target(Pose{target().capability(), multiprocessors}));
     for (const Layout layout : {Layout::right, Layout::misaligned})
       EXPECT_TRUE(same_bits(scan(layout), expected)) << multiprocessors;
+  }
+}
+
+TEST_P(SmallDevice, GemvSharesRowsOnlyInEvenParts) {
+  switch_to(make_cuda_target(Pose{target().capability(), 1}));
+  for (const Index k : {3072, 6144, 7168}) {
+    check_random<float>({2, 130, k});
+    check_random<float, half>(with_tiles({2, 130, k}));
   }
 }
 
