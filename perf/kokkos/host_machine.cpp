@@ -151,8 +151,8 @@ void add_limits(Machine& machine) {
   add("sum", [](const AnyProblem& any) { read_only(std::get<Sum>(any).x); });
   add("scan", [](const AnyProblem& any) { copy(std::get<Scan>(any).x, std::get<Scan>(any).y); });
   add("gemv", [](const AnyProblem& any) {
-    read_only(std::get<Gemv>(any).a_values);
-    read_only(std::get<Gemv>(any).a_scales);
+    read_only(gemv_matrix(any).values);
+    read_only(gemv_matrix(any).scales);
   });
 }
 
