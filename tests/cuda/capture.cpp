@@ -55,7 +55,7 @@ TEST_P(Capture, CholeskyReplaysOnNewData) {
   }
 }
 
-TEST_P(Capture, SumAndScanAreOneLaunchEachWithAWarmWorkspace) {
+TEST_P(Capture, SumAndScanReplayAndAreOneLaunchWithAWarmWorkspace) {
   constexpr Index n = 100000;
   const Array<int, 1> x(target(), {n});
   const Array<int, 1> total(target(), {1});
@@ -64,16 +64,18 @@ TEST_P(Capture, SumAndScanAreOneLaunchEachWithAWarmWorkspace) {
   Workspace workspace;
   run(sum, &workspace);
   run(scan, &workspace);
-  const auto replay_sum = capture(sum, &workspace);
-  EXPECT_EQ(nodes(), 1);
-  const auto replay_scan = capture(scan, &workspace);
-  EXPECT_EQ(nodes(), 1);
-  for (const int value : {1, 2, 3}) {
-    x.fill(value);
-    replay_sum();
-    replay_scan();
-    EXPECT_EQ(total.get()[0], value * n);
-    EXPECT_EQ(x.get().back(), value * n);
+  for (Workspace* used : {&workspace, static_cast<Workspace*>(nullptr)}) {
+    const auto replay_sum = capture(sum, used);
+    EXPECT_EQ(nodes() == 1, used != nullptr);
+    const auto replay_scan = capture(scan, used);
+    EXPECT_EQ(nodes() == 1, used != nullptr);
+    for (const int value : {1, 2, 3}) {
+      x.fill(value);
+      replay_sum();
+      replay_scan();
+      EXPECT_EQ(total.get()[0], value * n);
+      EXPECT_EQ(x.get().back(), value * n);
+    }
   }
 }
 

@@ -4,7 +4,7 @@
 //
 // A product has `load`, which fetches the piece of x or zeros, `add`, which accumulates it, and
 // `sum`, which gives the lane's share of a row in units of `unit`. Every lane of a warp calls
-// `add`. `resident` blocks on a multiprocessor leave it the registers to issue a step's loads
+// `add`. With `resident` blocks on a multiprocessor, it has the registers to issue a step's loads
 // together.
 
 #include <cuda_fp8.h>
