@@ -164,7 +164,7 @@ template <class T>
 Workload cholesky_workload(const Machine& machine, Index batch, Index n,
                            const std::vector<Role>& variants) {
   Workload w = make_workload<T>(machine, batch, n, false, [&](T* a, T* g) {
-    machine.fill(std::is_same_v<T, float> ? Fill::floats : Fill::doubles, g, batch * n * n, 1);
+    machine.fill(fill_for<T>, g, batch * n * n, 1);
     machine.gram(g, a, batch, n);
   });
   auto fast = std::get<CholeskyProblem<T>>(w.sets[0]);

@@ -5,6 +5,7 @@
 #include "cholesky/band.cuh"
 #include "cholesky/scratch.hpp"
 #include "ptx/tma.cuh"
+#include "runtime/turn.cuh"
 
 namespace kiln::cuda {
 
@@ -33,18 +34,18 @@ class RingCursor {
   // Copies `bytes` from `first` into the next stage, and as many from `second` into its upper half
   // unless that is null.
   __device__ void fill(const char* first, const char* second, int bytes) {
-    ring_.empty[stage_].wait(parity_ ^ 1);
-    ptx::Barrier& full = ring_.full[stage_];
+    ring_.empty[turn_.stage].wait(turn_.parity ^ 1);
+    ptx::Barrier& full = ring_.full[turn_.stage];
     full.arrive_expecting(second == nullptr ? bytes : 2 * bytes);
-    full.load_bytes(ring_.data[stage_], first, bytes);
-    if (second != nullptr) full.load_bytes(ring_.data[stage_] + chunk_bytes, second, bytes);
-    step();
+    full.load_bytes(ring_.data[turn_.stage], first, bytes);
+    if (second != nullptr) full.load_bytes(ring_.data[turn_.stage] + chunk_bytes, second, bytes);
+    turn_.advance();
   }
 
   __device__ const char* take() {
-    ring_.full[stage_].wait(parity_);
-    const char* const data = ring_.data[stage_];
-    step();
+    ring_.full[turn_.stage].wait(turn_.parity);
+    const char* const data = ring_.data[turn_.stage];
+    turn_.advance();
     return data;
   }
 
@@ -59,19 +60,12 @@ class RingCursor {
 
  private:
   __device__ ptx::Barrier& taken(int age) {
-    const int stage = stage_ - 1 - age;
+    const int stage = turn_.stage - 1 - age;
     return ring_.empty[stage < 0 ? stage + Stages : stage];
   }
 
-  __device__ void step() {
-    if (++stage_ < Stages) return;
-    stage_ = 0;
-    parity_ ^= 1;
-  }
-
   Ring<Stages>& ring_;
-  int stage_ = 0;
-  unsigned parity_ = 0;
+  Turn<Stages> turn_;
 };
 
 }  // namespace kiln::cuda

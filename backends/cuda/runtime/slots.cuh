@@ -64,6 +64,22 @@ class Slot {
   std::uint64_t word_[words];
 };
 
+// A warp waits for rows of 32 slots from `first` on, a slot for each lane. From `end` on they are
+// zeros.
+template <class Acc, int Rows>
+__device__ void wait_for_slots(Acc (&rows)[Rows], Flags* flags, unsigned first, unsigned end,
+                               unsigned tag) {
+  for (bool arrived = false; !__all_sync(all_lanes, arrived);) {
+    arrived = true;
+#pragma unroll
+    for (int row = 0; row < Rows; ++row) {
+      const unsigned index = first + row * warp_size + threadIdx.x % warp_size;
+      rows[row] = 0;
+      if (index < end) arrived &= Slot<Acc>::of(flags, index).read(rows[row], tag);
+    }
+  }
+}
+
 template <class Acc>
 cudaError_t borrow_slots(const Queue& queue, Index slots, std::shared_ptr<void>& flags) {
   return borrow(queue.stream, queue.workspace, Workspace::Part::flags,

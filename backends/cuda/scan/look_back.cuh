@@ -55,7 +55,7 @@ class LookBack {
   __device__ Acc sum_before(Ticket ticket) {
     for (;;) {
       Acc group[window];
-      wait_for_window(group, ticket);
+      wait_for_slots(group, flags_, added_, ticket.tile, ticket.tag);
 #pragma unroll
       for (Acc& sum : group) sum = warp_sum(sum);
 #pragma unroll
@@ -70,19 +70,6 @@ class LookBack {
  private:
   // The groups that one trip to L2 fetches. A block's tiles are about a grid apart.
   static constexpr int window = 6;
-
-  // A tile for each lane of each group, with zeros from the ticket's tile on.
-  __device__ void wait_for_window(Acc (&group)[window], Ticket ticket) const {
-    for (bool arrived = false; !__all_sync(all_lanes, arrived);) {
-      arrived = true;
-#pragma unroll
-      for (int i = 0; i < window; ++i) {
-        const unsigned tile = added_ + i * warp_size + threadIdx.x % warp_size;
-        group[i] = 0;
-        if (tile < ticket.tile) arrived &= Slot<Acc>::of(flags_, tile).read(group[i], ticket.tag);
-      }
-    }
-  }
 
   Flags* flags_;
   unsigned added_ = 0;  // The tiles in `groups_`.

@@ -11,6 +11,7 @@
 #include "ptx/overlap.cuh"
 #include "ptx/roles.cuh"
 #include "ptx/tma.cuh"
+#include "runtime/turn.cuh"
 #include "scan/look_back.cuh"
 #include "scan/run.cuh"
 
@@ -50,17 +51,7 @@ struct Stage {
   Acc run_sum[runs];
 };
 
-// A block's place in its ring.
-struct Turn {
-  int stage = 0;
-  unsigned parity = 0;
-
-  __device__ void advance() {
-    if (++stage < stages) return;
-    stage = 0;
-    parity ^= 1;
-  }
-};
+using Turn = cuda::Turn<stages>;
 
 // Where each tile of x is read from.
 template <class In>

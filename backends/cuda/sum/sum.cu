@@ -55,18 +55,10 @@ __device__ Acc collect(Flags* flags, unsigned chunks, unsigned tag) {
   constexpr unsigned group_size = threads * rows;
   __shared__ detail::PairwiseStream<Acc> groups;
   if (threadIdx.x == 0) groups.clear();
-  const unsigned own = threadIdx.x / warp_size * warp_size * rows + threadIdx.x % warp_size;
+  const unsigned own = threadIdx.x / warp_size * warp_size * rows;
   for (unsigned first = 0; first < chunks; first += group_size) {
     Acc row_sums[rows];
-    for (bool arrived = false; !__all_sync(all_lanes, arrived);) {
-      arrived = true;
-#pragma unroll
-      for (int row = 0; row < rows; ++row) {
-        const unsigned chunk = first + own + row * warp_size;
-        row_sums[row] = 0;
-        if (chunk < chunks) arrived &= Slot<Acc>::of(flags, chunk).read(row_sums[row], tag);
-      }
-    }
+    wait_for_slots(row_sums, flags, first + own, chunks, tag);
     const Acc sum = block_sum(row_sums);
     if (threadIdx.x == 0) groups.add(sum);
     __syncthreads();

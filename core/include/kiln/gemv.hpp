@@ -7,9 +7,6 @@
 namespace kiln {
 namespace detail {
 
-template <class T>
-inline constexpr bool is_gemv_number = is_16_bit<T> || std::is_same_v<T, float>;
-
 template <class Exec, class A, class X, class Y>
 auto gemv_problem(const A& a, const X& x, const Y& y) {
   static_assert(is_instance<Exec>, "kiln::gemv: exec must be an execution space instance");

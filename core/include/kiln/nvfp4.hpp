@@ -46,18 +46,10 @@ template <class Exec, class... V>
 inline constexpr bool are_readable_bytes = ((std::is_same_v<Element<V>, std::uint8_t> &&
                                              is_readable<Exec, V>)&&...);
 
-// A View of any rank from 0 to `Rank`, padded at the front.
-template <int Rank, class V>
-auto padded(const V& view) {
-  auto array = strided<Rank>(view);
-  for (int axis = 0; axis < Rank - rank_of<V>; ++axis) array.extent[axis] = 1;
-  return array;
-}
-
 // A View of global scales as (batch, m), for a tensor of this rank.
 template <int TensorRank, class V>
 auto scale_array(const V& view) {
-  return rank_of<V> == 1 && TensorRank == 3 ? transposed(padded<2>(view)) : padded<2>(view);
+  return rank_of<V> == 1 && TensorRank == 3 ? transposed(strided<2>(view)) : strided<2>(view);
 }
 
 template <class Exec, int TensorRank, class Global>
@@ -98,8 +90,8 @@ Nvfp4Array<Byte> nvfp4_array(const Checker& c, const Nvfp4Names& names, const Q&
   static_assert(
       are_readable_bytes<Exec, decltype(q.values), decltype(q.scales)>,
       "kiln::Nvfp4: values and scales must hold std::uint8_t and be accessible from exec");
-  Nvfp4Array<Byte> array{padded<3>(q.values),
-                         padded<3>(q.scales),
+  Nvfp4Array<Byte> array{strided<3>(q.values),
+                         strided<3>(q.scales),
                          {global_scale_of<Exec, rank>(q.global_scale), q.layout}};
   if (rank == 3 && scale_rank == 2) {
     std::swap(array.scales.extent[0], array.scales.extent[1]);

@@ -19,7 +19,7 @@ auto plain_tensor(const V& view) {
   static_assert((is_16_bit<Element<V>> || is_real<Element<V>>)&&is_readable<Exec, V>,
                 "kiln::quantize, dequantize, find_global_scale: the plain tensor must hold half, "
                 "bfloat16, float or double and be accessible from exec");
-  return padded<3>(view);
+  return strided<3>(view);
 }
 
 template <class Q, class V>

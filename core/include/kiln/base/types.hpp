@@ -26,6 +26,10 @@ template <class In, class Out>
 inline constexpr bool multiplies_into = (is_16_bit<In> && std::is_same_v<Out, float>) ||
                                         ((is_16_bit<In> || is_real<In>)&&std::is_same_v<In, Out>);
 
+// What a GEMV writes, and what an unquantised vector holds.
+template <class T>
+inline constexpr bool is_gemv_number = is_16_bit<T> || std::is_same_v<T, float>;
+
 template <class Out, class = void>
 struct AccumulatorOf {
   using type = std::conditional_t<std::is_same_v<Out, double>, double, float>;

@@ -48,12 +48,12 @@ auto* data_of(const V& view) {
   return reinterpret_cast<T*>(view.data());
 }
 
-// A View of a lower rank than `Rank` becomes a batch of one.
+// A View of a lower rank than `Rank` gains leading extents of 1.
 template <int Rank, class V>
 auto strided(const V& view) {
   Strided<std::remove_pointer_t<decltype(data_of(view))>, Rank> array;
   array.data = data_of(view);
-  array.extent[0] = 1;
+  for (Index& extent : array.extent) extent = 1;
   if constexpr (rank_of < V >> 0) {
     constexpr int added = Rank - rank_of<V>;
     for (int axis = 0; axis < rank_of<V>; ++axis) {

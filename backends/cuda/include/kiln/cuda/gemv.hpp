@@ -39,8 +39,7 @@ inline int scale_alignment(const Nvfp4Array<const std::uint8_t>& q) {
 // Of the matrix alone.
 template <class Out>
 GemvShape gemv_shape(const Nvfp4Array<const std::uint8_t>& a, const Strided<Out, 2>& /*y*/) {
-  static_assert(detail::is_16_bit<Out> || std::is_same_v<Out, float>,
-                "kiln::cuda: gemv writes half, bfloat16 or float");
+  static_assert(detail::is_gemv_number<Out>, "kiln::cuda: gemv writes half, bfloat16 or float");
   const int scales = scale_alignment(a);
   return {a.batch(), a.rows(), a.blocks() * nvfp4_block, row_alignment(a.values),
           a.is_tiled() && scales < 16 ? 0 : scales};
@@ -56,7 +55,7 @@ Choice choose(const GemvProblem<Out>& p, const Device& device) {
 
 template <class In, class Out>
 Choice choose(const WeightGemvProblem<In, Out>& p, const Device& device) {
-  static_assert(detail::is_16_bit<In> || std::is_same_v<In, float>,
+  static_assert(detail::is_gemv_number<In>,
                 "kiln::cuda: gemv reads a vector of NVFP4, half, bfloat16 or float");
   GemvShape shape = gemv_shape(p.a, p.y);
   if (row_alignment(p.x) < 16) shape.value_alignment = 0;
