@@ -4,6 +4,7 @@ if(NOT GTest_FOUND)
 endif()
 
 add_custom_target(kiln_all_tests)
+set(backend_dir ${PROJECT_SOURCE_DIR}/backends/cuda)
 
 function(kiln_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
@@ -14,13 +15,19 @@ function(kiln_test_program name)
   add_dependencies(kiln_all_tests ${name})
 endfunction()
 
-# The cases that every target runs, compiled once.
-add_library(kiln_cases OBJECT
+# Cases that several programs run, compiled once.
+function(kiln_case_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_library(${name} OBJECT ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC ${arg_LINK} kiln_support GTest::gtest)
+  target_include_directories(${name} PRIVATE ${backend_dir})
+  kiln_compile_settings(${name})
+endfunction()
+
+kiln_case_library(kiln_cases SOURCES
   cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
   cases/cholesky_memory.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
-  cases/large.cpp cases/scan.cpp cases/sum.cpp cases/workspace.cpp)
-target_link_libraries(kiln_cases PUBLIC kiln_support GTest::gtest)
-kiln_compile_settings(kiln_cases)
+  cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp cases/workspace.cpp)
 
 kiln_test_program(kiln_base_tests
   SOURCES base/half.cpp base/matrix_market.cpp base/overlap.cpp base/reference.cpp
@@ -29,22 +36,25 @@ kiln_test_program(kiln_base_tests
 if(KILN_HAS_KOKKOS)
   kiln_test_program(kiln_kokkos_tests
     SOURCES kokkos/dispatch.cpp kokkos/main.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
-            kokkos/same_bits.cpp kokkos/views.cpp
+            kokkos/same_bits.cpp kokkos/targets.cpp kokkos/views.cpp
     LINK kiln_cases kiln_kokkos_target)
 endif()
 
 if(KILN_HAS_CUDA)
+  kiln_case_library(kiln_cuda_cases
+    SOURCES cuda/blackwell.cpp cuda/capture.cpp cuda/gemm_tilings.cpp cuda/small_device.cpp
+    LINK Kiln::cuda)
   kiln_test_program(kiln_cuda_tests
-    SOURCES cuda/capture.cpp cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp
-            cuda/gemm_tilings.cpp cuda/selectors.cpp cuda/small_device.cpp cuda/targets.cpp
-    LINK kiln_cases kiln_cuda_target GTest::gtest_main)
-  target_include_directories(kiln_cuda_tests PRIVATE ../backends/cuda)
+    SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp cuda/selectors.cpp
+            cuda/targets.cpp
+    LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
+  target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
+  add_subdirectory(model)
+  add_subdirectory(sm100)
 
   # Programs of their own, because cuBLAS and cuSOLVER take a while to load.
-  add_library(kiln_residual_cases OBJECT cuda/oracle.cu cuda/residuals.cpp)
-  target_link_libraries(kiln_residual_cases
-    PUBLIC kiln_support GTest::gtest CUDA::cublas CUDA::cudart CUDA::cusolver)
-  kiln_compile_settings(kiln_residual_cases)
+  kiln_case_library(kiln_residual_cases
+    SOURCES cuda/oracle.cu cuda/residuals.cpp LINK CUDA::cublas CUDA::cudart CUDA::cusolver)
   set_target_properties(kiln_residual_cases PROPERTIES CUDA_ARCHITECTURES "80;90-real")
   target_compile_options(kiln_residual_cases PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   kiln_test_program(kiln_residual_tests
@@ -52,7 +62,7 @@ if(KILN_HAS_CUDA)
     LINK kiln_residual_cases kiln_cuda_target GTest::gtest_main)
   if(KILN_HAS_KOKKOS AND Kokkos_ENABLE_CUDA)
     kiln_test_program(kiln_kokkos_residual_tests
-      SOURCES kokkos/main.cpp
+      SOURCES kokkos/main.cpp kokkos/targets.cpp
       LINK kiln_residual_cases kiln_kokkos_target)
   endif()
 

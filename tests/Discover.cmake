@@ -1,8 +1,8 @@
 # Read by CTest: registers every case of the test programs in a folder. Listing them at test time, not
 # at build time, lets a machine without a CUDA driver build programs that need one.
 #
-# Labels come from suite names: Long* is `long` and Large* is `large`. Cases that run through the plain
-# CUDA interface are `gpu`.
+# Labels come from suite names: Long* is `long`, Large* is `large` and Sm100* is `sm100`. Cases that run
+# through the plain CUDA interface are `gpu`.
 cmake_policy(VERSION 3.25)
 
 function(kiln_discover folder)
@@ -31,7 +31,7 @@ function(kiln_discover folder)
       elseif(line MATCHES "^  ([^ ]+)$")
         set(name "${suite}${CMAKE_MATCH_1}")
         set(labels)
-        if(name MATCHES "^(Long|Large)")
+        if(name MATCHES "^(Long|Large|Sm100)")
           string(TOLOWER "${CMAKE_MATCH_1}" labels)
         endif()
         if(name MATCHES "/cuda[^/]*$")

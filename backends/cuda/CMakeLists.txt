@@ -5,19 +5,26 @@ add_library(kiln_cuda_sm90 OBJECT cholesky/sm90.cu gemm/sm90.cu gemm/sm90_launch
 set_target_properties(kiln_cuda_sm90 PROPERTIES CUDA_ARCHITECTURES 90a-real)
 set_source_files_properties(gemm/sm90.cu PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)
 
+# Kernels for exactly compute capability 10.0.
+add_library(kiln_cuda_sm100 OBJECT
+  cholesky/sm100.cu gemm/sm100.cu gemv/sm100.cu scan/sm100.cu sum/sm100.cu)
+set_target_properties(kiln_cuda_sm100 PROPERTIES CUDA_ARCHITECTURES 100a-real)
+
 # Everything else. The PTX for 8.0 serves any device without machine code here.
 add_library(kiln_cuda
+  $<TARGET_OBJECTS:kiln_cuda_sm90> $<TARGET_OBJECTS:kiln_cuda_sm100>
+  check/cholesky.cpp check/gemm.cpp check/gemv.cpp check/sum_and_scan.cpp check/trials.cpp
   cholesky/blocked.cu cholesky/enqueue.cpp cholesky/one_tile.cu cholesky/registers.cu
   cholesky/regroup.cu cholesky/select.cpp cholesky/update.cu
-  gemm/cost.cpp gemm/enqueue.cpp gemm/pack.cu gemm/parts.cu gemm/plan.cpp gemm/select.cpp
-  gemm/tensor_map.cpp $<TARGET_OBJECTS:kiln_cuda_sm90>
+  gemm/arguments.cpp gemm/enqueue.cpp gemm/pack.cu gemm/parts.cu gemm/plan.cpp gemm/select.cpp
+  gemm/sm90_cost.cpp gemm/sm100_cost.cpp gemm/tensor_map.cpp
   gemv/gemv.cu gemv/select.cpp
-  runtime/borrow.cpp runtime/device.cpp
+  runtime/borrow.cpp runtime/capability.cpp runtime/device.cpp runtime/select.cpp
   scan/scan.cu scan/select.cpp
   sum/select.cpp sum/sum.cu)
 set_target_properties(kiln_cuda PROPERTIES CUDA_ARCHITECTURES "80;90a-real;100a-real")
 
-foreach(target kiln_cuda kiln_cuda_sm90)
+foreach(target kiln_cuda kiln_cuda_sm90 kiln_cuda_sm100)
   kiln_compile_settings(${target})
   target_include_directories(${target} PRIVATE . include)
   target_link_libraries(${target} PUBLIC Kiln::base CUDA::cudart)

@@ -198,6 +198,14 @@ int run_suite(int argc, char** argv,
   const std::unique_ptr<Machine> machine = make_machine();
   if (settings.host && machine->is_gpu())
     throw std::runtime_error("this program runs on the GPU only");
+  // A retired kernel is not timed: its stand-in is.
+  const SelfCheckReport check = machine->target().self_check();
+  if (!check.passed()) {
+    std::cerr << "kiln: the self-check failed\n" << check;
+  } else if (!check.kernels.empty()) {
+    std::cerr << "kiln: " << check.kernels.size() << " kernels passed the self-check\n";
+  }
+
   // Files take the place of the listed Cholesky shapes.
   const auto& named = settings.operations;
   for (const Shape& shape : listed_shapes(machine->is_gpu(), settings.quick)) {
@@ -206,7 +214,8 @@ int run_suite(int argc, char** argv,
     if (wanted && (shape.operation != "cholesky" || settings.inputs.empty()))
       shapes.push_back(shape);
   }
-  return run_benchmarks(*machine, shapes, settings.quick ? 0.03 : 0.1, own_table);
+  const int status = run_benchmarks(*machine, shapes, settings.quick ? 0.03 : 0.1, own_table);
+  return check.passed() ? status : 1;
 } catch (const std::exception& error) {
   std::cerr << "kiln: " << error.what() << '\n';
   return 1;

@@ -91,7 +91,7 @@ TEST_P(CholeskyAccuracy, FastModeMeetsItsRuleOrReportsABreakdown) {
     EXPECT_EQ(factors.info[at], 0) << at;
     EXPECT_LE(residual(doubles(matrices[at]), factors.l[at], n, n), 0x1p-10) << at;
   }
-  const bool has_fast_kernel = target().uses_handwritten_kernels() && target().capability() == 90;
+  const bool has_fast_kernel = target().uses_handwritten_kernels() && has_tensor_kernels();
   EXPECT_EQ(factors.l[0] != factor<float>({matrices[0]}, n).l[0], has_fast_kernel);
 }
 

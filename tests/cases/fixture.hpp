@@ -28,16 +28,19 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
  protected:
   void SetUp() override {
     target_ = GetParam().make();
-    if (!target_) GTEST_SKIP() << "there is no GPU";
+    if (!target_) GTEST_SKIP() << "there is no GPU for this target";
   }
 
   const Target& target() const { return *target_; }
+  const Kernel& last_kernel() const { return last_kernel_; }
+  bool has_tensor_kernels() const { return target_->capability() == 90 || is_blackwell(); }
+  bool is_blackwell() const { return target_->capability() == 100; }
   void switch_to(std::unique_ptr<Target> target) { target_ = std::move(target); }
 
   // Runs the problem, asserting which path takes it, so that a silent fallback cannot pass.
   // `covered` says whether a hand-written kernel should. False if the target has no way to run it.
   bool run_if(bool covered, const AnyProblem& problem, Workspace* workspace = nullptr) const {
-    const Kernel kernel = target_->kernel(problem);
+    const Kernel& kernel = last_kernel_ = target_->kernel(problem);
     const bool handwritten = kernel.name.rfind("kiln::cuda::", 0) == 0;
     EXPECT_EQ(handwritten, covered && target_->uses_handwritten_kernels())
         << "kernel: " << kernel.name << "; reason: " << kernel.reason;
@@ -55,6 +58,7 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
 
  private:
   std::unique_ptr<Target> target_;
+  mutable Kernel last_kernel_;
 };
 
 // For cases that need gigabytes or n > 2048.

@@ -38,8 +38,8 @@ TEST_P(Gemm, PartialSumsPassWhatHalfCanHold) { expect_partial_sums_in_float(); }
 TEST_P(Gemm, LongSumsOfFewElements) {
   for (const Layout layout : {Layout::right, Layout::left, Layout::strided}) {
     const auto kernel = check<half, half>({24, 41, 20000, layout, layout, layout, 0.5, -1});
-    EXPECT_EQ(kernel.find("_split") != kernel.npos, runs_on_hopper()) << kernel;
-    EXPECT_EQ(kernel.find("_packed") != kernel.npos, runs_on_hopper() && layout != Layout::right)
+    EXPECT_EQ(kernel.find("_split") != kernel.npos, runs_own_kernel()) << kernel;
+    EXPECT_EQ(kernel.find("_packed") != kernel.npos, runs_own_kernel() && layout != Layout::right)
         << kernel;
   }
 }
@@ -48,7 +48,7 @@ TEST_P(Gemm, OperandsThatRepeatOneRowOrColumn) {
   const Array<half, 1> line(target(), {40});
   const Array<float, 2> c(target(), {40, 40});
   const Strided<const half, 2> rows{line.fill(3).data(), {40, 40}, {0, 1}};
-  if (run_if(is_hopper(), GemmProblem<half, float>{rows, rows, *c})) {
+  if (run_if(has_tensor_kernels(), GemmProblem<half, float>{rows, rows, *c})) {
     EXPECT_EQ(c.values(), std::vector<double>(1600, 360));
   }
 }
@@ -67,7 +67,8 @@ TEST_P(Gemm, CallsOnOneInstanceKeepTheirOrder) {
     Workspace workspace;
     const Index turns = target().capability() > 0 ? n : 2;
     for (Index i = 0; i < turns; ++i) {
-      if (!run_if(is_hopper(), GemmProblem<half, half>{*by, *x[i % 2], *x[1 - i % 2]}, &workspace))
+      if (!run_if(has_tensor_kernels(), GemmProblem<half, half>{*by, *x[i % 2], *x[1 - i % 2]},
+                  &workspace))
         return;
     }
     std::vector<half> expected = start;
@@ -92,7 +93,7 @@ TEST_P(LongGemm, SeededShapesAndLayouts) {
 
 // These are streamed and prefetched, or packed in several passes.
 TEST_P(LongGemm, OperandsOfManyMegabytes) {
-  if (!runs_on_hopper()) GTEST_SKIP() << "only the Hopper kernel treats these differently";
+  if (!runs_own_kernel()) GTEST_SKIP() << "only the hand-written kernels treat these differently";
   check<half, half>({9, 8200, 1100});
   check<half, half>({8200, 72, 1100, Layout::left, Layout::left, Layout::left});
   check<half, half>({5, 11000, 1001, Layout::right, Layout::right, Layout::right, 2, 1});

@@ -15,8 +15,9 @@ class GemmFixture : public OnTarget {
     double beta = 0;
   };
 
-  bool is_hopper() const { return target().capability() == 90; }
-  bool runs_on_hopper() const { return is_hopper() && target().uses_handwritten_kernels(); }
+  bool runs_own_kernel() const {
+    return has_tensor_kernels() && target().uses_handwritten_kernels();
+  }
 
   // Returns the name of the kernel that ran.
   template <class In, class Out>
@@ -35,7 +36,7 @@ class GemmFixture : public OnTarget {
     using Scalar = decltype(GemmProblem<In, Out>::alpha);
     const GemmProblem<In, Out> problem{*a.set(a_values), transposed(*b.set(b_values)), *c,
                                        static_cast<Scalar>(t.alpha), static_cast<Scalar>(t.beta)};
-    if (run_if(is_hopper() && sizeof(In) == 2, problem)) {
+    if (run_if(has_tensor_kernels() && sizeof(In) == 2, problem)) {
       Product product(t.m, t.n, t.k, doubles(a_values), doubles(b_values));
       product.scale(t.alpha, t.beta, doubles(c_values));
       Verdict verdict;
@@ -67,7 +68,7 @@ class GemmFixture : public OnTarget {
     a.fill(1);
     b.fill(1);
     c.fill(not_a_number);
-    expect_c(is_hopper(), 8, 1, 0, 8);
+    expect_c(has_tensor_kernels(), 8, 1, 0, 8);
     c.fill(not_a_number);
     expect_c(false, 0, 1, 0, 0);
   }
@@ -75,7 +76,8 @@ class GemmFixture : public OnTarget {
   void expect_partial_sums_in_float() const {
     const Array<half, 2> a(target(), {1, 8192});
     const Array<half, 2> c(target(), {1, 1});
-    if (run_if(is_hopper(), GemmProblem<half, half>{*a.fill(4), transposed(*a), *c, 0x1p-10F, 0})) {
+    if (run_if(has_tensor_kernels(),
+               GemmProblem<half, half>{*a.fill(4), transposed(*a), *c, 0x1p-10F, 0})) {
       EXPECT_EQ(c.values()[0], 128);
     }
   }
@@ -91,8 +93,9 @@ class GemmFixture : public OnTarget {
     const Array<half, 2> b(target(), {n, k});
     const Buffer<half> c(target(), m * n);
     c.repeat({half(NAN)});
-    if (!run_if(is_hopper(), GemmProblem<half, half>{*a.set(a_values), transposed(*b.set(b_values)),
-                                                     row_major(c.data(), m, n)})) {
+    if (!run_if(has_tensor_kernels(),
+                GemmProblem<half, half>{*a.set(a_values), transposed(*b.set(b_values)),
+                                        row_major(c.data(), m, n)})) {
       return;
     }
     Verdict verdict;

@@ -6,7 +6,7 @@ namespace {
 KILN_SUITE(Gemv, GemvFixture);
 
 TEST_P(Gemv, RandomBytesAroundEveryEdge) {
-  for (const Index k : {16, 32, 48, 496, 528, 992, 1056, 2064, 4096, 8224}) {
+  for (const Index k : {16, 32, 48, 496, 528, 992, 1056, 1088, 2064, 4096, 8224, 8256}) {
     for (const Index m : {1, 3, 5, 15, 17}) check_random<float>({2, m, k});
     check_random<half>({3, 37, k});
     check_random<bfloat16>({1, 37, k});

@@ -11,14 +11,17 @@ TEST_P(Checkpoint, EveryVectorInBothLayoutsAroundEveryEdge) {
   for_each_vector([&](auto types) {
     using X = typename decltype(types)::Input;
     for (const bool tiles : {false, true}) {
-      for (const Index k : {16, 32, 80, 528, 1056, 2064, 4192})
+      for (const Index k : {16, 32, 80, 528, 1056, 1088, 2064, 4160, 4192})
         check_random<float, X>(with_tiles({2, 7, k}, tiles));
       for (const Index m : {1, 31, 33, 127, 128, 129, 161, 290})
         check_random<float, X>(with_tiles({2, m, 96}, tiles));
+      check_random<float, X>(with_tiles({2, 161, 1088}, tiles));
     }
   });
-  check_random<half, half>({3, 37, 2080});
-  check_random<bfloat16, bfloat16>(with_tiles({3, 37, 2080}));
+  for (const Index k : {2080, 2112}) {
+    check_random<half, half>({3, 37, k});
+    check_random<bfloat16, bfloat16>(with_tiles({3, 37, k}));
+  }
 }
 
 TEST_P(Checkpoint, EachOperandHasItsOwnLayout) {
@@ -83,7 +86,7 @@ TEST_P(Checkpoint, GlobalScalesOfEveryShapeOnOwnAndSharedMatrices) {
 }
 
 TEST_P(Checkpoint, EveryValueAndScaleCodeAgainstAnUnquantisedVector) {
-  for (const Index k : {16, 32}) {
+  for (const Index k : {16, 32, 1088}) {
     Operands o{1, Index{256} * 16, k};
     for (Index row = 0; row < o.m; ++row) {
       std::fill_n(&o.a_values[row * k / 2], k / 2, 0x11 * (row % 16));

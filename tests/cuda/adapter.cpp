@@ -23,6 +23,7 @@ TEST(Adapter, AFailureThrowsAndDoesNotFallBack) {
   EXPECT_THROW(offer(missing, problem), std::runtime_error);
   EXPECT_THROW(launch(missing, problem, nullptr), std::runtime_error);
   EXPECT_THROW(workspace_bytes(missing, CholeskyProblem<float>{}), std::runtime_error);
+  EXPECT_THROW(self_check(missing), std::runtime_error);
   EXPECT_THROW(borrow(missing, nullptr, Workspace::Part::scratch, 8), std::runtime_error);
 }
 

@@ -79,8 +79,17 @@ TEST_P(Capture, SumAndScanReplayAndAreOneLaunchWithAWarmWorkspace) {
   }
 }
 
+TEST_P(Capture, TheSelfCheckRefusesAndLeavesTheCaptureWhole) {
+  auto* const stream = static_cast<cudaStream_t>(target().cuda_stream());
+  check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  EXPECT_THROW(target().self_check(), std::runtime_error);
+  cudaGraph_t graph = nullptr;
+  check_cuda(cudaStreamEndCapture(stream, &graph));
+  check_cuda(cudaGraphDestroy(graph));
+}
+
 TEST_P(Capture, GemmThatPacksAndSplitsReplaysOnNewData) {
-  if (target().capability() != 90) GTEST_SKIP() << "there is no hand-written GEMM";
+  if (!has_tensor_kernels()) GTEST_SKIP() << "there is no hand-written GEMM";
   constexpr Index k = 9001;
   const Array<half, 2> a(target(), {3, k});
   const Array<float, 2> c(target(), {3, 3});

@@ -32,13 +32,6 @@ Index random_extent(std::uint64_t seed, Index i, int bits) {
   return 1 + static_cast<Index>((random >> 8) % (std::uint64_t{2} << random % bits));
 }
 
-TEST(Selectors, HopperGemmNeedsExactlyItsCapability) {
-  for (const int capability : {80, 89, 90, 100, 103, 120}) {
-    EXPECT_EQ(static_cast<bool>(select_gemm(row_major_gemm(64, 64, 64), {capability, 132})),
-              capability == 90);
-  }
-}
-
 TEST(Selectors, GemmTilesFollowTheShapeAndTheDevice) {
   EXPECT_EQ(short_name(row_major_gemm(30, 28672, 4096)), "64x112_paired");
   EXPECT_EQ(short_name(row_major_gemm(101, 28672, 4096)), "128x112_paired");
@@ -49,6 +42,14 @@ TEST(Selectors, GemmTilesFollowTheShapeAndTheDevice) {
   EXPECT_EQ(short_name(row_major_gemm(256, 256, 16384)), "64x64_split");
   EXPECT_EQ(short_name(column_major_gemm(32, 28672, 4096)), "64x256_paired");
   EXPECT_EQ(short_name(row_major_gemm(101, 28672, 4096), {90, 114}), "128x112_swapped_paired");
+}
+
+TEST(Selectors, BlackwellGemmIsNarrowForSmallMAndWideForLarge) {
+  constexpr Device b200{100, 148};
+  EXPECT_EQ(short_name(row_major_gemm(8, 18944, 4096), b200), "128x16_swapped");
+  EXPECT_EQ(short_name(row_major_gemm(8192, 28672, 4096), b200), "128x256");
+  EXPECT_NE(short_name(row_major_gemm(256, 256, 16384), b200).find("_split"),
+            std::string_view::npos);
 }
 
 TEST(Selectors, GemmPacksWhatTmaCannotRead) {
@@ -84,34 +85,39 @@ TEST(GemmPlan, EveryChoiceHasAKernelAndNeedsUnder64MiB) {
     const GemmShape shape =
         make(multiple * random_extent(seed, 0, 16), multiple * random_extent(seed, 1, 16),
              multiple * random_extent(seed, 2, 20));
-    const Choice choice = select_gemm(shape, {90, static_cast<int>(random_extent(seed, 3, 8))});
-    ASSERT_TRUE(choice) << seed;
-    const GemmPlan plan(shape);
-    EXPECT_TRUE(plan.allows(Tiling::of(choice.variant))) << seed;
-    EXPECT_LT(plan.scratch_bytes(Tiling::of(choice.variant)), Index{64} << 20) << seed;
+    for (const int capability : {90, 100}) {
+      const Choice choice =
+          select_gemm(shape, {capability, static_cast<int>(random_extent(seed, 3, 8))});
+      ASSERT_TRUE(choice) << seed;
+      const GemmPlan plan(shape);
+      const Tiling tiling = Tiling::of(choice.variant);
+      EXPECT_EQ(tiling.blackwell, capability == 100) << seed;
+      EXPECT_TRUE(plan.allows(tiling)) << seed;
+      EXPECT_LT(plan.scratch_bytes(tiling), Index{64} << 20) << seed;
+    }
   }
 }
 
 TEST(GemmPlan, TheScheduleCoversEveryStepOfEveryTileOnce) {
-  const std::vector<Tiling> tilings = unsplit_tilings();
+  std::vector<Tiling> tilings = unsplit_tilings(90);
+  for (const Tiling& tiling : unsplit_tilings(100)) tilings.push_back(tiling);
   for (std::uint64_t seed = 0; seed < 3 * tilings.size(); ++seed) {
     Tiling tiling = tilings[seed % tilings.size()];
     tiling.splits = static_cast<int>(1 + seed / tilings.size());
     const auto rows = static_cast<Index>(1 + support::random_bits(seed, 0) % 6000);
     const auto columns = static_cast<Index>(1 + support::random_bits(seed, 1) % 6000);
     const Index k = 128 + random_extent(seed, 2, 10);
-    const sm90::GemmConfig& config = sm90::gemm_configs[tiling.config];
     const GemmSchedule schedule(rows, columns, k, tiling);
 
     std::map<std::pair<int, int>, int> steps_done;
     for (int job = 0; job < schedule.jobs(); ++job) {
       for (int rank = 0; rank < schedule.cluster(); ++rank) {
         const GemmTask task = schedule.task(job, rank);
-        ASSERT_LT(first_row_to_load(task.row, config.rows(), static_cast<int>(rows)), rows);
-        ASSERT_LT(first_row_to_load(task.column, config.columns, static_cast<int>(columns)),
+        ASSERT_LT(first_row_to_load(task.row, tiling.rows(), static_cast<int>(rows)), rows);
+        ASSERT_LT(first_row_to_load(task.column, tiling.columns(), static_cast<int>(columns)),
                   columns);
-        if (Index{task.row} * config.rows() >= rows ||
-            Index{task.column} * config.columns >= columns) {
+        if (Index{task.row} * tiling.rows() >= rows ||
+            Index{task.column} * tiling.columns() >= columns) {
           ASSERT_GT(rank, 0);
           continue;
         }
@@ -122,7 +128,7 @@ TEST(GemmPlan, TheScheduleCoversEveryStepOfEveryTileOnce) {
       }
     }
     ASSERT_EQ(steps_done.size(),
-              detail::ceil_div(rows, config.rows()) * detail::ceil_div(columns, config.columns));
+              detail::ceil_div(rows, tiling.rows()) * detail::ceil_div(columns, tiling.columns()));
     for (const auto& tile : steps_done) ASSERT_EQ(tile.second, detail::ceil_div(k, gemm_step));
   }
 }

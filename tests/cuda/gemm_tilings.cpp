@@ -1,4 +1,4 @@
-// The GEMM cases on every configuration of the Hopper kernel, whichever the selector would pick.
+// The GEMM cases on every configuration of the device's kernel, whichever the selector would pick.
 
 #include "cases/gemm.hpp"
 #include "gemm/plan.hpp"
@@ -12,7 +12,8 @@ class TilingFixture : public GemmFixture {
  protected:
   void SetUp() override {
     GemmFixture::SetUp();
-    if (!IsSkipped() && !is_hopper()) GTEST_SKIP() << "these need compute capability 9.0";
+    if (!IsSkipped() && !has_tensor_kernels())
+      GTEST_SKIP() << "these need compute capability 9.0 or 10.0";
   }
 
   // So few multiprocessors give each block several tiles of a small product.
@@ -22,12 +23,11 @@ class TilingFixture : public GemmFixture {
 
   template <class Visit>
   void for_each_tiling(const Visit& visit) {
-    for (const Tiling& tiling : cuda::unsplit_tilings()) {
-      const cuda::sm90::GemmConfig& config = cuda::sm90::gemm_configs[tiling.config];
-      SCOPED_TRACE(testing::Message() << config.rows() << "x" << config.columns << ", swapped "
+    for (const Tiling& tiling : cuda::unsplit_tilings(target().capability())) {
+      SCOPED_TRACE(testing::Message() << tiling.rows() << "x" << tiling.columns() << ", swapped "
                                       << tiling.swapped << ", shared " << tiling.shared);
       force(tiling);
-      visit(tiling, config);
+      visit(tiling);
     }
   }
 
@@ -41,9 +41,9 @@ class TilingFixture : public GemmFixture {
   }
 
   // Layouts that TMA takes, in turn.
-  static Case laid_out(Case t, int turn, const cuda::sm90::GemmConfig& config) {
+  static Case laid_out(Case t, int turn, const Tiling& tiling) {
     if (turn % 2 == 1) t.a = Layout::padded_left;
-    if (turn / 2 % 2 == 1 && config.takes_right_across()) t.b = Layout::padded_left;
+    if (turn / 2 % 2 == 1 && tiling.takes_right_across()) t.b = Layout::padded_left;
     t.c = turn % 3 == 0 ? Layout::padded_left : Layout::padded_right;
     return t;
   }
@@ -55,19 +55,26 @@ KILN_SUITE(LargeGemmTilings, WhenAsked<TilingFixture>);
 
 TEST_P(GemmTilings, SeveralTilesToABlock) {
   int turn = 0;
-  for_each_tiling([&](const Tiling& tiling, const auto& config) {
-    const Case t{2 * config.rows() + 5, 2 * config.columns + 11, 330};
-    const Case given = oriented(laid_out(t, turn++, config), tiling);
+  for_each_tiling([&](const Tiling& tiling) {
+    const Case t{2 * tiling.rows() + 5, 2 * tiling.columns() + 11, 330};
+    const Case given = oriented(laid_out(t, turn++, tiling), tiling);
     tiling.swapped ? check<bfloat16, bfloat16>(given) : check<half, half>(given);
+  });
+}
+
+// A block can then run several tiles ahead of its stores.
+TEST_P(GemmTilings, ManyTilesOfOneStepToABlock) {
+  for_each_tiling([&](const Tiling& tiling) {
+    check<half, float>(oriented({5 * tiling.rows() - 9, 4 * tiling.columns() - 3, 24}, tiling));
   });
 }
 
 TEST_P(GemmTilings, SplitWithAlphaAndBeta) {
   int turn = 0;
-  for_each_tiling([&](Tiling tiling, const auto& config) {
+  for_each_tiling([&](Tiling tiling) {
     tiling.splits = 3;
     force(tiling);
-    Case t = laid_out({config.rows() - 7, config.columns + 2, 450}, turn++, config);
+    Case t = laid_out({tiling.rows() - 7, tiling.columns() + 2, 450}, turn++, tiling);
     t.alpha = -0.5;
     t.beta = 2;
     check<half, half>(oriented(t, tiling));
@@ -77,21 +84,22 @@ TEST_P(GemmTilings, SplitWithAlphaAndBeta) {
 // Those blocks have nothing to multiply, and must not run ahead. Racecheck's timing tries this
 // best.
 TEST_P(GemmTilings, FoursWithTilesOutsideTheProduct) {
-  for_each_tiling([&](const Tiling& tiling, const auto& config) {
+  if (is_blackwell()) GTEST_SKIP() << "its blocks form no clusters";
+  for_each_tiling([&](const Tiling& tiling) {
     if (tiling.shared != Tiling::both) return;
-    const Index rows = tiling.swapped ? 5 : config.rows() + 5;
-    const Index columns = tiling.swapped ? config.columns + 5 : 5;
+    const Index rows = tiling.swapped ? 5 : tiling.rows() + 5;
+    const Index columns = tiling.swapped ? tiling.columns() + 5 : 5;
     check<half, half>(oriented({rows, columns, 2500}, tiling));
   });
 }
 
 TEST_P(LongGemmTilings, AroundEveryTileEdge) {
   int turn = 0;
-  for_each_tiling([&](const Tiling& tiling, const auto& config) {
-    for (const Index m : {1, config.rows() - 1, config.rows(), config.rows() + 1}) {
-      for (const Index n : {1, config.columns - 1, config.columns, config.columns + 1}) {
+  for_each_tiling([&](const Tiling& tiling) {
+    for (const Index m : {1, tiling.rows() - 1, tiling.rows(), tiling.rows() + 1}) {
+      for (const Index n : {1, tiling.columns() - 1, tiling.columns(), tiling.columns() + 1}) {
         ++turn;
-        const Case t = laid_out({m, n, 63 + turn % 5}, turn + turn / 16, config);
+        const Case t = laid_out({m, n, 63 + turn % 5}, turn + turn / 16, tiling);
         check<half, half>(oriented(t, tiling));
       }
     }
@@ -99,14 +107,15 @@ TEST_P(LongGemmTilings, AroundEveryTileEdge) {
 }
 
 TEST_P(LongGemmTilings, EveryTypeAndLayoutRoundTheRing) {
-  for_each_tiling([&](const Tiling& tiling, const auto& config) {
+  for_each_tiling([&](const Tiling& tiling) {
+    const int shift = tiling.blackwell ? tiling.config / 4 + tiling.config : tiling.shared;
     for (int turn = 0; turn < 4; ++turn) {
-      Case t = laid_out({config.rows() - 3, config.columns + 8, 1350}, turn, config);
-      t.c = all_layouts[(tiling.shared + 3 * turn + turn / 2) % 6];
+      Case t = laid_out({tiling.rows() - 3, tiling.columns() + 8, 1350}, turn, tiling);
+      t.c = all_layouts[(shift + 3 * turn + turn / 2) % 6];
       t.alpha = 0.25;
       t.beta = tiling.swapped ? 0 : -3;
       t = oriented(t, tiling);
-      switch ((turn + tiling.shared) % 4) {
+      switch ((turn + shift) % 4) {
         case 0:
           check<half, half>(t);
           break;
@@ -124,7 +133,7 @@ TEST_P(LongGemmTilings, EveryTypeAndLayoutRoundTheRing) {
 }
 
 TEST_P(LongGemmTilings, HardInputs) {
-  for_each_tiling([&](Tiling tiling, const auto&) {
+  for_each_tiling([&](Tiling tiling) {
     expect_zero_factors_read_nothing();
     expect_partial_sums_in_float();
     tiling.splits = 2;
@@ -147,19 +156,19 @@ TEST_P(LongGemmTilings, WithoutASplitTheBitsDoNotDependOnTheTilingOrOnM) {
                                  transposed(*b.set(b_values)), *c});
     return c.get();
   };
-  force({});
+  force(cuda::unsplit_tilings(target().capability()).front());
   const std::vector<float> expected = product(m, Layout::right);
   Index turn = 0;
-  for_each_tiling([&](const Tiling&, const auto& config) {
+  for_each_tiling([&](const Tiling& tiling) {
     const Index rows = 1 + 37 * turn++ % m;
-    const bool across = config.takes_right_across() && turn % 2 == 0;
+    const bool across = tiling.takes_right_across() && turn % 2 == 0;
     EXPECT_TRUE(same_bits(product(rows, across ? Layout::padded_left : Layout::right),
                           {expected.begin(), expected.begin() + rows * n}));
   });
 }
 
 TEST_P(LargeGemmTilings, OutputPastTwoToThe31) {
-  for_each_tiling([&](const Tiling& tiling, const auto&) {
+  for_each_tiling([&](const Tiling& tiling) {
     if (tiling.shared != tiling.config % 3) return;
     force(tiling, 0);
     expect_output_past_two_to_the_31();

@@ -3,11 +3,90 @@
 #include <gtest/gtest.h>
 
 #include <kiln/cuda/cuda.hpp>
+#include <vector>
 
 namespace kiln::cuda {
 namespace {
 
 constexpr Device h100{90, 132};
+constexpr Device b200{100, 148};
+
+using Names = std::vector<std::string_view>;
+
+std::vector<Choice> choices_on(const Device& device) {
+  return {select_sum(1000, device),
+          select_scan({1000}, device),
+          select_gemv({1, 100, 4096, 32, 4}, device),
+          select_gemm({64, 64, 64, 2, {128, 1, 0}, {128, 1, 0}}, device),
+          select_cholesky({10, 500}, device),
+          select_cholesky({10, 500, 4, Accuracy::fast}, device)};
+}
+
+// Without "kiln::cuda::", and without a GEMM's tiling. An empty name is the portable path.
+Names kernels_on(const Device& device) {
+  Names names;
+  for (const Choice& choice : choices_on(device)) {
+    EXPECT_EQ(choice.kernel.empty(), !choice);
+    std::string_view name = choice ? choice.kernel.substr(sizeof("kiln::cuda::") - 1) : "";
+    if (name.find("gemm_") != name.npos) name = name.substr(0, name.find('_'));
+    names.push_back(name);
+  }
+  return names;
+}
+
+// Code for sm_90a or sm_100a runs on that capability alone, not even on 10.3.
+TEST(Selectors, EachCapabilityGetsOnlyKernelsThatAreBuiltForIt) {
+  for (const int capability : {80, 89, 103, 120}) {
+    EXPECT_EQ(kernels_on({capability, 100}),
+              (Names{"sum", "scan", "gemv_16_byte", "", "cholesky_blocked", "cholesky_blocked"}))
+        << capability;
+  }
+  EXPECT_EQ(kernels_on(h100), (Names{"sum", "scan", "gemv_16_byte", "sm90::gemm",
+                                     "sm90::cholesky_tiles", "sm90::cholesky_fast_tiles"}));
+  EXPECT_EQ(kernels_on(b200),
+            (Names{"sm100::sum", "sm100::scan", "sm100::gemv_32_byte", "sm100::gemm",
+                   "sm100::cholesky_tiles", "sm100::cholesky_fast_tiles"}));
+}
+
+TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
+  Device device = b200;
+  const Names before = kernels_on(device);
+  for (const KernelId kernel :
+       {KernelId::sm100_sum, KernelId::sm100_scan, KernelId::sm100_gemv_32_byte,
+        KernelId::sm100_gemm, KernelId::sm100_cholesky_tiles, KernelId::sm100_cholesky_fast_tiles})
+    device.retired |= bit_of(kernel);
+  EXPECT_EQ(kernels_on(device), (Names{"sum", "scan", "sm100::gemv_16_byte", "", "cholesky_blocked",
+                                       "cholesky_blocked"}));
+  for (const std::uint64_t retired : {device.retired, ~std::uint64_t{0}}) {
+    device.retired = retired;
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      EXPECT_EQ(choices_on(device)[i].reason,
+                "kiln::cuda::" + std::string(before[i]) + " is retired: it failed the self-check");
+    }
+  }
+  EXPECT_EQ(kernels_on(device), Names(before.size()));
+
+  device.retired = bit_of(KernelId::sm100_cholesky_fast_tiles);
+  EXPECT_EQ(kernels_on(device).back(), "sm100::cholesky_tiles");
+}
+
+TEST(Selectors, BlackwellLoads32BytesOnlyWhereTheyAreAligned) {
+  const auto gemv = [](const GemvShape& shape) { return select_gemv(shape, b200).kernel; };
+  for (const GemvShape& shape : {GemvShape{1, 9, 4096, 16, 4}, GemvShape{1, 9, 4096, 32, 2},
+                                 GemvShape{1, 9, 4128, 32, 4}, GemvShape{1, 9, 1024, 32, 4}})
+    EXPECT_EQ(gemv(shape), "kiln::cuda::sm100::gemv_16_byte");
+  EXPECT_EQ(gemv({1, 9, 4112, 32, 4}), "kiln::cuda::sm100::gemv_8_byte");
+  EXPECT_EQ(gemv({1, 9, 4096, 32, 4, true}), "kiln::cuda::gemv_8_byte");
+  EXPECT_EQ(gemv({1, 9, 4096, 32, 4, false, true}), "kiln::cuda::gemv_16_byte");
+
+  alignas(32) float x[16]{};
+  const auto sum = [&](int first, Index stride) {
+    return choose(SumProblem<float, float>{{x + first, {4}, {stride}}, &x[15]}, b200).kernel;
+  };
+  EXPECT_EQ(sum(0, 1), "kiln::cuda::sm100::sum");
+  EXPECT_EQ(sum(4, 1), "kiln::cuda::sum");
+  EXPECT_EQ(sum(0, 2), "kiln::cuda::sum");
+}
 
 TEST(Selectors, GenericKernelsServeEveryDeviceFromAmpereOn) {
   for (const int capability : {70, 75, 80, 86, 89, 90, 100, 103, 120}) {
@@ -26,8 +105,6 @@ TEST(Selectors, CholeskyGoesByOrder) {
   for (const Index n : {0, 1, 32}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_registers");
   for (const Index n : {33, 128}) EXPECT_EQ(kernel(n), "kiln::cuda::cholesky_one_tile");
   for (const Index n : {129, 47000}) EXPECT_EQ(kernel(n), "kiln::cuda::sm90::cholesky_tiles");
-  for (const int capability : {80, 89, 100, 120})
-    EXPECT_EQ(select_cholesky({7, 129}, {capability, 100}).kernel, "kiln::cuda::cholesky_blocked");
 }
 
 TEST(Selectors, FastCholeskyIsForFloatTilesOnly) {

@@ -8,25 +8,29 @@ namespace {
 
 class CudaTarget final : public Target {
  public:
-  explicit CudaTarget(const std::optional<Pose>& pose) : pose_(pose) {
-    check_cuda(cuda::current_device(device_));
-    if (pose && pose->capability != 0) device_.capability = pose->capability;
-    if (pose && pose->multiprocessors != 0) device_.multiprocessors = pose->multiprocessors;
-  }
+  explicit CudaTarget(const std::optional<Pose>& pose)
+      : pose_(pose), capability_(device().capability) {}
 
-  int capability() const override { return device_.capability; }
+  int capability() const override { return capability_; }
   bool uses_handwritten_kernels() const override { return true; }
   void* cuda_stream() const override { return stream_.get(); }
   std::unique_ptr<Target> another() const override { return make_cuda_target(pose_); }
 
+  SelfCheckReport self_check() const override {
+    SelfCheckReport report;
+    const cuda::Status status = cuda::self_check(stream_.get(), report);
+    if (status.code == cuda::Status::failed) throw std::runtime_error(status.message);
+    return report;
+  }
+
   Kernel kernel(const AnyProblem& problem) const override {
     const auto choice =
-        std::visit([&](const auto& p) { return cuda::choose(p, device_); }, problem);
+        std::visit([&](const auto& p) { return cuda::choose(p, device()); }, problem);
     return {choice.kernel, choice.reason};
   }
 
   std::size_t workspace_bytes(const CholeskyProblem<float>& problem) const override {
-    return cuda::workspace_bytes(problem, device_);
+    return cuda::workspace_bytes(problem, device());
   }
 
   void run(const AnyProblem& problem, Workspace* workspace) const override {
@@ -51,20 +55,28 @@ class CudaTarget final : public Target {
   }
 
  private:
+  cuda::Device device() const {
+    cuda::Device facts;
+    check_cuda(cuda::current_device(facts));
+    if (pose_ && pose_->capability != 0) facts.capability = pose_->capability;
+    if (pose_ && pose_->multiprocessors != 0) facts.multiprocessors = pose_->multiprocessors;
+    return facts;
+  }
+
   template <class Problem>
   cuda::Status launch(const Problem& problem, Workspace* workspace) const {
     if (!pose_) return cuda::launch(problem, stream_.get(), workspace);
     detail::check(problem);
-    cuda::Choice choice = cuda::choose(problem, device_);
+    cuda::Choice choice = cuda::choose(problem, device());
     choice.variant = pose_->variant.value_or(choice.variant);
     if (!choice) return {cuda::Status::unsupported, cudaSuccess, std::string(choice.reason)};
-    check_cuda(cuda::enqueue(problem, choice, {stream_.get(), workspace, device_}));
+    check_cuda(cuda::enqueue(problem, choice, {stream_.get(), workspace, device()}));
     return {};
   }
 
   std::optional<Pose> pose_;
   std::shared_ptr<CUstream_st> stream_ = make_stream();
-  cuda::Device device_;
+  int capability_;
 };
 
 }  // namespace

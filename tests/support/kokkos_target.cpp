@@ -131,6 +131,10 @@ class KokkosTarget final : public Target {
   void* cuda_stream() const override { return instance_.stream; }
   std::unique_ptr<Target> another() const override { return make_kokkos_target(path_, team_size_); }
 
+  SelfCheckReport self_check() const override {
+    return kiln::self_check(instance_.exec, {nullptr, path_});
+  }
+
   Kernel kernel(const AnyProblem& problem) const override { return call(problem, nullptr, false); }
   std::size_t workspace_bytes(const CholeskyProblem<float>& p) const override {
     const Options options{nullptr, path_, p.triangle, team_size_, p.accuracy};

@@ -3,6 +3,7 @@
 // A way to run problems: the Kokkos interface on some path, or the plain CUDA interface. Test cases
 // and benchmarks are written once against this, and compile without Kokkos or CUDA.
 
+#include <kiln/base/self_check_report.hpp>
 #include <kiln/options.hpp>
 #include <memory>
 #include <optional>
@@ -56,6 +57,8 @@ class Target {
   virtual void* cuda_stream() const = 0;
   // The same path on an instance or stream of its own.
   virtual std::unique_ptr<Target> another() const = 0;
+
+  virtual SelfCheckReport self_check() const = 0;
 
   // Has no name if the target cannot run the problem at all.
   virtual Kernel kernel(const AnyProblem& problem) const = 0;

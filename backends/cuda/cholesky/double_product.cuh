@@ -7,7 +7,8 @@
 
 namespace kiln::cuda {
 
-struct DoubleProduct {
+// Each architecture derives a type of its own from this, so that the linker keeps both kernels.
+struct DoubleProduct : Stateless {
   using T = double;
   static constexpr int operand_bytes = sizeof(double);
   static constexpr int stages = 3;
@@ -29,7 +30,7 @@ struct DoubleProduct {
 
   template <class Prepare>
   static __device__ __forceinline__ void subtract(TileBand<double>& band, const Prepare& prepare,
-                                                  RingCursor<stages>& ring, Storage& aside,
+                                                  RingCursor<stages>& ring, Storage& aside, Cursor&,
                                                   int tiles, bool diagonal) {
     prepare();
 #pragma unroll 1

@@ -54,10 +54,14 @@ cudaError_t factor_group(const CholeskyProblem<T>& given, CholeskyVariant varian
       KILN_TRY(factor_blocked(p, queue.stream, queue.device.multiprocessors));
       break;
     case CholeskyVariant::tiles:
-    case CholeskyVariant::fast_tiles:
-      KILN_TRY(sm90::factor_tiles(p, copied,
-                                  static_cast<T*>(memory) + plan.group * plan.copy_entries, queue));
+    case CholeskyVariant::fast_tiles: {
+      // Full accuracy stands in for a fast kernel that is retired.
+      p.accuracy = variant == CholeskyVariant::tiles ? Accuracy::full : Accuracy::fast;
+      T* const scratch = static_cast<T*>(memory) + plan.group * plan.copy_entries;
+      KILN_TRY(queue.device.capability == 100 ? sm100::factor_tiles(p, copied, scratch, queue)
+                                              : sm90::factor_tiles(p, copied, scratch, queue));
       break;
+    }
   }
   return copied.l ? scatter(copies, given.l, scattered, queue.stream) : cudaSuccess;
 }

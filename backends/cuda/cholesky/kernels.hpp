@@ -31,13 +31,20 @@ template <class T>
 cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, Copied copied,
                             const Strided<T, 3>& to_clear, cudaStream_t stream);
 
-namespace sm90 {
 // `scratch` is as large as TileScratch asks, and may hold anything.
+namespace sm90 {
 cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* scratch,
                          const Queue& queue);
 cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
                          const Queue& queue);
 }  // namespace sm90
+
+namespace sm100 {
+cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* scratch,
+                         const Queue& queue);
+cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
+                         const Queue& queue);
+}  // namespace sm100
 
 template <class T>
 cudaError_t factor_blocked(const CholeskyProblem<T>& p, cudaStream_t stream, int multiprocessors);

@@ -58,6 +58,16 @@ class RingCursor {
     if (lane_index() == 0) taken(age).arrive(warp_size);
   }
 
+  // The same from one thread for all the bands. The barrier that it returns lacks one arrival.
+  __device__ ptx::Barrier& release_but_for_one() {
+    taken(0).arrive(band_threads - 1);
+    return taken(0);
+  }
+
+  // Passes stages that another warp takes for all. They must have been filled before the next
+  // `take`.
+  __device__ void skip(int stages) { turn_.advance(stages); }
+
  private:
   __device__ ptx::Barrier& taken(int age) {
     const int stage = turn_.stage - 1 - age;

@@ -11,17 +11,23 @@ Choice select_cholesky(const CholeskyShape& shape, const Device& device) {
   if (!runs_generic_kernels(device)) return too_old;
   const Index tiles = ceil_div(shape.n, largest_in_registers);
   if (shape.batch > max_blocks / std::max<Index>(1, tiles * tiles)) return too_large;
-  const auto pick = [](std::string_view name, CholeskyVariant variant) {
-    return Choice{name, {}, static_cast<int>(variant)};
+  const auto as = [](KernelId kernel, CholeskyVariant variant, bool suits) {
+    return Candidate{kernel, suits, static_cast<int>(variant)};
   };
-  if (shape.n <= largest_in_registers)
-    return pick("kiln::cuda::cholesky_registers", CholeskyVariant::registers);
-  if (shape.n <= tile_size) return pick("kiln::cuda::cholesky_one_tile", CholeskyVariant::one_tile);
-  if (device.capability != 90)
-    return pick("kiln::cuda::cholesky_blocked", CholeskyVariant::blocked);
-  if (shape.accuracy == Accuracy::fast && shape.element_bytes == sizeof(float))
-    return pick("kiln::cuda::sm90::cholesky_fast_tiles", CholeskyVariant::fast_tiles);
-  return pick("kiln::cuda::sm90::cholesky_tiles", CholeskyVariant::tiles);
+  const bool small = shape.n <= largest_in_registers;
+  const bool large = shape.n > tile_size;
+  const bool fast = shape.accuracy == Accuracy::fast && shape.element_bytes == sizeof(float);
+  const bool hopper = large && device.capability == 90;
+  const bool blackwell = large && device.capability == 100;
+  return first_in_service(
+      device,
+      {as(KernelId::cholesky_registers, CholeskyVariant::registers, small),
+       as(KernelId::cholesky_one_tile, CholeskyVariant::one_tile, !small && !large),
+       as(KernelId::sm90_cholesky_fast_tiles, CholeskyVariant::fast_tiles, hopper && fast),
+       as(KernelId::sm90_cholesky_tiles, CholeskyVariant::tiles, hopper),
+       as(KernelId::sm100_cholesky_fast_tiles, CholeskyVariant::fast_tiles, blackwell && fast),
+       as(KernelId::sm100_cholesky_tiles, CholeskyVariant::tiles, blackwell),
+       as(KernelId::cholesky_blocked, CholeskyVariant::blocked, large)});
 }
 
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {

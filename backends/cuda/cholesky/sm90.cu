@@ -1,38 +1,21 @@
 // The tile kernel on Hopper, with the fp32 products on wgmma.
 
 #include "cholesky/double_product.cuh"
+#include "cholesky/half_image.cuh"
 #include "ptx/wgmma.cuh"
 
 namespace kiln::cuda::sm90 {
 namespace {
 
-// An image is made of 8 by 8 squares of fp16, 128 bytes each, which wgmma reads without a swizzle.
-// A chunk holds the high words of its panels and then, with two `Words`, their low words.
 template <int Words>
-struct HalfImage {
-  using T = float;
-  struct Storage {};
-  static constexpr int operand_bytes = 2 * Words;
-  static constexpr int stages = 6;
-
-  static constexpr int square_bytes = 128;
-  static constexpr int column_bytes = tile_blocks * square_bytes;
-  static constexpr int panel_bytes = 2 * column_bytes;
-  static constexpr int low_words = chunk_bytes / 2;
-  static constexpr int chunk_panels = chunk_bytes / Words / panel_bytes;
+struct WarpgroupProduct : HalfImage<Words>, Stateless {
+  using HalfImage<Words>::square_bytes;
+  using HalfImage<Words>::column_bytes;
+  using HalfImage<Words>::panel_bytes;
+  using HalfImage<Words>::chunk_panels;
 
   static __device__ void put(char* image, unsigned panel, const Panel<float>& x) {
-    char* const squares = image + panel / chunk_panels * chunk_bytes +
-                          panel % chunk_panels * panel_bytes + 2 * band_index() * square_bytes +
-                          lane_index() * sizeof(float);
-#pragma unroll
-    for (int i = 0; i < 4 * Words; ++i) {
-      const int word = i / 4;
-      const int b = i / 2 % 2;
-      const int h = i % 2;
-      *reinterpret_cast<float*>(squares + word * low_words + b * column_bytes + h * square_bytes) =
-          x.operand[b].square[h].at[word];
-    }
+    HalfImage<Words>::put_at(image, panel, band_index(), x);
   }
 
   // A stage's two operands, as a warpgroup needs them.
@@ -67,13 +50,11 @@ struct HalfImage {
 
 // Three products give fp32's accuracy. The tensor cores truncate each time they accumulate, so the
 // large product starts afresh for every tile, and the two small ones have a sum of their own.
-struct SplitProduct : HalfImage<2> {
-  static constexpr int strip_columns = 1;
-
+struct SplitProduct : WarpgroupProduct<2> {
   template <class Prepare>
   static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
-                                                  RingCursor<stages>& ring, Storage&, int tiles,
-                                                  bool diagonal) {
+                                                  RingCursor<stages>& ring, Storage&, Cursor&,
+                                                  int tiles, bool diagonal) {
     const int warpgroup = band_index() / 4;
     float large[64];
     float small[64];
@@ -100,14 +81,11 @@ struct SplitProduct : HalfImage<2> {
   }
 };
 
-struct FastProduct : HalfImage<1> {
-  // With one column at a time, main memory would be the limit.
-  static constexpr int strip_columns = 2;
-
+struct FastProduct : WarpgroupProduct<1> {
   template <class Prepare>
   static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
-                                                  RingCursor<stages>& ring, Storage&, int tiles,
-                                                  bool diagonal) {
+                                                  RingCursor<stages>& ring, Storage&, Cursor&,
+                                                  int tiles, bool diagonal) {
     const int warpgroup = band_index() / 4;
     float sum[64];
 #pragma unroll 1
@@ -126,6 +104,8 @@ struct FastProduct : HalfImage<1> {
   }
 };
 
+struct Fp64Product : DoubleProduct {};
+
 }  // namespace
 
 cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* scratch,
@@ -136,7 +116,7 @@ cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* s
 
 cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
                          const Queue& queue) {
-  return start_tiles<DoubleProduct>(p, copied, scratch, queue);
+  return start_tiles<Fp64Product>(p, copied, scratch, queue);
 }
 
 }  // namespace kiln::cuda::sm90

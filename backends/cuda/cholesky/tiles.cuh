@@ -10,10 +10,12 @@
 //   operand_bytes   the size of an entry in an image
 //   stages          the depth of the ring
 //   strip_columns   how many columns of a large matrix's tiles are taken together
-//   Storage         shared memory of its own
+//   Storage         shared memory of its own, during `subtract`
+//   State           shared memory that lasts. Every thread calls its `open()` before the block's
+//                   first barrier, and each band's thread gets its `Cursor`, which it `close()`s.
 //   put(image, panel, x)
 //                   writes a band's share of a finished panel
-//   subtract(band, prepare, ring, storage, tiles, diagonal)
+//   subtract(band, prepare, ring, storage, cursor, tiles, diagonal)
 //                   band −= left·aboveᵀ, over `tiles` images. It calls `prepare()` once before it
 //                   touches the band, and the later the better: the band is still being loaded.
 // Each stage holds a chunk of `left` and then one of `above`, except on the diagonal, where they
@@ -39,6 +41,17 @@ using TileBand = Band<T, tile_blocks>;
 template <class Product>
 inline constexpr int image_chunks = (tile_size * tile_size * Product::operand_bytes) / chunk_bytes;
 
+// For a product that keeps nothing from task to task.
+struct Stateless {
+  struct State {
+    __device__ void open() {}
+  };
+  struct Cursor {
+    explicit __device__ Cursor(State&) {}
+    __device__ void close() {}
+  };
+};
+
 template <class Product>
 struct TileShared {
   Ring<Product::stages> ring;
@@ -48,6 +61,7 @@ struct TileShared {
   };
   ptx::Barrier assigned, finished[tile_parts];
   Task task;  // Its matrix is negative when there is no more work.
+  typename Product::State state;
 
   // Returns the next task. `parity` belongs to the calling thread, and starts at 0.
   __device__ Task next_task(unsigned& parity) {
@@ -218,9 +232,10 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
                                              const CholeskyProblem<T>& p, Copied copied,
                                              const TileScratch& scratch) {
   RingCursor ring(shared.ring);
+  typename Product::Cursor cursor(shared.state);
   for (unsigned parity = 0;;) {
     const Task task = shared.next_task(parity);
-    if (task.matrix < 0) return;
+    if (task.matrix < 0) return cursor.close();
     const bool diagonal = task.row == task.column;
     TileBand<T> band;
     load_band(band, tile_at(p.a, copied.a && copied.packed, task.matrix, task.row, task.column),
@@ -231,7 +246,7 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
     };
     if (task.column == 0) scale();
     if (task.column > 0)
-      Product::subtract(band, scale, ring, shared.product, task.column, diagonal);
+      Product::subtract(band, scale, ring, shared.product, cursor, task.column, diagonal);
     const BandWriter<T> writer(
         tile_at(p.l, copied.l && copied.packed, task.matrix, task.row, task.column),
         diagonal && p.other == OtherTriangle::keep, scratch.scales<T>(task.matrix, task.row));
@@ -256,6 +271,7 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
       shared.finished[part].init(band_threads + (part == tile_parts - 1 ? 1 + zeroing_threads : 0));
     ptx::publish_barriers();
   }
+  shared.state.open();
   __syncthreads();
   ptx::take_turn();
 
@@ -274,6 +290,7 @@ template <class Product, class T>
 cudaError_t start_tiles(const CholeskyProblem<T>& p, Copied copied, void* memory,
                         const Queue& queue) {
   constexpr std::size_t shared_bytes = sizeof(TileShared<Product>);
+  static_assert(shared_bytes <= most_shared_bytes);
   TileScratch scratch(p.a.extent[1], sizeof(T), Product::operand_bytes);
   scratch.place_at(memory);
   const auto batch = static_cast<int>(p.info.size());

@@ -7,14 +7,21 @@ namespace kiln::cuda {
 namespace {
 
 template <class In, class Out>
+cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling,
+                           const Queue& queue) {
+  return tiling.blackwell ? sm100::multiply_tiles(p, tiling, queue)
+                          : sm90::multiply_tiles(p, tiling, queue);
+}
+
+template <class In, class Out>
 cudaError_t multiply(const GemmProblem<In, Out>& p, const Tiling& tiling, float* parts,
                      const Queue& queue) {
-  if (tiling.splits == 1) return sm90::multiply_tiles(p, tiling, queue);
+  if (tiling.splits == 1) return multiply_tiles(p, tiling, queue);
   const bool down = p.c.stride[0] < p.c.stride[1];
   const Strided<Out, 2> c = down ? transposed(p.c) : p.c;
   const Strided<float, 2> part = row_major(parts, c.extent[0], c.extent[1]);
-  KILN_TRY(sm90::multiply_tiles(GemmProblem<In, float>{p.a, p.b, down ? transposed(part) : part},
-                                tiling, queue));
+  KILN_TRY(multiply_tiles(GemmProblem<In, float>{p.a, p.b, down ? transposed(part) : part}, tiling,
+                          queue));
   return add_parts(parts, tiling.splits, c, p.alpha, p.beta, queue.stream);
 }
 
@@ -49,8 +56,7 @@ class Feeder {
 }  // namespace
 
 template <class In, class Out>
-cudaError_t sm90::enqueue_gemm(const GemmProblem<In, Out>& problem, int variant,
-                               const Queue& queue) {
+cudaError_t enqueue_gemm(const GemmProblem<In, Out>& problem, int variant, const Queue& queue) {
   const GemmPlan plan(gemm_shape(problem));
   const Tiling tiling = Tiling::of(variant);
   if (!plan.allows(tiling)) return cudaErrorInvalidValue;
@@ -75,9 +81,8 @@ cudaError_t sm90::enqueue_gemm(const GemmProblem<In, Out>& problem, int variant,
   return cudaSuccess;
 }
 
-template cudaError_t sm90::enqueue_gemm(const GemmProblem<half, half>&, int, const Queue&);
-template cudaError_t sm90::enqueue_gemm(const GemmProblem<half, float>&, int, const Queue&);
-template cudaError_t sm90::enqueue_gemm(const GemmProblem<bfloat16, bfloat16>&, int, const Queue&);
-template cudaError_t sm90::enqueue_gemm(const GemmProblem<bfloat16, float>&, int, const Queue&);
+#define KILN_INSTANTIATE(In, Out) \
+  template cudaError_t enqueue_gemm(const GemmProblem<In, Out>&, int, const Queue&);
+KILN_FOR_EACH_PRODUCT(KILN_INSTANTIATE)
 
 }  // namespace kiln::cuda

@@ -16,12 +16,18 @@ template <class Out>
 cudaError_t add_parts(const float* parts, int count, const Strided<Out, 2>& c, float alpha,
                       float beta, cudaStream_t stream);
 
-namespace sm90 {
-
 // TMA must take both operands. With several splits, their products follow each other from `c` on,
 // `c.size()` elements apart.
+namespace sm90 {
 template <class In, class Out>
 cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling, const Queue& queue);
+}
+namespace sm100 {
+template <class In, class Out>
+cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling, const Queue& queue);
+}
 
-}  // namespace sm90
 }  // namespace kiln::cuda
+
+#define KILN_FOR_EACH_PRODUCT(apply) \
+  apply(half, half) apply(half, float) apply(bfloat16, bfloat16) apply(bfloat16, float)

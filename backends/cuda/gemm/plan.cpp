@@ -29,12 +29,17 @@ Lines lines_of(const GemmOperand& operand, Index rows, Index k) {
   return Lines::none;
 }
 
-std::vector<Tiling> unsplit_tilings() {
+std::vector<Tiling> unsplit_tilings(int capability) {
   std::vector<Tiling> tilings;
-  for (int config = 0; config < static_cast<int>(std::size(sm90::gemm_configs)); ++config) {
+  Tiling tiling;
+  tiling.blackwell = capability == 100;
+  for (; tiling.config < tiling.configs(); ++tiling.config) {
     for (const bool swapped : {false, true}) {
-      for (const auto shared : {Tiling::nothing, Tiling::left, Tiling::right, Tiling::both})
-        tilings.push_back({config, swapped, shared});
+      for (const auto shared : {Tiling::nothing, Tiling::left, Tiling::right, Tiling::both}) {
+        tiling.swapped = swapped;
+        tiling.shared = shared;
+        if (!tiling.blackwell || shared == Tiling::nothing) tilings.push_back(tiling);
+      }
     }
   }
   return tilings;
@@ -47,10 +52,10 @@ GemmPlan::GemmPlan(const GemmShape& shape)
 }
 
 bool GemmPlan::allows(const Tiling& tiling) const {
-  if (tiling.config >= static_cast<int>(std::size(sm90::gemm_configs))) return false;
+  if (tiling.config >= tiling.configs()) return false;
+  if (tiling.blackwell && tiling.shared != Tiling::nothing) return false;
   if (tiling.splits < 1 || tiling.splits > steps || a.rows == 0 || b.rows == 0) return false;
-  return (tiling.swapped ? a : b).lines == Lines::along_k ||
-         sm90::gemm_configs[tiling.config].takes_right_across();
+  return (tiling.swapped ? a : b).lines == Lines::along_k || tiling.takes_right_across();
 }
 
 }  // namespace kiln::cuda

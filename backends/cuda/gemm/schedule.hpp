@@ -58,9 +58,8 @@ class GemmSchedule {
     const auto count = [](Index all, Index each) {
       return static_cast<int>(detail::ceil_div(all, each));
     };
-    const sm90::GemmConfig& config = sm90::gemm_configs[tiling.config];
-    int across = count(rows, Index{config.rows()} * patch_rows_);
-    int along = count(columns, Index{config.columns} * patch_columns_);
+    int across = count(rows, Index{tiling.rows()} * patch_rows_);
+    int along = count(columns, Index{tiling.columns()} * patch_columns_);
     if (!streams_right_) std::swap(across, along);
     const int band = count(across, count(std::min(rows, columns), widest_band));
     last_band_ = (across - 1) / band;
@@ -77,6 +76,10 @@ class GemmSchedule {
   KILN_FUNCTION int cluster() const { return patch_rows_ * patch_columns_; }
   // The operand along the longer side: 0 for the left, 1 for the right.
   int streamed_side() const { return streams_right_ ? 1 : 0; }
+  // With no more blocks than the waves need, they all finish together.
+  Index blocks(int clusters_at_once) const {
+    return detail::ceil_div(jobs_, detail::ceil_div(jobs_, clusters_at_once)) * cluster();
+  }
   bool streams_once() const { return last_band_ == 0 && band_.value() == 1; }
 
   KILN_FUNCTION GemmTask task(int job, int rank) const {

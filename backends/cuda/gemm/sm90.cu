@@ -2,7 +2,7 @@
 // of shared-memory stages by TMA, and each consumer warpgroup multiplies its rows of the tile by
 // wgmma. A finished tile waits in registers and leaves during the next one's first steps.
 
-#include "gemm/sm90_ring.cuh"
+#include "gemm/ring.cuh"
 #include "gemm/sm90_store.cuh"
 #include "ptx/wgmma.cuh"
 
@@ -16,8 +16,37 @@ struct Config {
   static constexpr int slabs = gemm_configs[Number].slabs;
   static constexpr int rows = gemm_configs[Number].rows();
   static constexpr int columns = gemm_configs[Number].columns;
-  static constexpr bool takes_right_across = gemm_configs[Number].takes_right_across();
+  static constexpr bool takes_right_across = columns % square_rows == 0;
   static constexpr int threads = gemm_configs[Number].threads();
+};
+
+// A consumer warp hands a stage back to its own block and to those that will load into it. Lane 0
+// tells the first, and lanes 1 and 2 the partners for the two operands.
+class Releaser {
+ public:
+  __device__ Releaser(const GemmArguments& g, int rank) {
+    const int lane = threadIdx.x % warp_size;
+    const int to_partner = lane == 1   ? g.sources[0].to_partner
+                           : lane == 2 ? g.sources[1].to_partner
+                                       : 0;
+    block_ = rank ^ to_partner;
+    turns_ = lane == 0 ? 0b11 : to_partner == 0 ? 0 : block_ > rank ? 0b10 : 0b01;
+  }
+
+  __device__ void release(const Ring& ring, bool wanted = true) const {
+    ring.barriers().empty.arrive_in(block_, wanted && (turns_ >> ring.turn() & 1) != 0);
+  }
+
+  // How many blocks hand such a stage back to this one.
+  static __device__ int senders(const GemmArguments& g, int rank, int turn) {
+    int count = 1;
+    for (const Source& source : g.sources)
+      count += source.to_partner != 0 && ((rank & source.to_partner) != 0) == (turn == 1) ? 1 : 0;
+    return count;
+  }
+
+ private:
+  int block_, turns_;
 };
 
 template <class C>
@@ -145,10 +174,7 @@ __device__ void prepare(const GemmArguments& g, StageBarriers* barriers, int war
     }
     ptx::publish_barriers_to_cluster();
   } else if (warp == 2 && ptx::elect()) {
-    for (const Source& source : g.sources) {
-      ptx::prefetch_map(source.whole);
-      ptx::prefetch_map(source.edge);
-    }
+    prefetch_maps(g);
     if (g.out.tma_extent[0] > 0) ptx::prefetch_map(g.out.map);
   }
   __syncthreads();
@@ -167,7 +193,7 @@ __global__ __launch_bounds__(C::threads,
   if (const int group = warp / 4; group == C::groups) {
     if constexpr (C::groups > 1) ptx::shrink_registers<C::groups == 2 ? 24 : 32>();
     if (const int side = warp % 4; side < 2 && ptx::elect())
-      produce(g, side, side == 0 ? C::rows : C::columns, address);
+      produce<true>(g, side, side == 0 ? C::rows : C::columns, address);
   } else {
     if constexpr (C::groups > 1) ptx::grow_registers<C::groups == 2 ? 240 : 160>();
     prefetch_small_operands(g, C::groups * group_size);

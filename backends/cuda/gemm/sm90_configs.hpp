@@ -14,8 +14,6 @@ struct GemmConfig {
   constexpr int rows() const { return groups * slabs * slab_rows; }
   // One more warpgroup feeds the others.
   constexpr int threads() const { return (groups + 1) * group_size; }
-  // An operand whose lines run across its rows comes in whole squares.
-  constexpr bool takes_right_across() const { return columns % slab_rows == 0; }
 };
 
 // clang-format off

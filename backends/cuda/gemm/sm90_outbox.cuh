@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gemm/sm90_arguments.hpp"
+#include "gemm/sm90_kernel.hpp"
 #include "ptx/matrix.cuh"
 #include "ptx/roles.cuh"
 #include "ptx/tma.cuh"

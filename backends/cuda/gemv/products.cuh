@@ -11,50 +11,69 @@
 
 #include "ptx/mma.cuh"
 #include "ptx/permute.cuh"
-#include "runtime/kernel.cuh"
+#include "runtime/rows.cuh"
 
 namespace kiln::cuda::gemv {
 
 using Byte = std::uint8_t;
 
-// One or two neighbouring blocks of a row.
+// One, two or four neighbouring blocks of a row.
 template <int Blocks>
 struct Piece {
-  std::uint32_t word[2 * Blocks];
-  std::uint16_t scale_codes;
+  using ScaleCodes = std::conditional_t<Blocks == 4, std::uint32_t, std::uint16_t>;
 
-  __device__ __half2 scales() const { return __nv_cvt_fp8x2_to_halfraw2(scale_codes, __NV_E4M3); }
+  std::uint32_t word[2 * Blocks];
+  ScaleCodes scale_codes;
+
+  // Of blocks 2·pair and 2·pair + 1.
+  __device__ __half2 scales(int pair = 0) const {
+    return __nv_cvt_fp8x2_to_halfraw2(static_cast<std::uint16_t>(scale_codes >> 16 * pair),
+                                      __NV_E4M3);
+  }
   __device__ float scale(int block) const {
-    return block == 0 ? __low2float(scales()) : __high2float(scales());
+    return block % 2 == 0 ? __low2float(scales(block / 2)) : __high2float(scales(block / 2));
   }
 };
 
 template <int Blocks>
-__device__ std::uint16_t load_scale_codes(const Byte* address) {
-  return Blocks == 2 ? *reinterpret_cast<const std::uint16_t*>(address) : *address;
+__device__ auto load_scale_codes(const Byte* address) {
+  using Codes = typename Piece<Blocks>::ScaleCodes;
+  return Blocks == 1 ? Codes{*address} : *reinterpret_cast<const Codes*>(address);
 }
 
-// Doubled e2m1 values are small integers, so a byte permutation decodes four at once and dp4a sums
-// a block exactly.
-template <int Rows, int Blocks>
-class IntegerProduct {
+// What the products with an NVFP4 vector share.
+template <int Blocks>
+class QuantisedVector {
  public:
   using Vector = Nvfp4Array<const Byte>;
-  static constexpr float unit = 0.25F;
-  static constexpr int resident = 7;
 
-  __device__ IntegerProduct(const Vector& x, Index member)
+  __device__ QuantisedVector(const Vector& x, Index member)
       : values_(&x.values(0, member, 0)),
         scales_(x.scale_row(0, member).first),
         tile_gap_(x.is_tiled() ? detail::scale_tile_bytes - detail::scale_tile_blocks : 0) {}
 
   __device__ void load(unsigned block, bool counts) {
-    const auto words = load_pack<2 * Blocks>(
-        reinterpret_cast<const std::uint32_t*>(values_ + block * nvfp4_block_bytes));
+    const auto words = load_words<2 * Blocks>(values_ + block * nvfp4_block_bytes);
     memcpy(x_.word, words.at, sizeof(x_.word));
     const unsigned offset = block + block / detail::scale_tile_blocks * tile_gap_;
     x_.scale_codes = counts ? load_scale_codes<Blocks>(scales_ + offset) : 0;
   }
+
+ protected:
+  const Byte* values_;
+  const Byte* scales_;
+  unsigned tile_gap_;
+  Piece<Blocks> x_;
+};
+
+// Doubled e2m1 values are small integers, so a byte permutation decodes four at once and dp4a sums
+// a block exactly.
+template <int Rows, int Blocks>
+class IntegerProduct : public QuantisedVector<Blocks> {
+ public:
+  using QuantisedVector<Blocks>::QuantisedVector;
+  static constexpr float unit = 0.25F;
+  static constexpr int resident = 7;
 
   __device__ void add(const Piece<Blocks> (&a)[Rows]) {
 #pragma unroll
@@ -90,7 +109,7 @@ class IntegerProduct {
 #pragma unroll
     for (int quad = 0; quad < 4; ++quad) {
       const int word = 2 * block + quad / 2;
-      const Magnitudes mx = decode(x_.word[word], quad % 2);
+      const Magnitudes mx = decode(this->x_.word[word], quad % 2);
       // Bytewise differences; the top bit set beforehand stops borrows between bytes.
       constexpr std::uint32_t tops = 0x80808080;
       const auto plus = static_cast<int>((mx.positive + tops - mx.negative) ^ tops);
@@ -103,18 +122,14 @@ class IntegerProduct {
       }
     }
     // Exact: bias·scale has few bits, and so has the difference.
-    const float x_scale = x_.scale(block);
+    const float x_scale = this->x_.scale(block);
 #pragma unroll
     for (int row = 0; row < Rows; ++row)
       sum_[row] += fmaf(__int_as_float(dot[row]), x_scale, -bias * x_scale) * a[row].scale(block);
   }
 
-  const Byte* values_;
-  const Byte* scales_;
-  unsigned tile_gap_;
   // threadIdx.y is 0. A plain constant would be moved into a register again for each use.
   std::uint32_t low_ = 0x03020100 + threadIdx.y;
-  Piece<Blocks> x_;
   float sum_[Rows] = {};
 };
 
@@ -165,15 +180,25 @@ class PlainVector {
   __device__ void load(unsigned block, bool counts) {
     const auto* from = reinterpret_cast<const std::uint32_t*>(values_ + block * nvfp4_block);
 #pragma unroll
-    for (int i = 0; i < packs; ++i)
-      x_[i] = counts ? load_pack<4>(from + 4 * i) : Pack<std::uint32_t, 4>{};
+    for (int i = 0; i < packs; ++i) x_[i] = counts ? load_words<words>(from + words * i) : Words{};
   }
 
  protected:
-  static constexpr int packs = Blocks * sizeof(T);
+  static constexpr int words = Blocks == 4 ? 8 : 4;
+  static constexpr int packs = Blocks * nvfp4_block * sizeof(T) / (4 * words);
+  using Words = Pack<std::uint32_t, words>;
+
   const T* values_;
-  Pack<std::uint32_t, 4> x_[packs];
+  Words x_[packs];
 };
+
+// Of the upper or lower half of a tensor-core result, the entry on the diagonal if this lane has
+// one.
+inline __device__ float on_diagonal(const float (&sums)[4], int lower) {
+  const int lane = threadIdx.x % warp_size;
+  const float* own = &sums[2 * lower];
+  return lane % 4 != lane / 8 ? 0 : lane / 4 % 2 == 0 ? own[0] : own[1];
+}
 
 // A value times its block's scale is exact in 16 bits, so the tensor cores can multiply it by x and
 // accumulate in float. Four lanes supply a row of one operand and the same column of the other, so
@@ -208,11 +233,7 @@ class TensorProduct : public PlainVector<T, Blocks> {
     }
   }
 
-  __device__ float sum(int row) const {
-    const int lane = threadIdx.x % warp_size;
-    const float* own = &sums_[row / 2][row % 2 * 2];
-    return lane % 4 != lane / 8 ? 0 : lane / 4 % 2 == 0 ? own[0] : own[1];
-  }
+  __device__ float sum(int row) const { return on_diagonal(sums_[row / 2], row % 2); }
 
  private:
   // In units of `unit`, the least that leaves room for the largest scale.

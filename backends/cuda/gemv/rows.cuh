@@ -4,6 +4,7 @@
 
 #include "gemv/products.cuh"
 #include "ptx/load.cuh"
+#include "ptx/wide.cuh"
 
 namespace kiln::cuda::gemv {
 

@@ -1,6 +1,6 @@
 #include "runtime/select.hpp"
 
-#include <kiln/cuda/gemv.hpp>
+#include "gemv/sm100.hpp"
 
 namespace kiln::cuda {
 
@@ -13,11 +13,21 @@ Choice select_gemv(const GemvShape& shape, const Device& device) {
         "the kernel needs contiguous rows, with values aligned to 8 bytes, and tiled scales and an "
         "unquantised vector to 16");
   }
-  // Two blocks of floats would take too many registers.
-  const bool pairs = !shape.float_vector && shape.k % (Index{2} * nvfp4_block) == 0 &&
-                     shape.value_alignment >= 2 * nvfp4_block_bytes && shape.scale_alignment >= 2;
-  if (pairs) return {"kiln::cuda::gemv_16_byte", {}, 2};
-  return {"kiln::cuda::gemv_8_byte", {}, 1};
+  const auto loads = [&](int blocks) {
+    return shape.k % (Index{blocks} * nvfp4_block) == 0 &&
+           shape.value_alignment >= blocks * nvfp4_block_bytes && shape.scale_alignment >= blocks;
+  };
+  const bool converts = device.capability == 100 && !shape.float_vector && !shape.bfloat16_vector;
+  // Up to here a warp's narrower loads already cover a row in one step.
+  constexpr Index short_row = 32 * 2 * nvfp4_block;
+  return first_in_service(
+      device, {{KernelId::sm100_gemv_32_byte, converts && loads(4) && shape.k > short_row,
+                sm100::gemv_variants + 4},
+               {KernelId::sm100_gemv_16_byte, converts && loads(2), sm100::gemv_variants + 2},
+               {KernelId::sm100_gemv_8_byte, converts, sm100::gemv_variants + 1},
+               // Two blocks of floats would take too many registers.
+               {KernelId::gemv_16_byte, !shape.float_vector && loads(2), 2},
+               {KernelId::gemv_8_byte, true, 1}});
 }
 
 }  // namespace kiln::cuda

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <cuda/ptx>
 
+#include "ptx/phase.cuh"
+
 namespace kiln::cuda::ptx {
 
 namespace isa = ::cuda::ptx;
@@ -41,15 +43,7 @@ class Barrier {
                                    bytes);
   }
 
-  // Waits for the end of the phase with this parity. A fresh barrier has just ended phase 1.
-  __device__ void wait(std::uint32_t parity) {
-#if __CUDA_ARCH__ >= 900
-    while (!isa::mbarrier_try_wait_parity(&state_, parity)) {
-    }
-#else
-    while (!isa::mbarrier_test_wait_parity(&state_, parity)) __nanosleep(32);
-#endif
-  }
+  __device__ void wait(std::uint32_t parity) { wait_for_phase(&state_, parity); }
 
   // Arrives at this barrier's twin in a block of the cluster, and orders no accesses across blocks.
   // The test is inside, because a branch would keep the caller's loop out of uniform registers.

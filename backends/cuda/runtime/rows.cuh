@@ -3,6 +3,7 @@
 // How a warp reads a run of a vector: as rows of one pack per lane. Each lane gets the same
 // elements whatever the alignment or stride, so those never change the order of additions.
 
+#include "ptx/wide.cuh"
 #include "runtime/kernel.cuh"
 
 namespace kiln::cuda {
@@ -10,6 +11,18 @@ namespace kiln::cuda {
 template <int Width, class T>
 __device__ bool is_packed(const Strided<T, 1>& x) {
   return x.stride[0] == 1 && reinterpret_cast<std::uintptr_t>(x.data) % (Width * sizeof(T)) == 0;
+}
+
+// Packs of 32 bytes are for Blackwell, and for global memory only.
+template <int Count>
+__device__ Pack<std::uint32_t, Count> load_words(const void* address) {
+  if constexpr (Count == 8) {
+    Pack<std::uint32_t, Count> words;
+    ptx::load_wide(words.at, address);
+    return words;
+  } else {
+    return load_pack<Count>(static_cast<const std::uint32_t*>(address));
+  }
 }
 
 // A pack of 16-bit elements, in the words that it holds whole. `Skip` elements precede the first.
@@ -55,7 +68,7 @@ __device__ void load_rows(Pack<T, Width> (&rows)[Rows], const Strided<const T, 1
   if (x.stride[0] != 1 || first + Rows * pitch > count) {
     by_elements([&](int i) { return own + i < count ? x(own + i) : T{}; });
   } else if (is_packed<Width>(x)) {
-    each_row([&](int offset) { return *reinterpret_cast<const Words*>(from + offset); });
+    each_row([&](int offset) { return load_words<sizeof(Words) / 4>(from + offset); });
   } else if constexpr (sizeof(T) > 2) {
     by_elements([&](int i) { return from[i]; });
   } else if (is_packed<2>(x)) {

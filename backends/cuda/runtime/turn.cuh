@@ -13,6 +13,11 @@ struct Turn {
     stage = 0;
     parity ^= 1;
   }
+
+  __device__ void advance(int stages) {
+    parity ^= (stage + stages) / Stages % 2;
+    stage = (stage + stages) % Stages;
+  }
 };
 
 }  // namespace kiln::cuda

@@ -8,27 +8,30 @@
 
 namespace kiln::cuda::scan {
 
-template <class In, class Out>
+template <class In, class Out, int PackBytes>
 class Run {
  public:
   using Acc = Accumulator<Out>;
-  static constexpr int width = 16 / sizeof(Out);
-  static constexpr int rows = 4;
+  static constexpr int width = PackBytes / sizeof(Out);
+  static constexpr int rows = 64 / PackBytes;
   static constexpr int pitch = warp_size * width;
   static constexpr int step = rows * pitch;
+  // Summing keeps no outputs, so it has the registers for four loads of any size.
+  static constexpr int summed_rows = 4;
+  static constexpr int summed_step = summed_rows * pitch;
 
   using Outputs = Pack<Out, width>;
   // Shared memory for a step's outputs, and a line more that is read but not used.
-  using Spare = Outputs[rows * warp_size + 8];
+  using Spare = Outputs[rows * warp_size + 128 / PackBytes];
 
   // A run is `size` elements from `first` on, in whole steps.
   __device__ static Acc sum(const Strided<const In, 1>& x, int first, int size) {
     Acc total = 0;
 #pragma unroll 1
-    for (int at = first; at < first + size; at += step) {
-      Pack<In, width> packs[rows];
+    for (int at = first; at < first + size; at += summed_step) {
+      Pack<In, width> packs[summed_rows];
       load_rows(packs, x, at);
-      total += detail::pairwise_sum<rows * width>(
+      total += detail::pairwise_sum<summed_rows * width>(
           [&](int i) { return convert<Acc>(packs[i / width].at[i % width]); });
     }
     return warp_sum(total);
@@ -48,8 +51,9 @@ class Run {
       if (p.total == nullptr) {
         scan_step(p.kind, inputs, outputs, carry, total, [](int, Acc) {});
       } else {
+        const int last = count - 1 - at - threadIdx.x % warp_size * width;
         scan_step(p.kind, inputs, outputs, carry, total, [&](int i, Acc through) {
-          if (at + i == count - 1) *p.total = convert<Out>(through);
+          if (i == last) *p.total = convert<Out>(through);
         });
       }
       store(segment(p.y, at, step), outputs, spare);
@@ -57,7 +61,8 @@ class Run {
   }
 
  private:
-  // `total` is the sum of the run so far. `observe` sees each element's inclusive prefix.
+  // `total` is the sum of the run so far. `observe` sees each element's distance from the lane's
+  // first, and its inclusive prefix.
   template <class Observe>
   __device__ static void scan_step(ScanKind kind, const Pack<In, width> (&inputs)[rows],
                                    Outputs (&outputs)[rows], Acc carry, Acc& total,
@@ -74,7 +79,7 @@ class Run {
       for (int e = 0; e < width; ++e) {
         const Acc through = before + value[e];
         outputs[row].at[e] = convert<Out>(kind == ScanKind::inclusive ? through : shifted);
-        observe(row * pitch + threadIdx.x % warp_size * width + e, through);
+        observe(row * pitch + e, through);
         shifted = through;
       }
     }
@@ -95,19 +100,35 @@ class Run {
     return before;
   }
 
-  // The pack that starts `skip` elements into a pair of packs.
-  __device__ static Outputs straddling(const Outputs* pair, int skip) {
+  // Outputs that are not aligned leave in pieces of 16 bytes.
+  static constexpr int piece_width = 16 / sizeof(Out);
+  using Piece = Pack<Out, piece_width>;
+
+  // The piece that starts `skip` elements into a pair of them.
+  __device__ static Piece straddling(const Piece* pair, int skip) {
     using Words = Pack<std::uint32_t, 4>;
     const auto low = detail::bit_cast<Words>(pair[0]);
     const auto high = detail::bit_cast<Words>(pair[1]);
     const int bytes = skip * sizeof(Out);
+    // By value: a choice between two elements of an array would put it in local memory.
+    const auto pick = [&](int bit, std::uint32_t set, std::uint32_t clear) {
+      return (bytes & bit) != 0 ? set : clear;
+    };
     const auto word = [&](int i) { return i < 4 ? low.at[i] : high.at[i - 4]; };
-    const auto by_8 = [&](int i) { return (bytes & 8) != 0 ? word(i + 2) : word(i); };
-    const auto by_4 = [&](int i) { return (bytes & 4) != 0 ? by_8(i + 1) : by_8(i); };
+    const auto by_8 = [&](int i) { return pick(8, word(i + 2), word(i)); };
+    const auto by_4 = [&](int i) { return pick(4, by_8(i + 1), by_8(i)); };
     Words moved;
 #pragma unroll
     for (int i = 0; i < 4; ++i) moved.at[i] = __funnelshift_r(by_4(i), by_4(i + 1), bytes % 4 * 8);
-    return detail::bit_cast<Outputs>(moved);
+    return detail::bit_cast<Piece>(moved);
+  }
+
+  __device__ static void store_aligned(Out* address, const Outputs& pack) {
+    if constexpr (PackBytes == 32) {
+      ptx::store_wide(address, detail::bit_cast<Pack<std::uint32_t, 8>>(pack).at);
+    } else {
+      store_pack(address, pack);
+    }
   }
 
   // Outputs that are not aligned pass through `spare`, so that the stores still fill whole lines.
@@ -117,7 +138,7 @@ class Run {
     if (count == step && is_packed<width>(y)) {
 #pragma unroll
       for (int row = 0; row < rows; ++row)
-        store_pack(y.data + row * pitch + lane * width, outputs[row]);
+        store_aligned(y.data + row * pitch + lane * width, outputs[row]);
       return;
     }
     __syncwarp();
@@ -132,13 +153,14 @@ class Run {
     if (count < step || y.stride[0] != 1) return store_elements(0, count);
 
     const int head = -reinterpret_cast<std::uintptr_t>(y.data) % 128 / sizeof(Out);
-    const int tail = step - (step - head) % width;
+    const int tail = step - (step - head) % piece_width;
+    const auto* const pieces = reinterpret_cast<const Piece*>(spare);
     store_elements(0, head);
 #pragma unroll
-    for (int row = 0; row < rows; ++row) {
-      const int i = head + row * pitch + lane * width;
-      const Outputs pack = straddling(spare + i / width, head % width);
-      if (i < tail) store_pack(y.data + i, pack);
+    for (int row = 0; row < rows * width / piece_width; ++row) {
+      const int i = head + row * (warp_size * piece_width) + lane * piece_width;
+      const Piece piece = straddling(pieces + i / piece_width, head % piece_width);
+      if (i < tail) store_pack(y.data + i, piece);
     }
     store_elements(tail, step);
   }

@@ -8,5 +8,6 @@
 #include <kiln/options.hpp>
 #include <kiln/quantize.hpp>
 #include <kiln/scan.hpp>
+#include <kiln/self_check.hpp>
 #include <kiln/sum.hpp>
 #include <kiln/workspace.hpp>

@@ -23,10 +23,13 @@ struct Options {
 
 /// The answer of a kernel query such as `gemm_kernel`.
 struct Kernel {
-  std::string_view name;    ///< Also the name of the call's profiling region.
-  std::string_view reason;  ///< Why no backend takes the call; empty if one does.
+  std::string_view name;  ///< Also the name of the call's profiling region.
+  /// Why no backend takes the call, or which retired kernel this one stands in for; else empty.
+  std::string_view reason;
 
-  bool is_portable() const { return !reason.empty(); }
+  bool is_portable() const {
+    return !reason.empty() && (name.empty() || name.rfind("kiln::portable::", 0) == 0);
+  }
 };
 
 }  // namespace kiln

@@ -1,7 +1,7 @@
 #pragma once
 
 // The one place where the core names its backends. A device backend overloads `offer`, `launch`,
-// `workspace_bytes` and `borrow` on its execution space.
+// `workspace_bytes`, `borrow` and `self_check` on its execution space.
 
 #include <kiln/detail/generic_backend.hpp>
 
@@ -15,6 +15,7 @@
 namespace kiln::detail::backend {
 
 using device::borrow;
+using device::self_check;
 using device::workspace_bytes;
 
 // The kernel that a backend would run, or no name and the reason.

@@ -29,6 +29,12 @@ inline bool environment_forces_portable() {
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 
+// Empty unless the portable path is forced.
+inline std::string_view why_portable(const Options& options) {
+  if (options.path == Path::portable) return "Options::path forces it";
+  return environment_forces_portable() ? "KILN_FORCE_PORTABLE forces it" : "";
+}
+
 inline void check(const Options& options) {
   Checker("kiln::Options").require(options.team_size >= 0, "team_size is ", options.team_size);
 }
@@ -37,8 +43,7 @@ template <class Portable, class Exec, class Problem>
 Kernel choose(const Exec& exec, const Problem& problem, const Options& options) {
   check(problem);
   check(options);
-  if (options.path == Path::portable) return {Portable::name, "Options::path forces it"};
-  if (environment_forces_portable()) return {Portable::name, "KILN_FORCE_PORTABLE forces it"};
+  if (const auto reason = why_portable(options); !reason.empty()) return {Portable::name, reason};
   const Kernel offered = backend::offer(exec, problem);
   return offered.is_portable() ? Kernel{Portable::name, offered.reason} : offered;
 }

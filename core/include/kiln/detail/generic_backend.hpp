@@ -2,6 +2,7 @@
 
 // What an execution space without a backend gets: no kernels, and ordinary memory.
 
+#include <kiln/base/self_check_report.hpp>
 #include <kiln/detail/views.hpp>
 #include <kiln/options.hpp>
 #include <memory>
@@ -22,6 +23,11 @@ bool launch(const Exec& /*exec*/, const Problem& /*problem*/, Workspace* /*works
 template <class Exec, class Problem>
 std::size_t workspace_bytes(const Exec& /*exec*/, const Problem& /*problem*/) {
   return 0;
+}
+
+template <class Exec>
+SelfCheckReport self_check(const Exec& /*exec*/) {
+  return {};
 }
 
 template <class Exec>

@@ -6,4 +6,5 @@
 #include <kiln/cuda/gemm.hpp>
 #include <kiln/cuda/gemv.hpp>
 #include <kiln/cuda/scan.hpp>
+#include <kiln/cuda/self_check.hpp>
 #include <kiln/cuda/sum.hpp>

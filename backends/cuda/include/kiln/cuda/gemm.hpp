@@ -33,9 +33,11 @@ GemmShape gemm_shape(const GemmProblem<In, Out>& p) {
           sizeof(In),    gemm_operand(p.a), gemm_operand(transposed(p.b))};
 }
 
-namespace sm90 {
 template <class In, class Out>
 cudaError_t enqueue_gemm(const GemmProblem<In, Out>& problem, int variant, const Queue& queue);
+
+namespace sm90 {
+using cuda::enqueue_gemm;  // NOLINT(misc-unused-using-decls): applications may spell it so.
 }
 
 template <class In, class Out>
@@ -48,7 +50,7 @@ Choice choose(const GemmProblem<In, Out>& p, const Device& device) {
 template <class In, class Out>
 cudaError_t enqueue(const GemmProblem<In, Out>& p, const Choice& choice, const Queue& queue) {
   if constexpr (detail::is_16_bit<In>) {
-    return sm90::enqueue_gemm(p, choice.variant, queue);
+    return enqueue_gemm(p, choice.variant, queue);
   } else {
     return cudaErrorNotSupported;
   }

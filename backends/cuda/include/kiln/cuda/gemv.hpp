@@ -11,9 +11,10 @@ struct GemvShape {
   int value_alignment = 0;
   int scale_alignment = 0;  ///< The same; 0 too if a's scales are tiled and not aligned to 16.
   bool float_vector = false;
+  bool bfloat16_vector = false;
 };
 
-/// The variant is the number of 16-value blocks that a thread loads at once.
+/// The variant is the number of 16-value blocks that a thread loads at once, plus 8 on Blackwell.
 Choice select_gemv(const GemvShape& shape, const Device& device);
 
 template <int Rank, class T>
@@ -58,8 +59,10 @@ Choice choose(const WeightGemvProblem<In, Out>& p, const Device& device) {
   static_assert(detail::is_gemv_number<In>,
                 "kiln::cuda: gemv reads a vector of NVFP4, half, bfloat16 or float");
   GemvShape shape = gemv_shape(p.a, p.y);
-  if (row_alignment(p.x) < 16) shape.value_alignment = 0;
+  const int x_alignment = row_alignment(p.x);
+  shape.value_alignment = x_alignment < 16 ? 0 : std::min(shape.value_alignment, x_alignment);
   shape.float_vector = std::is_same_v<In, float>;
+  shape.bfloat16_vector = std::is_same_v<In, bfloat16>;
   return select_gemv(shape, device);
 }
 

@@ -10,21 +10,51 @@
 
 namespace kiln::cuda {
 
+/// The kernels that `self_check` tries, and can retire. Each stands for all of its configurations.
+enum class KernelId {
+  sum,
+  scan,
+  gemv_8_byte,
+  gemv_16_byte,
+  cholesky_registers,
+  cholesky_one_tile,
+  cholesky_blocked,
+  sm90_cholesky_tiles,
+  sm90_cholesky_fast_tiles,
+  sm90_gemm,
+  sm100_sum,
+  sm100_scan,
+  sm100_gemv_8_byte,
+  sm100_gemv_16_byte,
+  sm100_gemv_32_byte,
+  sm100_cholesky_tiles,
+  sm100_cholesky_fast_tiles,
+  sm100_gemm,
+};
+
+inline constexpr int kernel_count = static_cast<int>(KernelId::sm100_gemm) + 1;
+
+constexpr std::uint64_t bit_of(KernelId kernel) {
+  return std::uint64_t{1} << static_cast<int>(kernel);
+}
+
 /// All that a selector knows of a device.
 struct Device {
   int capability = 0;  ///< 90 for compute capability 9.0.
   int multiprocessors = 0;
+  std::uint64_t retired = 0;  ///< The bits of the kernels that have failed `self_check` on it.
 };
 
 cudaError_t current_device(Device& device);
 
-/// A selector's answer: a kernel, or the reason why there is none.
+/// A selector's answer: a kernel, or the reason why there is none. A kernel that stands in for a
+/// retired one has a reason too.
 struct Choice {
   std::string_view kernel;
   std::string_view reason;
   int variant = 0;  ///< Which configuration of the kernel, in the operation's own numbering.
 
-  explicit operator bool() const { return reason.empty(); }
+  explicit operator bool() const { return reason.empty() || !kernel.empty(); }
 };
 
 struct Status {

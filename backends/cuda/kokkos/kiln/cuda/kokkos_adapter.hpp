@@ -58,6 +58,14 @@ bool launch(const Kokkos::Cuda& exec, const Problem& problem, Workspace* workspa
   return status.code == kiln::cuda::Status::launched;
 }
 
+inline SelfCheckReport self_check(const Kokkos::Cuda& exec) {
+  const OnDevice scope(exec);
+  SelfCheckReport report;
+  const kiln::cuda::Status status = kiln::cuda::self_check(exec.cuda_stream(), report);
+  if (status.code == kiln::cuda::Status::failed) throw std::runtime_error(status.message);
+  return report;
+}
+
 inline std::shared_ptr<void> borrow(const Kokkos::Cuda& exec, Workspace* workspace,
                                     Workspace::Part part, std::size_t bytes) {
   const OnDevice scope(exec);

@@ -2,13 +2,13 @@
 
 // The ring of shared-memory stages, and the threads that fill it.
 
-#include "gemm/sm90_arguments.hpp"
+#include "gemm/arguments.hpp"
 #include "ptx/load.cuh"
 #include "ptx/overlap.cuh"
 #include "ptx/tma.cuh"
 #include "runtime/kernel.cuh"
 
-namespace kiln::cuda::sm90 {
+namespace kiln::cuda::gemm {
 
 struct StageBarriers {
   ptx::Barrier full, empty;
@@ -26,6 +26,7 @@ class Ring {
         stage_bytes_(pipeline.stage_bytes) {}
 
   __device__ std::uint32_t address() const { return address_; }
+  __device__ std::uint32_t parity() const { return parity_; }
   __device__ StageBarriers& barriers() const {
     return *static_cast<StageBarriers*>(__cvta_shared_to_generic(barriers_));
   }
@@ -43,6 +44,12 @@ class Ring {
     parity_ ^= 1;
   }
 
+  // Until every stage has been released.
+  __device__ void wait_for_a_lap(const Pipeline& pipeline) {
+#pragma unroll 1
+    for (int stage = 0; stage < pipeline.stages; ++stage, advance()) wait_until_empty();
+  }
+
  private:
   std::uint32_t first_, end_, start_, stage_bytes_;
   std::uint32_t barriers_ = first_, address_ = start_, parity_ = 0;
@@ -57,7 +64,7 @@ class Panel {
     const int rows = min(tile_rows, remaining);
     // Tested on `remaining`, because ptxas 13.0 can miscompile `==` on a clamped value.
     map_ = across_ || remaining >= tile_rows ? &source.whole : &source.edge;
-    boxes_ = across_ ? (rows + slab_rows - 1) / slab_rows : 1;
+    boxes_ = across_ ? (rows + square_rows - 1) / square_rows : 1;
     bytes_ = boxes_ * (across_ ? square_bytes : rows * line_bytes);
   }
 
@@ -70,7 +77,7 @@ class Panel {
     if (!across_) return visit(0, ptx::Box{map_, k_, row_});
 #pragma unroll 1
     for (int i = 0; i < boxes_; ++i)
-      visit(i * square_bytes, ptx::Box{map_, row_ + i * slab_rows, k_});
+      visit(i * square_bytes, ptx::Box{map_, row_ + i * square_rows, k_});
   }
 
  private:
@@ -88,35 +95,6 @@ struct Place {
       : rank(blockIdx.x & (schedule.cluster() - 1)),
         first_job(blockIdx.x >> schedule.cluster() / 2),
         clusters(gridDim.x >> schedule.cluster() / 2) {}
-};
-
-// A consumer warp hands a stage back to its own block and to those that will load into it. Lane 0
-// tells the first, and lanes 1 and 2 the partners for the two operands.
-class Releaser {
- public:
-  __device__ Releaser(const GemmArguments& g, int rank) {
-    const int lane = threadIdx.x % warp_size;
-    const int to_partner = lane == 1   ? g.sources[0].to_partner
-                           : lane == 2 ? g.sources[1].to_partner
-                                       : 0;
-    block_ = rank ^ to_partner;
-    turns_ = lane == 0 ? 0b11 : to_partner == 0 ? 0 : block_ > rank ? 0b10 : 0b01;
-  }
-
-  __device__ void release(const Ring& ring, bool wanted = true) const {
-    ring.barriers().empty.arrive_in(block_, wanted && (turns_ >> ring.turn() & 1) != 0);
-  }
-
-  // How many blocks hand such a stage back to this one.
-  static __device__ int senders(const GemmArguments& g, int rank, int turn) {
-    int count = 1;
-    for (const Source& source : g.sources)
-      count += source.to_partner != 0 && ((rank & source.to_partner) != 0) == (turn == 1) ? 1 : 0;
-    return count;
-  }
-
- private:
-  int block_, turns_;
 };
 
 template <bool ReadOnce, bool Shared>
@@ -144,6 +122,13 @@ inline __device__ void prefetch_panel(Panel panel, int steps, bool across) {
     panel.for_each_box([](int, const ptx::Box& box) { ptx::prefetch_box(box); });
 }
 
+inline __device__ void prefetch_maps(const GemmArguments& g) {
+  for (const Source& source : g.sources) {
+    ptx::prefetch_map(source.whole);
+    ptx::prefetch_map(source.edge);
+  }
+}
+
 // A short product would otherwise wait for DRAM each time it goes round the ring.
 inline __device__ void prefetch_small_operands(const GemmArguments& g, unsigned threads) {
   for (const Source& source : g.sources) {
@@ -156,12 +141,12 @@ inline __device__ void prefetch_small_operands(const GemmArguments& g, unsigned 
 }
 
 // Each operand has a thread to itself: one thread for both is slower than a narrow tile's products.
-inline __device__ void produce(const GemmArguments& g, int side, int tile_rows,
-                               std::uint32_t shared) {
+template <bool InClusters>
+__device__ void produce(const GemmArguments& g, int side, int tile_rows, std::uint32_t shared) {
   const Source& source = g.sources[side];
   const Place place(g.schedule);
   const int partner = place.rank ^ source.to_partner;
-  const bool is_shared = source.to_partner != 0;
+  const bool is_shared = InClusters && source.to_partner != 0;
   Ring ring(shared, g.pipeline, side * g.pipeline.left_bytes);
   for (int job = place.first_job; job < g.schedule.jobs(); job += place.clusters) {
     const GemmTask task = g.schedule.task(job, place.rank);
@@ -170,7 +155,7 @@ inline __device__ void produce(const GemmArguments& g, int side, int tile_rows,
                       tile_rows, task.first_step);
     if (job == place.first_job) {
       prefetch_panel(panel, min(source.ahead, task.steps), source.across);
-      if (g.schedule.cluster() > 1) ptx::wait_for_cluster();
+      if (InClusters && g.schedule.cluster() > 1) ptx::wait_for_cluster();
       ptx::take_turn();
     }
     if (source.read_once) {
@@ -182,9 +167,7 @@ inline __device__ void produce(const GemmArguments& g, int side, int tile_rows,
     }
   }
   // A block must outlive the arrivals that its neighbours send it.
-  if (!is_shared) return;
-#pragma unroll 1
-  for (int stage = 0; stage < g.pipeline.stages; ++stage, ring.advance()) ring.wait_until_empty();
+  if (is_shared) ring.wait_for_a_lap(g.pipeline);
 }
 
-}  // namespace kiln::cuda::sm90
+}  // namespace kiln::cuda::gemm

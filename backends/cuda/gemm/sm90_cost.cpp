@@ -1,12 +1,12 @@
 // Estimates a tiling's time in cycles. The constants are fitted to the times of some 2,000 tilings
 // of 40 shapes on an H100; on those shapes the cheapest is on average within 2% of the fastest.
 
-#include "gemm/cost.hpp"
-
 #include <cmath>
 #include <limits>
 
-namespace kiln::cuda {
+#include "gemm/cost.hpp"
+
+namespace kiln::cuda::sm90 {
 namespace {
 
 using detail::ceil_div;
@@ -57,7 +57,7 @@ struct Side {
   Index patches() const { return ceil_div(rows, Index{tile} * patch); }
   double lines() const {
     const Index used = std::min<Index>(rows, tile);
-    return static_cast<double>(across ? ceil_div(used, sm90::slab_rows) * sm90::slab_rows : used);
+    return static_cast<double>(across ? ceil_div(used, square_rows) * square_rows : used);
   }
   double requests() const { return lines() * (unaligned ? 2 : 1); }
 };
@@ -66,8 +66,8 @@ class Estimate {
  public:
   Estimate(const Side& a, const Side& b, Index k, const Tiling& tiling, int multiprocessors)
       : left_(tiling.swapped ? b : a), right_(tiling.swapped ? a : b), k_(k) {
-    left_.tile = sm90::gemm_configs[tiling.config].rows();
-    right_.tile = sm90::gemm_configs[tiling.config].columns;
+    left_.tile = tiling.rows();
+    right_.tile = tiling.columns();
     left_.patch = tiling.patch_rows();
     right_.patch = tiling.patch_columns();
     cluster_ = left_.patch * right_.patch;
@@ -77,10 +77,8 @@ class Estimate {
 
   bool fits_one_wave() const { return patches_ <= clusters_; }
 
-  // As many as fit one wave, with two steps each at least.
   int most_splits() const {
-    const Index fitting = gemm_scratch_share / Index{sizeof(float)} / (left_.rows * right_.rows);
-    return static_cast<int>(std::min({clusters_ / patches_, k_ / gemm_step / 2, fitting}));
+    return cuda::most_splits(clusters_ / patches_, left_.rows * right_.rows, k_);
   }
 
   double cycles(int splits) const {
@@ -128,7 +126,7 @@ Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multipr
   const Side b(plan.b, shape.b);
   Tiling best;
   double lowest = std::numeric_limits<double>::infinity();
-  for (Tiling tiling : unsplit_tilings()) {
+  for (Tiling tiling : unsplit_tilings(90)) {
     if (!plan.allows(tiling)) continue;
     const Estimate estimate(a, b, shape.k, tiling, multiprocessors);
     // Over several waves, the multiprocessors that fours leave idle cost more than they save.
@@ -146,4 +144,4 @@ Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multipr
   return best;
 }
 
-}  // namespace kiln::cuda
+}  // namespace kiln::cuda::sm90

@@ -1,0 +1,74 @@
+// Known answers for Cholesky: the factor of L·Lᵀ, for a well-conditioned L whose entries use every
+// bit.
+
+#include <numeric>
+
+#include "check/trials.hpp"
+
+namespace kiln::cuda::check {
+namespace {
+
+constexpr Index batch = 2;
+
+// Relative to the largest entry of its kind. A float product that lost its low words would exceed
+// the first.
+constexpr double float_tolerance = 1e-5;
+constexpr double fast_tolerance = 4e-3;
+constexpr double double_tolerance = 1e-13;
+
+class Factors {
+ public:
+  explicit Factors(Index n)
+      : n_(n), largest_(0.5 / std::sqrt(n)), l_(batch * n * n), a_(l_.size()) {
+    constexpr int steps = 1000000007;
+    for (Index row = 0; row < batch * n; ++row) {
+      const Index i = row % n;
+      double* const own = &l_[row * n];
+      for (Index j = 0; j < i; ++j)
+        own[j] = largest_ * (2.0 * scattered(row * n + j, steps) / steps - 1);
+      own[i] = 1;
+      for (Index j = 0; j <= i; ++j)
+        a_[row * n + j] = std::inner_product(own, own + j + 1, &l_[(row - i + j) * n], 0.0);
+    }
+  }
+
+  // In both layouts, because batch-fastest matrices pass through kernels of their own.
+  template <class T>
+  void try_as(Trials& trials, Accuracy accuracy, double tolerance) const {
+    for (const bool batch_fastest : {false, true}) {
+      const Answer l = trials.expect(std::vector<T>(l_.begin(), l_.end()), [&](Index at) {
+        return tolerance * (at / n_ % n_ == at % n_ ? 1 : largest_);
+      });
+      const Answer info = trials.expect(std::vector<int>(batch));
+      std::vector<T> a(a_.size());
+      Strided<T, 3> input = row_major(a.data(), batch, n_, n_);
+      if (batch_fastest) input = {a.data(), {batch, n_, n_}, {1, batch, batch * n_}};
+      for (Index at = 0; at < input.size(); ++at)
+        input(at / n_ / n_, at / n_ % n_, at % n_) = static_cast<T>(a_[at]);
+      input.data = trials.upload(a);
+      trials.run(CholeskyProblem<T>{input, row_major(static_cast<T*>(l.memory), batch, n_, n_),
+                                    row_major(static_cast<int*>(info.memory), batch),
+                                    Triangle::lower, OtherTriangle::zero, accuracy},
+                 {info, l});
+      trials.release();
+    }
+  }
+
+ private:
+  Index n_;
+  double largest_;  // Off the diagonal.
+  std::vector<double> l_, a_;
+};
+
+}  // namespace
+
+void try_cholesky(Trials& trials) {
+  for (const Index n : {3, 7, 11, 15, 23, 31, 45, 62, 90, 125, 520}) {
+    const Factors factors(n);
+    factors.try_as<float>(trials, Accuracy::full, float_tolerance);
+    factors.try_as<float>(trials, Accuracy::fast, fast_tolerance);
+    factors.try_as<double>(trials, Accuracy::full, double_tolerance);
+  }
+}
+
+}  // namespace kiln::cuda::check

@@ -1,0 +1,141 @@
+// The tile kernel on Blackwell, with the fp32 products on tcgen05. The first band's warp also
+// issues them, one sum ahead of the one that all the bands subtract.
+
+#include "cholesky/double_product.cuh"
+#include "cholesky/half_image.cuh"
+#include "runtime/accumulators.cuh"
+
+namespace kiln::cuda::sm100 {
+namespace {
+
+// Warps w and w + 4 reach the same 32 lanes of tensor memory, so their bands are neighbours in an
+// image. A sum's panels of columns come out in that order too.
+__device__ constexpr int place_of(int band) { return band % 4 * 2 + band / 4; }
+__device__ constexpr int band_at(int place) { return place % 2 * 4 + place / 2; }
+
+// With two `Words`, three products give fp32's accuracy. The tensor cores truncate each time they
+// accumulate, so the large product starts afresh for every tile, and the two small ones have a sum
+// of their own. With one, a single sum takes everything.
+template <int Words>
+struct TensorProduct : HalfImage<Words> {
+  using Image = HalfImage<Words>;
+  using Stages = RingCursor<Image::stages>;
+  static constexpr int columns = 2 * Words * tile_size;
+
+  struct State : Accumulators<columns> {
+    __device__ void open() {
+      if (issues()) Accumulators<columns>::open(band_threads);
+    }
+  };
+
+  struct Cursor {
+    State& state;
+    Filler<columns> filler{state};
+    Drainer<columns> drainer{state};
+
+    explicit __device__ Cursor(State& shared) : state(shared) {}
+    __device__ void close() {
+      if (issues()) filler.close();
+    }
+    // It lies between the two accumulators.
+    __device__ std::uint32_t small_sum() const { return state.address + tile_size; }
+  };
+
+  static __device__ void put(char* image, unsigned panel, const Panel<float>& x) {
+    Image::put_at(image, panel, place_of(band_index()), x);
+  }
+
+  template <class Prepare>
+  static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
+                                                  Stages& ring, typename Image::Storage&,
+                                                  Cursor& cursor, int tiles, bool diagonal) {
+    const int sums = Words == 2 ? tiles : 1;
+    const int chunks = (Words == 2 ? 1 : tiles) * image_chunks<TensorProduct>;
+    if (issues()) {
+      cursor.filler.wait_for_both();  // The small sum is drained with the last large one.
+      issue_sum(ring, cursor, chunks, diagonal, false);
+    } else {
+      ring.skip(sums * chunks);
+    }
+    prepare();
+#pragma unroll 1
+    for (int sum = 1; sum <= sums; ++sum) {
+      if (sum < sums && issues()) issue_sum(ring, cursor, chunks, diagonal, true);
+      subtract_sum(band, cursor.drainer.take());
+      if (Words == 2 && sum == sums)
+        subtract_sum(band, cursor.small_sum() + (cursor.drainer.first_lane() << 16));
+      cursor.drainer.give_back();
+    }
+  }
+
+ private:
+  static __device__ bool issues() { return band_index() == 0; }
+
+  // sum (+)= left·aboveᵀ, over the words of a chunk that start at these addresses.
+  static __device__ void multiply(std::uint32_t sum, std::uint32_t left, std::uint32_t above,
+                                  bool accumulate) {
+    const auto describe = [](std::uint32_t words, int panel) {
+      return tcgen05::describe_squares(words + panel * Image::panel_bytes, Image::column_bytes,
+                                       Image::square_bytes);
+    };
+#pragma unroll
+    for (int panel = 0; panel < Image::chunk_panels; ++panel) {
+      tcgen05::mma(sum, describe(left, panel), describe(above, panel),
+                   tcgen05::describe_product(tcgen05::Operands::half, tile_size),
+                   accumulate || panel > 0);
+    }
+  }
+
+  static __device__ __forceinline__ void issue_sum(Stages& ring, Cursor& cursor, int chunks,
+                                                   bool diagonal, bool continues) {
+    const std::uint32_t large = cursor.filler.take();
+    const std::uint32_t small = cursor.small_sum();
+#pragma unroll 1
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+      const std::uint32_t left = ptx::shared_address(ring.take());
+      const std::uint32_t above = diagonal ? left : left + chunk_bytes;
+      tcgen05::fence_after_sync();
+      issue_from_one_lane([&] {
+        multiply(large, left, above, chunk > 0);
+        if constexpr (Words == 2) {
+          multiply(small, left + Image::low_words, above, chunk > 0 || continues);
+          multiply(small, left, above + Image::low_words, true);
+        }
+        tcgen05::commit(ring.release_but_for_one());
+      });
+    }
+    cursor.filler.pass_on();
+  }
+
+  // `lanes` are the 32 that this warp reaches, and its band is one half of them.
+  static __device__ __forceinline__ void subtract_sum(TileBand<float>& band, std::uint32_t lanes) {
+    const std::uint32_t own = lanes + (band_index() / 4 * band_size << 16);
+#pragma unroll
+    for (int first = 0; first < tile_size; first += 64) {
+      float sum[32];
+      tcgen05::load_squares(sum, own + first);
+#pragma unroll
+      for (int i = 0; i < 32; ++i) {
+        const int block = 2 * band_at(first / band_size + i / 8) + i / 4 % 2;
+        band.block[block].square[i / 2 % 2].at[i % 2] -= sum[i];
+      }
+    }
+  }
+};
+
+struct Fp64Product : DoubleProduct {};
+
+}  // namespace
+
+cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* scratch,
+                         const Queue& queue) {
+  return p.accuracy == Accuracy::fast ? start_tiles<TensorProduct<1>>(p, copied, scratch, queue)
+                                      : start_tiles<TensorProduct<2>>(p, copied, scratch, queue);
+}
+
+cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
+                         const Queue& queue) {
+  return start_tiles<Fp64Product>(p, copied, scratch, queue);
+}
+
+}  // namespace kiln::cuda::sm100

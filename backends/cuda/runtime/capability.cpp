@@ -1,0 +1,17 @@
+// In a file of its own, so that a test program can link another in its place.
+
+#include "runtime/device.hpp"
+#include "runtime/try.hpp"
+
+namespace kiln::cuda {
+
+cudaError_t read_capability(int ordinal, int& capability) {
+  int major = 0;
+  int minor = 0;
+  KILN_TRY(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
+  KILN_TRY(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
+  capability = 10 * major + minor;
+  return cudaSuccess;
+}
+
+}  // namespace kiln::cuda

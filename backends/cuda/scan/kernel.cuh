@@ -1,0 +1,220 @@
+#pragma once
+
+// One launch, with a block on each multiprocessor. A block keeps a ring of tiles,
+// and its warps play four roles: one fetches tiles, eight sum them and publish the totals, one
+// looks back for the sum of the earlier tiles, and eight scan. A tile waits for its carry while
+// later ones arrive, so the memory never idles.
+//
+// A tile that is not copied is read twice from global memory, in the same order. A `Config` has:
+//   pack_bytes       the size of a lane's stores, which sets the order of additions
+//   copies           whether tiles are copied to shared memory, or only prefetched into L2
+//   small_tile_bytes for a short x
+
+#include <kiln/cuda/scan.hpp>
+
+#include "ptx/load.cuh"
+#include "ptx/overlap.cuh"
+#include "ptx/roles.cuh"
+#include "ptx/tma.cuh"
+#include "runtime/turn.cuh"
+#include "scan/look_back.cuh"
+#include "scan/run.cuh"
+
+namespace kiln::cuda::scan {
+
+inline constexpr int runs = 8;  // To a tile.
+inline constexpr int threads = (2 * runs + 2) * warp_size;
+inline constexpr int stages = 6;
+inline constexpr int copies_in_flight = 3;
+inline constexpr int large_tile_bytes = 32 << 10;
+inline constexpr int buffer_bytes = large_tile_bytes + 128;  // A copy starts and ends on 16 bytes.
+
+struct Plan {
+  int tile_bytes;
+  unsigned tiles;
+  bool copies;
+  bool spares_cache;  // Whether L2 should drop x first, because that lets y stay there.
+};
+
+// Smaller tiles spread a short x over more multiprocessors. Their size sets the order of additions,
+// so it depends on the size of x alone.
+template <class Config>
+Plan plan_for(Index bytes, bool contiguous, const Device& device) {
+  const int tile_bytes = bytes <= 2 << 20 ? Config::small_tile_bytes : large_tile_bytes;
+  // These devices have machine code with bulk copies here, and room for the ring.
+  const bool copies =
+      Config::copies && contiguous && (device.capability == 90 || device.capability == 100);
+  const auto tiles = static_cast<unsigned>(std::max<Index>(1, ceil_div(bytes, tile_bytes)));
+  return {tile_bytes, tiles, copies, bytes <= 32 << 20};
+}
+
+template <class Acc>
+struct Stage {
+  ptx::Barrier loaded, summed, freed;
+  Ticket ticket;
+  Acc carry;
+  Acc run_sum[runs];
+};
+
+using Turn = cuda::Turn<stages>;
+
+// Where each tile of x is read from.
+template <class In>
+struct Source {
+  Strided<const In, 1> x;
+  Plan plan;
+  char* buffers;  // Null if nothing is copied.
+
+  __device__ Index tile_size() const { return plan.tile_bytes / sizeof(In); }
+
+  __device__ Strided<const In, 1> in_memory(unsigned tile) const {
+    return segment(x, tile * tile_size(), tile_size());
+  }
+
+  __device__ Strided<const In, 1> fetched(unsigned tile, int stage) const {
+    auto part = in_memory(tile);
+    if (is_copied(tile)) part.data = reinterpret_cast<const In*>(buffer(stage) + offset());
+    return part;
+  }
+
+  __device__ void prefetch(unsigned tile) const {
+    const auto part = in_memory(tile);
+    if (x.stride[0] == 1) ptx::prefetch_bytes(part.data, part.size() * sizeof(In));
+  }
+
+  __device__ void fetch([[maybe_unused]] unsigned tile, [[maybe_unused]] int stage,
+                        ptx::Barrier& loaded) const {
+#if __CUDA_ARCH__ >= 900
+    if (is_copied(tile)) {
+      const int bytes = plan.tile_bytes + (offset() == 0 ? 0 : 16);
+      const auto* first = reinterpret_cast<const char*>(in_memory(tile).data);
+      loaded.arrive_expecting(bytes);
+      if (plan.spares_cache) return loaded.load_bytes_once(buffer(stage), first - offset(), bytes);
+      return loaded.load_bytes(buffer(stage), first - offset(), bytes);
+    }
+#endif
+    loaded.arrive();
+  }
+
+ private:
+  __device__ int offset() const { return reinterpret_cast<std::uintptr_t>(x.data) % 16; }
+  __device__ char* buffer(int stage) const { return buffers + stage * buffer_bytes; }
+
+  // A copy must not reach outside x.
+  __device__ bool is_copied(unsigned tile) const {
+    const Index end = (tile + 1) * tile_size();
+    constexpr Index margin = 16 / sizeof(In);
+    return buffers != nullptr &&
+           (offset() == 0 ? end <= x.size() : tile > 0 && end + margin <= x.size());
+  }
+};
+
+template <class Config, class In, class Acc>
+__device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* flags) {
+  const Plan& plan = source.plan;
+  Turn oldest;
+  int in_flight = 0;
+  for (Turn turn;; turn.advance()) {
+    if (in_flight < copies_in_flight) {
+      ++in_flight;
+    } else {
+      ring[oldest.stage].loaded.wait(oldest.parity);
+      oldest.advance();
+    }
+    Stage<Acc>& stage = ring[turn.stage];
+    stage.freed.wait(turn.parity ^ 1);
+    const Ticket ticket = take_ticket(flags, plan.tiles);
+    stage.ticket = ticket;
+    if (ticket.tile >= plan.tiles) return stage.loaded.arrive();
+    if constexpr (!Config::copies) source.prefetch(ticket.tile);
+    source.fetch(ticket.tile, turn.stage, stage.loaded);
+  }
+}
+
+template <class Config, class In, class Out>
+__global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p, Flags* flags,
+                                                          Plan plan) {
+  using Acc = Accumulator<Out>;
+  using WarpRun = Run<In, Out, Config::pack_bytes>;
+  static_assert(Config::small_tile_bytes % (runs * WarpRun::summed_step * sizeof(In)) == 0);
+  __shared__ Stage<Acc> ring[stages];
+  __shared__ typename WarpRun::Spare spare[runs];
+  const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
+  const bool leads = threadIdx.x % warp_size == 0;
+
+  if (threadIdx.x < stages) {
+    ring[threadIdx.x].loaded.init(1);
+    ring[threadIdx.x].summed.init(2);
+    ring[threadIdx.x].freed.init(threads - warp_size);
+  }
+  Source<In> source{p.x, plan, nullptr};
+  const int run_size = plan.tile_bytes / (runs * sizeof(In));
+#if __CUDA_ARCH__ >= 900
+  extern __shared__ __align__(128) char buffers[];
+  if (Config::copies && plan.copies) source.buffers = buffers;
+  if (threadIdx.x < stages) ptx::publish_barriers();
+#endif
+  if (threadIdx.x == warp_size) source.prefetch(blockIdx.x);
+  __syncthreads();
+  ptx::take_turn();
+
+  const auto for_each_tile = [&](const auto& body) {
+    for (Turn turn;; turn.advance()) {
+      Stage<Acc>& stage = ring[turn.stage];
+      stage.loaded.wait(turn.parity);
+      const Ticket ticket = stage.ticket;
+      if (ticket.tile >= plan.tiles) return;
+      body(stage, turn, ticket);
+      stage.freed.arrive();
+    }
+  };
+
+  if (warp < runs) {
+    for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
+      stage.summed.wait(turn.parity);
+      Acc in_tile = 0;
+      for (int earlier = 0; earlier < warp; ++earlier) in_tile += stage.run_sum[earlier];
+      WarpRun::scan({p.kind, source.fetched(ticket.tile, turn.stage),
+                     segment(p.y, ticket.tile * source.tile_size(), source.tile_size()),
+                     ticket.tile == plan.tiles - 1 ? p.total : nullptr},
+                    warp * run_size, run_size, stage.carry + in_tile, spare[warp]);
+    });
+  } else if (warp < 2 * runs) {
+    for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
+      const int run = warp - runs;
+      const Acc sum =
+          WarpRun::sum(source.fetched(ticket.tile, turn.stage), run * run_size, run_size);
+      if (leads) stage.run_sum[run] = sum;
+      ptx::sync(1, runs * warp_size);
+      if (run != 0 || !leads) return;
+      const Acc total = detail::pairwise_sum<runs>([&](int i) { return stage.run_sum[i]; });
+      Slot<Acc>::of(flags, ticket.tile).write(total, ticket.tag);
+      stage.summed.arrive();
+    });
+  } else if (warp == 2 * runs) {
+    LookBack<Acc> look_back(flags);
+    for_each_tile([&](Stage<Acc>& stage, Turn, Ticket ticket) {
+      const Acc carry = look_back.sum_before(ticket);
+      if (!leads) return;
+      stage.carry = carry;
+      stage.summed.arrive();
+    });
+  } else if (leads) {
+    fetch_tiles<Config>(source, ring, flags);
+  }
+}
+
+template <class Config, class In, class Out>
+cudaError_t start_scan(const ScanProblem<In, Out>& problem, const Queue& queue) {
+  const Plan plan =
+      plan_for<Config>(problem.x.size() * sizeof(In), problem.x.stride[0] == 1, queue.device);
+  std::shared_ptr<void> flags;
+  KILN_TRY(borrow_slots<Accumulator<Out>>(queue, plan.tiles, flags));
+  const Index blocks = std::min<Index>(plan.tiles, queue.device.multiprocessors);
+  const std::size_t shared_bytes = plan.copies ? stages * buffer_bytes : 0;
+  if (plan.copies) KILN_TRY(allow_shared(scan_kernel<Config, In, Out>, shared_bytes));
+  return start(scan_kernel<Config, In, Out>, {blocks, threads, shared_bytes, true}, queue.stream,
+               problem, static_cast<Flags*>(flags.get()), plan);
+}
+
+}  // namespace kiln::cuda::scan

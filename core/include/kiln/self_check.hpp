@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kiln/base/self_check_report.hpp>
+#include <kiln/detail/dispatch.hpp>
+
+namespace kiln {
+
+/// Runs known answers through every hand-written kernel for the device of `exec`, waits for `exec`,
+/// and reports. A kernel that answers wrongly or cannot start is retired on that device until the
+/// process ends: later calls take the next kernel or the portable path, and the kernel queries say
+/// why. Nothing runs if the portable path is forced. Throws if a kernel traps or memory runs out.
+template <class Exec>
+SelfCheckReport self_check(const Exec& exec, const Options& options = {}) {
+  static_assert(detail::is_instance<Exec>,
+                "kiln::self_check: exec must be an execution space instance");
+  detail::check(options);
+  const detail::Region region("kiln::self_check");
+  SelfCheckReport report;
+  if (detail::why_portable(options).empty()) report = detail::backend::self_check(exec);
+  detail::fence(exec, "kiln::self_check");
+  return report;
+}
+
+}  // namespace kiln

@@ -1,0 +1,34 @@
+#include "cases/fixture.hpp"
+
+namespace kiln::support {
+namespace {
+
+KILN_SUITE(SelfCheck, OnTarget);
+
+TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
+  const SelfCheckReport report = target().self_check();
+  EXPECT_TRUE(report.passed()) << report;
+  EXPECT_EQ(report.kernels.empty(), !target().uses_handwritten_kernels());
+  if (report.kernels.empty()) return;
+
+  std::vector<std::string> expected{"sum",
+                                    "scan",
+                                    "gemv_8_byte",
+                                    "gemv_16_byte",
+                                    "cholesky_registers",
+                                    "cholesky_one_tile",
+                                    "cholesky_blocked"};
+  const std::string own = "sm" + std::to_string(target().capability()) + "::";
+  for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles"}) {
+    if (has_tensor_kernels()) expected.push_back(own + name);
+  }
+  for (const char* name : {"sum", "scan", "gemv_8_byte", "gemv_16_byte", "gemv_32_byte"}) {
+    if (is_blackwell()) expected.push_back(own + name);
+  }
+  const std::string text = testing::PrintToString(report);
+  for (const std::string& name : expected)
+    EXPECT_NE(text.find("kiln::cuda::" + name + ": passed\n"), std::string::npos) << name;
+}
+
+}  // namespace
+}  // namespace kiln::support

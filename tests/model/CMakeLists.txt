@@ -1,0 +1,37 @@
+# The sm_100a kernels, compiled for an H100 with the headers in ptx/ in place of the library's.
+# Objects go into a program before a library's, so these stand in for the real kernels there.
+
+function(kiln_modelled_kernels name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;BEFORE")
+  add_library(${name} OBJECT ${arg_SOURCES})
+  target_include_directories(${name} PRIVATE ${arg_BEFORE} . .. ${backend_dir} ${backend_dir}/include)
+  target_link_libraries(${name} PUBLIC Kiln::base CUDA::cudart)
+  kiln_compile_settings(${name})
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90a-real)
+endfunction()
+
+set(planted_dir ${CMAKE_CURRENT_BINARY_DIR}/planted)
+include(Plant.cmake)
+
+kiln_modelled_kernels(kiln_model_vectors
+  SOURCES ${backend_dir}/gemv/sm100.cu ${backend_dir}/scan/sm100.cu ${backend_dir}/sum/sm100.cu)
+kiln_modelled_kernels(kiln_model_tensors
+  SOURCES ${backend_dir}/cholesky/sm100.cu ${backend_dir}/gemm/sm100.cu)
+kiln_modelled_kernels(kiln_planted_tensors
+  SOURCES ${planted_dir}/cholesky/sm100.cu ${planted_dir}/gemm/sm100.cu BEFORE ${planted_dir})
+
+kiln_case_library(kiln_model_host SOURCES host.cpp listener.cpp LINK Kiln::cuda)
+kiln_case_library(kiln_retirement_cases SOURCES retirement.cpp LINK Kiln::cuda)
+set(model kiln_model_host kiln_model_vectors kiln_model_tensors)
+
+kiln_test_program(kiln_model_tests
+  SOURCES targets.cpp
+  LINK ${model} kiln_cases kiln_cuda_cases kiln_retirement_cases kiln_cuda_target GTest::gtest_main)
+kiln_test_program(kiln_planted_tests
+  SOURCES planted.cpp targets.cpp
+  LINK kiln_model_host kiln_planted_tensors kiln_cuda_cases kiln_cuda_target)
+if(KILN_HAS_KOKKOS AND Kokkos_ENABLE_CUDA)
+  kiln_test_program(kiln_kokkos_model_tests
+    SOURCES ../kokkos/main.cpp kokkos_targets.cpp
+    LINK ${model} kiln_retirement_cases kiln_kokkos_target)
+endif()

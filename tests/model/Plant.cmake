@@ -1,0 +1,47 @@
+# Copies the kernels on tensor memory into ${planted_dir}, with faults that `model::plant` switches on.
+
+# In the fault's text, PLANTED(name) is true while that fault is on.
+function(kiln_plant file right faulty)
+  if(NOT DEFINED "text_${file}")
+    file(READ ${backend_dir}/${file} "text_${file}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${backend_dir}/${file})
+    set(planted_files ${planted_files} ${file} PARENT_SCOPE)
+  endif()
+  string(FIND "${text_${file}}" "${right}" at)
+  if(at EQUAL -1)
+    message(FATAL_ERROR "${file} no longer has \"${right}\"; update tests/model/Plant.cmake.")
+  endif()
+  string(REPLACE "PLANTED(" "model::planted(model::Fault::" faulty "${faulty}")
+  string(REPLACE "RIGHT" "${right}" faulty "${faulty}")
+  string(REPLACE "${right}" "${faulty}" text "${text_${file}}")
+  set("text_${file}" "${text}" PARENT_SCOPE)
+endfunction()
+
+# 128 bytes become 64.
+kiln_plant(gemm/sm100.cu "tcgen05::describe_lines(stage, g.sources[0].across, k)"
+           "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
+kiln_plant(gemm/sm100.cu "product_for(g, config, task)" "RIGHT ^ (PLANTED(half_sums) ? 16 : 0)")
+kiln_plant(gemm/sm100.cu "wait_as_warp(ring.barriers().full" "if (!PLANTED(no_wait_for_operands)) RIGHT")
+kiln_plant(gemm/sm100.cu "ring.parity()" "RIGHT ^ PLANTED(wrong_operand_phase)")
+kiln_plant(gemm/sm100.cu "tcgen05::commit(ring.barriers().empty)"
+           "PLANTED(early_release) ? ring.barriers().empty.arrive() : RIGHT")
+
+# No swizzle becomes one of 32 bytes.
+kiln_plant(cholesky/sm100.cu "describe(above, panel)" "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
+
+set(both runtime/accumulators.cuh)
+kiln_plant(${both} "wait_as_warp(both_.filled" "if (!PLANTED(no_wait_until_filled)) RIGHT")
+kiln_plant(${both} "wait_until_drained(turn_)" "if (!PLANTED(no_wait_until_drained)) RIGHT")
+kiln_plant(${both} "turn_.parity" "RIGHT ^ PLANTED(wrong_filled_phase)")
+kiln_plant(${both} "turn.parity" "RIGHT ^ PLANTED(wrong_drained_phase)")
+kiln_plant(${both} "tcgen05::fence_after_sync()" "if (!PLANTED(no_fence_after)) RIGHT")
+kiln_plant(${both} "tcgen05::fence_before_sync()" "if (!PLANTED(no_fence_before)) RIGHT")
+kiln_plant(${both} "threadIdx.x / warp_size" "(RIGHT + PLANTED(wrong_quarter))")
+kiln_plant(${both} "ptx::elect()" "RIGHT || (PLANTED(two_issuers) && threadIdx.x % warp_size == 7)")
+kiln_plant(${both} "tcgen05::allocate<Columns>(&address)"
+           "PLANTED(lone_allocator) ? issue_from_one_lane([&] { RIGHT; }) : RIGHT")
+kiln_plant(${both} "tcgen05::deallocate<Columns>" "if (!PLANTED(never_freed)) RIGHT")
+
+foreach(file IN LISTS planted_files)
+  file(CONFIGURE OUTPUT ${planted_dir}/${file} CONTENT "@text_${file}@" @ONLY)
+endforeach()

@@ -1,0 +1,112 @@
+// With one of the model's instructions answering wrongly, the self-check retires the kernels that
+// use it and no others, and calls get right answers again.
+
+#include <set>
+
+#include "cases/cholesky.hpp"
+#include "cases/gemm.hpp"
+#include "cases/gemv.hpp"
+#include "model/state.hpp"
+#include "runtime/device.hpp"
+
+namespace kiln::support {
+namespace {
+
+using model::Fault;
+using Names = std::set<std::string_view>;
+
+template <class Fixture>
+class WithAFault : public Fixture {
+ protected:
+  void SetUp() override {
+    Fixture::SetUp();
+    if (!this->IsSkipped() && !this->target().uses_handwritten_kernels())
+      GTEST_SKIP() << "KILN_FORCE_PORTABLE is set";
+  }
+
+  void TearDown() override {
+    if (this->IsSkipped()) return;
+    int ordinal = 0;
+    EXPECT_EQ(cudaGetDevice(&ordinal), cudaSuccess);
+    cuda::retired_on(ordinal) = 0;
+    model::plant(Fault::none);
+  }
+
+  // Without "kiln::cuda::sm100::".
+  Names retired_by(Fault fault) const {
+    model::plant(fault);
+    const SelfCheckReport report = this->target().self_check();
+    EXPECT_FALSE(report.passed());
+    Names names;
+    for (const auto& [kernel, why] : report.kernels) {
+      if (why.empty()) continue;
+      EXPECT_EQ(kernel.substr(0, prefix.size()), prefix);
+      names.insert(kernel.substr(prefix.size()));
+    }
+    return names;
+  }
+
+  static void expect_stand_in(const Kernel& kernel, std::string_view name, const char* retired) {
+    EXPECT_EQ(kernel.name, name);
+    EXPECT_EQ(kernel.reason,
+              std::string(prefix) + retired + " is retired: it failed the self-check");
+  }
+
+ private:
+  static constexpr std::string_view prefix = "kiln::cuda::sm100::";
+};
+
+KILN_SUITE(RetiredGemm, WithAFault<GemmFixture>);
+KILN_SUITE(RetiredCholesky, WithAFault<CholeskyFixture>);
+KILN_SUITE(RetiredLoads, WithAFault<GemvFixture>);
+
+TEST_P(RetiredGemm, LeavesTheCallToThePortablePathForGood) {
+  const Array<half, 2> a(target(), {40, 72});
+  const Array<float, 2> c(target(), {40, 40});
+  const GemmProblem<half, float> problem{*a.fill(2), transposed(*a), *c};
+  const std::vector<double> expected(1600, 288);
+  model::plant(Fault::wrong_product);
+  run(problem);
+  EXPECT_NE(c.values(), expected);
+
+  const Names retired = retired_by(Fault::wrong_product);
+  EXPECT_EQ(retired, (Names{"gemm", "cholesky_tiles", "cholesky_fast_tiles"}));
+  const bool has_portable_path = run_if(false, problem);
+  EXPECT_TRUE(last_kernel().is_portable());
+  expect_stand_in(last_kernel(), has_portable_path ? "kiln::portable::gemm" : "", "gemm");
+  EXPECT_EQ(c.values() == expected, has_portable_path);
+  EXPECT_EQ(retired_by(Fault::none), retired);
+}
+
+TEST_P(RetiredCholesky, LeavesTheCallToTheBlockedKernel) {
+  retired_by(Fault::wrong_product);
+  expect_accurate(dense_batch<float>(2, 300), 300);
+  expect_stand_in(last_kernel(), "kiln::cuda::cholesky_blocked", "cholesky_tiles");
+  EXPECT_FALSE(last_kernel().is_portable());
+}
+
+TEST_P(RetiredLoads, LeaveTheCallsToNarrowerOnes) {
+  EXPECT_EQ(retired_by(Fault::wrong_load), (Names{"sum", "scan", "gemv_32_byte"}));
+  check_random<float>({2, 9, 2048});
+  expect_stand_in(last_kernel(), "kiln::cuda::sm100::gemv_16_byte", "gemv_32_byte");
+
+  constexpr Index n = 100000;
+  const Array<int, 1> x(target(), {n});
+  const Array<int, 1> total(target(), {1});
+  run(SumProblem<int, int>{*x.fill(1), total.data()});
+  expect_stand_in(last_kernel(), "kiln::cuda::sum", "sum");
+  EXPECT_EQ(total.get()[0], n);
+  run(ScanProblem<int, int>{ScanKind::inclusive, *x, *x});
+  expect_stand_in(last_kernel(), "kiln::cuda::scan", "scan");
+  EXPECT_EQ(x.get().back(), n);
+}
+
+TEST_P(RetiredLoads, AWrongConversionRetiresEveryGemvThatConverts) {
+  EXPECT_EQ(retired_by(Fault::wrong_conversion),
+            (Names{"gemv_8_byte", "gemv_16_byte", "gemv_32_byte"}));
+  check_random<float, half>({2, 9, 2048});
+  expect_stand_in(last_kernel(), "kiln::cuda::gemv_16_byte", "gemv_32_byte");
+}
+
+}  // namespace
+}  // namespace kiln::support

@@ -1,0 +1,10 @@
+#include "cases/fixture.hpp"
+#include "model/state.hpp"
+
+namespace kiln::support {
+
+std::vector<NamedTarget> targets() {
+  return {{"cuda_model", [] { return model::can_run() ? make_cuda_target() : nullptr; }}};
+}
+
+}  // namespace kiln::support

@@ -1,0 +1,63 @@
+# cmake -DPTXAS=... -DFOLDER=... [-DKERNELS=regex] [-DEXPECT=a,b] [-DSPILL=bytes] -P Assemble.cmake
+#
+# Assembles the PTX for sm_100a that the build kept in FOLDER, and checks each kernel. Those whose
+# names match KERNELS must have all the instructions in EXPECT.
+cmake_minimum_required(VERSION 3.25)
+
+function(require text)
+  if(NOT (${ARGN}))
+    message(SEND_ERROR "${name}: ${text}")
+  endif()
+endfunction()
+
+function(check_tensor_memory code)
+  string(REGEX MATCHALL "tcgen05\\.alloc[^\n]*, [0-9]+" allocations "${code}")
+  list(LENGTH allocations count)
+  require("allocates tensor memory ${count} times" count EQUAL 1)
+  string(REGEX MATCH "[0-9]+$" columns "${allocations}")
+  require("allocates ${columns} columns" columns MATCHES "^(32|64|128|256|512)$")
+  require("does not free its columns" code MATCHES "tcgen05\\.dealloc[^\n]*, ${columns}[^0-9]")
+  require("keeps its permit to allocate" code MATCHES "tcgen05\\.relinquish_alloc_permit")
+endfunction()
+
+file(GLOB ptx "${FOLDER}/sm100.ptx" "${FOLDER}/*.compute_100a.ptx")
+set(name "${FOLDER}")
+require("the build kept no PTX here" ptx)
+execute_process(COMMAND "${PTXAS}" -v -arch=sm_100a "${ptx}" -o "${FOLDER}/checked.cubin"
+                ERROR_VARIABLE report RESULT_VARIABLE status)
+require("${report}" status EQUAL 0 AND NOT report MATCHES "warning|ignored")
+
+file(READ "${ptx}" text)
+string(REGEX REPLACE "[][;]" " " text "${text}")
+string(REPLACE ".entry " ";" kernels "${text}")
+list(POP_FRONT kernels)
+string(REPLACE "," ";" expected "${EXPECT}")
+set(matched 0)
+foreach(code IN LISTS kernels)
+  string(REGEX MATCH "^[A-Za-z0-9_]+" name "${code}")
+  string(REGEX MATCH "properties for ${name}\n[^\n]* ([0-9]+) bytes spill stores[^\n]*\n([^\n]*)" found "${report}")
+  set(spilled "${CMAKE_MATCH_1}")
+  set(usage "${CMAKE_MATCH_2}")
+  require("spills ${spilled} bytes" spilled LESS_EQUAL SPILL)
+
+  # The kernels on tensor memory ask for up to all of the shared memory as they are launched.
+  set(most_static 49152)
+  if(code MATCHES "tcgen05")
+    check_tensor_memory("${code}")
+    set(most_static 0)
+  endif()
+  if(usage MATCHES "([0-9]+) bytes smem")
+    require("has ${CMAKE_MATCH_1} bytes of static shared memory" CMAKE_MATCH_1 LESS_EQUAL most_static)
+  endif()
+
+  if(NOT name MATCHES "${KERNELS}")
+    continue()
+  endif()
+  math(EXPR matched "${matched} + 1")
+  foreach(instruction IN LISTS expected)
+    string(FIND "${code}" "${instruction}" at)
+    require("lacks ${instruction}" at GREATER -1)
+  endforeach()
+endforeach()
+set(name "${FOLDER}")
+require("no kernel matches ${KERNELS}" matched GREATER 0)

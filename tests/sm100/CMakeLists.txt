@@ -1,0 +1,45 @@
+# Checks of the sm_100a code that need no GPU.
+
+set(KILN_CUTLASS_INCLUDE "$ENV{KILN_CUTLASS_INCLUDE}" CACHE PATH "CUTLASS's headers, for one test")
+kiln_test_program(kiln_sm100_tests SOURCES fit.cpp LINK Kiln::cuda GTest::gtest_main)
+target_include_directories(kiln_sm100_tests PRIVATE ${backend_dir})
+if(EXISTS "${KILN_CUTLASS_INCLUDE}/cute/arch/mma_sm100_desc.hpp")
+  target_sources(kiln_sm100_tests PRIVATE cutlass.cpp)
+  target_include_directories(kiln_sm100_tests SYSTEM
+    PRIVATE ${KILN_CUTLASS_INCLUDE} ${CUDAToolkit_TARGET_DIR}/include/cccl)
+elseif(KILN_CUTLASS_INCLUDE)
+  message(FATAL_ERROR "KILN_CUTLASS_INCLUDE (${KILN_CUTLASS_INCLUDE}) lacks the headers of CUTLASS 4.")
+else()
+  add_test(NAME Sm100Cutlass COMMAND ${CMAKE_COMMAND} -E echo "KILN_CUTLASS_INCLUDE is not set")
+  set_tests_properties(Sm100Cutlass PROPERTIES LABELS sm100 SKIP_REGULAR_EXPRESSION "not set")
+endif()
+
+set(tensor_memory
+  tcgen05.mma.cta_group::1.kind::f16 tcgen05.commit tcgen05.wait::ld
+  tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
+set(gemm/sm100.cu EXPECT ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
+set(cholesky/sm100.cu KERNELS TensorProduct EXPECT ${tensor_memory} tcgen05.ld.sync.aligned.16x256b setmaxnreg)
+set(gemv/sm100.cu KERNELS ProductILi4E EXPECT cvt.rn.f16x2.e2m1x2 ld.global.nc.L1::no_allocate.v8.b32)
+set(sum/sm100.cu EXPECT ld.global.v8.b32)
+set(scan/sm100.cu EXPECT ld.global.v8.b32 st.global.v8.b32)
+# These two serve every card, and give up a few registers so that more blocks are resident.
+set(cholesky/one_tile.cu SPILL 68)
+set(cholesky/registers.cu SPILL 12)
+
+# The library's own compilation keeps its PTX, so what is checked is what ships.
+get_target_property(sources kiln_cuda SOURCES)
+get_target_property(own_sources kiln_cuda_sm100 SOURCES)
+list(APPEND sources ${own_sources})
+list(FILTER sources INCLUDE REGEX "\\.cu$")
+foreach(source IN LISTS sources)
+  cmake_parse_arguments(arg "" "KERNELS;SPILL" "EXPECT" SPILL 0 KERNELS . ${${source}})
+  list(JOIN arg_EXPECT , expect)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${source})
+  file(MAKE_DIRECTORY ${folder})
+  set_property(SOURCE ${backend_dir}/${source} DIRECTORY ${backend_dir}
+               APPEND PROPERTY COMPILE_OPTIONS --keep --keep-dir=${folder})
+  add_test(NAME Sm100Assembly.${source} COMMAND ${CMAKE_COMMAND}
+    -DPTXAS=${CUDAToolkit_BIN_DIR}/ptxas -DFOLDER=${folder} -DKERNELS=${arg_KERNELS}
+    -DEXPECT=${expect} -DSPILL=${arg_SPILL} -P ${CMAKE_CURRENT_SOURCE_DIR}/Assemble.cmake)
+  set_tests_properties(Sm100Assembly.${source} PROPERTIES LABELS sm100)
+endforeach()

@@ -1,0 +1,28 @@
+// The GEMM's shared memory is sized at run time. The Cholesky's is checked as it compiles.
+
+#include <gtest/gtest.h>
+
+#include "gemm/arguments.hpp"
+
+namespace kiln::cuda::gemm {
+namespace {
+
+TEST(Sm100Fit, EveryGemmPipelineFitsSharedMemory) {
+  for (const Tiling& tiling : unsplit_tilings(100)) {
+    for (int turn = 0; turn < 2 * 130; ++turn) {
+      Source left{};
+      left.rows = 1 + turn / 2;
+      left.across = turn % 2 == 1;
+      const Pipeline pipeline = deepest_pipeline(left, tiling);
+      EXPECT_LE(pipeline.buffer_offset(0), 227 * 1024);
+      EXPECT_GE(pipeline.stages, 4);
+      EXPECT_LE(pipeline.stages, most_stages);
+      // A product reads 128 lines of the left operand, however few are loaded.
+      EXPECT_GE(pipeline.stage_bytes, 128 * line_bytes);
+      EXPECT_EQ((pipeline.left_bytes | pipeline.stage_bytes) % 1024, 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kiln::cuda::gemm
