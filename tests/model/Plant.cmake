@@ -1,6 +1,6 @@
 # Copies the kernels on tensor memory into ${planted_dir}, with faults that `model::plant` switches on.
 
-# In the fault's text, PLANTED(name) is true while that fault is on.
+# In the faulty text, RIGHT stands for the right one, and PLANTED(name) is true while that fault is on.
 function(kiln_plant file right faulty)
   if(NOT DEFINED "text_${file}")
     file(READ ${backend_dir}/${file} "text_${file}")
@@ -30,11 +30,12 @@ kiln_plant(gemm/sm100.cu "tcgen05::commit(ring.barriers().empty)"
 kiln_plant(cholesky/sm100.cu "describe(above, panel)" "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
 
 set(both runtime/accumulators.cuh)
-kiln_plant(${both} "wait_as_warp(both_.filled" "if (!PLANTED(no_wait_until_filled)) RIGHT")
 kiln_plant(${both} "wait_until_drained(turn_)" "if (!PLANTED(no_wait_until_drained)) RIGHT")
 kiln_plant(${both} "turn_.parity" "RIGHT ^ PLANTED(wrong_filled_phase)")
 kiln_plant(${both} "turn.parity" "RIGHT ^ PLANTED(wrong_drained_phase)")
 kiln_plant(${both} "tcgen05::fence_after_sync()" "if (!PLANTED(no_fence_after)) RIGHT")
+kiln_plant(${both} "wait_as_warp(both_.filled"
+           "PLANTED(no_wait_until_filled) ? tcgen05::fence_after_sync() : RIGHT")
 kiln_plant(${both} "tcgen05::fence_before_sync()" "if (!PLANTED(no_fence_before)) RIGHT")
 kiln_plant(${both} "threadIdx.x / warp_size" "(RIGHT + PLANTED(wrong_quarter))")
 kiln_plant(${both} "ptx::elect()" "RIGHT || (PLANTED(two_issuers) && threadIdx.x % warp_size == 7)")

@@ -1,7 +1,7 @@
-# cmake -DPTXAS=... -DFOLDER=... [-DKERNELS=regex] [-DEXPECT=a,b] [-DSPILL=bytes] -P Assemble.cmake
+# cmake -DPTXAS=... -DFOLDER=... -DSPILL=bytes -DALL=a,b -DKERNELS=regex -DALSO=c,d -P Assemble.cmake
 #
-# Assembles the PTX for sm_100a that the build kept in FOLDER, and checks each kernel. Those whose
-# names match KERNELS must have all the instructions in EXPECT.
+# Assembles the PTX for sm_100a that the build kept in FOLDER, and checks each kernel. Every one must
+# have the instructions in ALL, and those whose mangled names match KERNELS the ones in ALSO.
 cmake_minimum_required(VERSION 3.25)
 
 function(require text)
@@ -31,7 +31,6 @@ file(READ "${ptx}" text)
 string(REGEX REPLACE "[][;]" " " text "${text}")
 string(REPLACE ".entry " ";" kernels "${text}")
 list(POP_FRONT kernels)
-string(REPLACE "," ";" expected "${EXPECT}")
 set(matched 0)
 foreach(code IN LISTS kernels)
   string(REGEX MATCH "^[A-Za-z0-9_]+" name "${code}")
@@ -50,10 +49,12 @@ foreach(code IN LISTS kernels)
     require("has ${CMAKE_MATCH_1} bytes of static shared memory" CMAKE_MATCH_1 LESS_EQUAL most_static)
   endif()
 
-  if(NOT name MATCHES "${KERNELS}")
-    continue()
+  set(expected "${ALL}")
+  if(name MATCHES "${KERNELS}")
+    math(EXPR matched "${matched} + 1")
+    string(APPEND expected ",${ALSO}")
   endif()
-  math(EXPR matched "${matched} + 1")
+  string(REPLACE "," ";" expected "${expected}")
   foreach(instruction IN LISTS expected)
     string(FIND "${code}" "${instruction}" at)
     require("lacks ${instruction}" at GREATER -1)

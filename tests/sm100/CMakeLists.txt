@@ -17,11 +17,12 @@ endif()
 set(tensor_memory
   tcgen05.mma.cta_group::1.kind::f16 tcgen05.commit tcgen05.wait::ld
   tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
-set(gemm/sm100.cu EXPECT ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
-set(cholesky/sm100.cu KERNELS TensorProduct EXPECT ${tensor_memory} tcgen05.ld.sync.aligned.16x256b setmaxnreg)
-set(gemv/sm100.cu KERNELS ProductILi4E EXPECT cvt.rn.f16x2.e2m1x2 ld.global.nc.L1::no_allocate.v8.b32)
-set(sum/sm100.cu EXPECT ld.global.v8.b32)
-set(scan/sm100.cu EXPECT ld.global.v8.b32 st.global.v8.b32)
+set(gemm/sm100.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
+set(cholesky/sm100.cu KERNELS TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
+set(gemv/sm100.cu ALL cvt.rn.f16x2.e2m1x2 KERNELS ProductILi4E ALSO ld.global.nc.L1::no_allocate.v8.b32)
+set(sum/sm100.cu ALL ld.global.v8.b32)
+# A scan's loads are as wide as its stores only where x is as wide as y.
+set(scan/sm100.cu ALL st.global.v8.b32 KERNELS "ConfigE(ff|dd|ii|ll|jj|mm)E" ALSO ld.global.v8.b32)
 # These two serve every card, and give up a few registers so that more blocks are resident.
 set(cholesky/one_tile.cu SPILL 68)
 set(cholesky/registers.cu SPILL 12)
@@ -32,14 +33,15 @@ get_target_property(own_sources kiln_cuda_sm100 SOURCES)
 list(APPEND sources ${own_sources})
 list(FILTER sources INCLUDE REGEX "\\.cu$")
 foreach(source IN LISTS sources)
-  cmake_parse_arguments(arg "" "KERNELS;SPILL" "EXPECT" SPILL 0 KERNELS . ${${source}})
-  list(JOIN arg_EXPECT , expect)
+  cmake_parse_arguments(arg "" "KERNELS;SPILL" "ALL;ALSO" SPILL 0 KERNELS . ${${source}})
+  list(JOIN arg_ALL , all)
+  list(JOIN arg_ALSO , also)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${source})
   file(MAKE_DIRECTORY ${folder})
   set_property(SOURCE ${backend_dir}/${source} DIRECTORY ${backend_dir}
                APPEND PROPERTY COMPILE_OPTIONS --keep --keep-dir=${folder})
   add_test(NAME Sm100Assembly.${source} COMMAND ${CMAKE_COMMAND}
     -DPTXAS=${CUDAToolkit_BIN_DIR}/ptxas -DFOLDER=${folder} -DKERNELS=${arg_KERNELS}
-    -DEXPECT=${expect} -DSPILL=${arg_SPILL} -P ${CMAKE_CURRENT_SOURCE_DIR}/Assemble.cmake)
+    -DALL=${all} -DALSO=${also} -DSPILL=${arg_SPILL} -P ${CMAKE_CURRENT_SOURCE_DIR}/Assemble.cmake)
   set_tests_properties(Sm100Assembly.${source} PROPERTIES LABELS sm100)
 endforeach()

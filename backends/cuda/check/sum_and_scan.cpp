@@ -9,8 +9,8 @@ namespace {
 using detail::convert;
 
 template <class In, class Out>
-void try_summands(Trials& trials) {
-  constexpr Index n = (Index{1} << 20) / sizeof(In) + 77;
+void try_summands(Trials& trials, Index bytes) {
+  const Index n = bytes / Index{sizeof(In)} + 77;
   std::vector<In> x(n);
   std::vector<Out> prefix(n);
   detail::Accumulator<Out> sum = 0;
@@ -33,8 +33,9 @@ void try_summands(Trials& trials) {
 }  // namespace
 
 void try_sums_and_scans(Trials& trials) {
-#define KILN_TRY_SUMMANDS(In, Out) try_summands<In, Out>(trials);
+#define KILN_TRY_SUMMANDS(In, Out) try_summands<In, Out>(trials, 1 << 20);
   KILN_FOR_EACH_SUMMAND(KILN_TRY_SUMMANDS)
+  try_summands<float, float>(trials, 3 << 20);  // The scan reads a long x in another way.
 }
 
 }  // namespace kiln::cuda::check

@@ -13,16 +13,20 @@ __device__ bool is_packed(const Strided<T, 1>& x) {
   return x.stride[0] == 1 && reinterpret_cast<std::uintptr_t>(x.data) % (Width * sizeof(T)) == 0;
 }
 
-// Packs of 32 bytes are for Blackwell, and for global memory only.
+// Packs of 32 bytes are for Blackwell, which loads them whole from global memory only.
 template <int Count>
-__device__ Pack<std::uint32_t, Count> load_words(const void* address) {
-  if constexpr (Count == 8) {
-    Pack<std::uint32_t, Count> words;
-    ptx::load_wide(words.at, address);
-    return words;
+__device__ Pack<std::uint32_t, Count> load_words(const void* address, bool is_shared = false) {
+  Pack<std::uint32_t, Count> words;
+  if constexpr (Count < 8) {
+    words = load_pack<Count>(static_cast<const std::uint32_t*>(address));
+  } else if (is_shared) {
+    const uint4 halves[] = {static_cast<const uint4*>(address)[0],
+                            static_cast<const uint4*>(address)[1]};
+    memcpy(&words, halves, sizeof(words));
   } else {
-    return load_pack<Count>(static_cast<const std::uint32_t*>(address));
+    ptx::load_wide(words.at, address);
   }
+  return words;
 }
 
 // A pack of 16-bit elements, in the words that it holds whole. `Skip` elements precede the first.
@@ -67,6 +71,8 @@ __device__ void load_rows(Pack<T, Width> (&rows)[Rows], const Strided<const T, 1
   const T* const from = x.data + own;
   if (x.stride[0] != 1 || first + Rows * pitch > count) {
     by_elements([&](int i) { return own + i < count ? x(own + i) : T{}; });
+  } else if (sizeof(Words) == 32 && is_packed<Width>(x) && __isShared(from)) {
+    each_row([&](int offset) { return load_words<sizeof(Words) / 4>(from + offset, true); });
   } else if (is_packed<Width>(x)) {
     each_row([&](int offset) { return load_words<sizeof(Words) / 4>(from + offset); });
   } else if constexpr (sizeof(T) > 2) {

@@ -7,8 +7,8 @@
 //
 // A tile that is not copied is read twice from global memory, in the same order. A `Config` has:
 //   pack_bytes       the size of a lane's stores, which sets the order of additions
-//   copies           whether tiles are copied to shared memory, or only prefetched into L2
-//   small_tile_bytes for a short x
+//   short_tile_bytes for a short x
+//   copies_short     whether a short x is copied too
 
 #include <kiln/cuda/scan.hpp>
 
@@ -40,10 +40,11 @@ struct Plan {
 // so it depends on the size of x alone.
 template <class Config>
 Plan plan_for(Index bytes, bool contiguous, const Device& device) {
-  const int tile_bytes = bytes <= 2 << 20 ? Config::small_tile_bytes : large_tile_bytes;
+  const bool is_short = bytes <= 2 << 20;
+  const int tile_bytes = is_short ? Config::short_tile_bytes : large_tile_bytes;
   // These devices have machine code with bulk copies here, and room for the ring.
-  const bool copies =
-      Config::copies && contiguous && (device.capability == 90 || device.capability == 100);
+  const bool copies = (Config::copies_short || !is_short) && contiguous &&
+                      (device.capability == 90 || device.capability == 100);
   const auto tiles = static_cast<unsigned>(std::max<Index>(1, ceil_div(bytes, tile_bytes)));
   return {tile_bytes, tiles, copies, bytes <= 32 << 20};
 }
@@ -109,7 +110,7 @@ struct Source {
   }
 };
 
-template <class Config, class In, class Acc>
+template <class In, class Acc>
 __device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* flags) {
   const Plan& plan = source.plan;
   Turn oldest;
@@ -126,7 +127,6 @@ __device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* f
     const Ticket ticket = take_ticket(flags, plan.tiles);
     stage.ticket = ticket;
     if (ticket.tile >= plan.tiles) return stage.loaded.arrive();
-    if constexpr (!Config::copies) source.prefetch(ticket.tile);
     source.fetch(ticket.tile, turn.stage, stage.loaded);
   }
 }
@@ -136,7 +136,7 @@ __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p
                                                           Plan plan) {
   using Acc = Accumulator<Out>;
   using WarpRun = Run<In, Out, Config::pack_bytes>;
-  static_assert(Config::small_tile_bytes % (runs * WarpRun::summed_step * sizeof(In)) == 0);
+  static_assert(Config::short_tile_bytes % (runs * WarpRun::summed_step * sizeof(In)) == 0);
   __shared__ Stage<Acc> ring[stages];
   __shared__ typename WarpRun::Spare spare[runs];
   const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
@@ -151,7 +151,7 @@ __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p
   const int run_size = plan.tile_bytes / (runs * sizeof(In));
 #if __CUDA_ARCH__ >= 900
   extern __shared__ __align__(128) char buffers[];
-  if (Config::copies && plan.copies) source.buffers = buffers;
+  if (plan.copies) source.buffers = buffers;
   if (threadIdx.x < stages) ptx::publish_barriers();
 #endif
   if (threadIdx.x == warp_size) source.prefetch(blockIdx.x);
@@ -200,7 +200,7 @@ __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p
       stage.summed.arrive();
     });
   } else if (leads) {
-    fetch_tiles<Config>(source, ring, flags);
+    fetch_tiles(source, ring, flags);
   }
 }
 

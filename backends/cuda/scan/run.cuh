@@ -16,8 +16,8 @@ class Run {
   static constexpr int rows = 64 / PackBytes;
   static constexpr int pitch = warp_size * width;
   static constexpr int step = rows * pitch;
-  // Summing keeps no outputs, so it has the registers for four loads of any size.
-  static constexpr int summed_rows = 4;
+  // Summing keeps no outputs, so it has the registers for four loads, or two of 32 bytes.
+  static constexpr int summed_rows = sizeof(In) * width == 32 ? 2 : 4;
   static constexpr int summed_step = summed_rows * pitch;
 
   using Outputs = Pack<Out, width>;

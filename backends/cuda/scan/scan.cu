@@ -7,8 +7,8 @@ namespace {
 
 struct Config {
   static constexpr int pack_bytes = 16;
-  static constexpr bool copies = true;
-  static constexpr int small_tile_bytes = scan::large_tile_bytes / 2;
+  static constexpr bool copies_short = true;
+  static constexpr int short_tile_bytes = scan::large_tile_bytes / 2;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
-// The scan on Blackwell. Packs of 32 bytes halve the shuffles for each byte, and let a warp load
-// its whole run of a tile at once. Only global memory has such loads, so the caches hold the ring.
+// The scan on Blackwell. Packs of 32 bytes halve the shuffles for each byte. With a short x a block
+// has one tile, which it loads directly. A long x is copied: on an H100, reading it twice through
+// L2 takes over a third longer.
 
 #include "scan/kernel.cuh"
 
@@ -8,8 +9,8 @@ namespace {
 
 struct Config {
   static constexpr int pack_bytes = 32;
-  static constexpr bool copies = false;
-  static constexpr int small_tile_bytes = scan::large_tile_bytes;
+  static constexpr bool copies_short = false;
+  static constexpr int short_tile_bytes = scan::large_tile_bytes;
 };
 
 }  // namespace
