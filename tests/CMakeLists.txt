@@ -3,6 +3,12 @@ if(NOT GTest_FOUND)
   message(FATAL_ERROR "The tests need GoogleTest (Debian: libgtest-dev), or set KILN_BUILD_TESTS=OFF.")
 endif()
 
+option(KILN_UNITY_TESTS "Compile the tests in a few large files: quicker on few cores" OFF)
+if(KILN_UNITY_TESTS)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
 add_custom_target(kiln_all_tests)
 set(backend_dir ${PROJECT_SOURCE_DIR}/backends/cuda)
 

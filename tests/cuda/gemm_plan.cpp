@@ -5,13 +5,12 @@
 #include <climits>
 #include <map>
 
+#include "cuda/devices.hpp"
 #include "gemm/schedule.hpp"
 #include "support/random.hpp"
 
 namespace kiln::cuda {
 namespace {
-
-constexpr Device h100{90, 132};
 
 GemmShape row_major_gemm(Index m, Index n, Index k) {
   return {m, n, k, 2, {2 * k, 1, 0}, {2 * k, 1, 0}};
@@ -45,7 +44,6 @@ TEST(Selectors, GemmTilesFollowTheShapeAndTheDevice) {
 }
 
 TEST(Selectors, BlackwellGemmIsNarrowForSmallMAndWideForLarge) {
-  constexpr Device b200{100, 148};
   EXPECT_EQ(short_name(row_major_gemm(8, 18944, 4096), b200), "128x16_swapped");
   EXPECT_EQ(short_name(row_major_gemm(8192, 28672, 4096), b200), "128x256");
   EXPECT_NE(short_name(row_major_gemm(256, 256, 16384), b200).find("_split"),

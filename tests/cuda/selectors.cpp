@@ -5,11 +5,10 @@
 #include <kiln/cuda/cuda.hpp>
 #include <vector>
 
+#include "cuda/devices.hpp"
+
 namespace kiln::cuda {
 namespace {
-
-constexpr Device h100{90, 132};
-constexpr Device b200{100, 148};
 
 using Names = std::vector<std::string_view>;
 

@@ -7,7 +7,7 @@ function(kiln_modelled_kernels name)
   target_include_directories(${name} PRIVATE ${arg_BEFORE} . .. ${backend_dir} ${backend_dir}/include)
   target_link_libraries(${name} PUBLIC Kiln::base CUDA::cudart)
   kiln_compile_settings(${name})
-  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90a-real)
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90a-real UNITY_BUILD OFF)
 endfunction()
 
 set(planted_dir ${CMAKE_CURRENT_BINARY_DIR}/planted)
@@ -28,7 +28,7 @@ kiln_test_program(kiln_model_tests
   SOURCES targets.cpp
   LINK ${model} kiln_cases kiln_cuda_cases kiln_retirement_cases kiln_cuda_target GTest::gtest_main)
 kiln_test_program(kiln_planted_tests
-  SOURCES planted.cpp targets.cpp
+  SOURCES absent.cpp planted.cpp targets.cpp
   LINK kiln_model_host kiln_planted_tensors kiln_cuda_cases kiln_cuda_target)
 if(KILN_HAS_KOKKOS AND Kokkos_ENABLE_CUDA)
   kiln_test_program(kiln_kokkos_model_tests

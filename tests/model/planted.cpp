@@ -77,7 +77,7 @@ INSTANTIATE_TEST_SUITE_P(, Planted, testing::ValuesIn(trials),
 }  // namespace kiln::model
 
 int main(int argc, char** argv) {
-  testing::GTEST_FLAG(filter) = "Planted.*";
+  testing::GTEST_FLAG(filter) = "Planted*";
   testing::InitGoogleTest(&argc, argv);
   if (const char* const fault = std::getenv("KILN_PLANTED_FAULT"))
     kiln::model::plant(static_cast<kiln::model::Fault>(std::atoi(fault)));

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <kiln/cuda/runtime.hpp>
+
+namespace kiln::cuda {
+
+inline constexpr Device h100{90, 132};
+inline constexpr Device b200{100, 148};
+
+}  // namespace kiln::cuda
