@@ -8,7 +8,6 @@ namespace {
 using Kokkos::LayoutRight;
 using Kokkos::View;
 using Row = View<std::uint8_t*>;
-using Rows = View<std::uint8_t**, LayoutRight>;
 using Matrices = View<std::uint8_t***, LayoutRight>;
 
 TEST(Views, GemvWithoutABatchIndex) {

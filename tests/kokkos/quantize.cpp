@@ -190,7 +190,6 @@ TEST(Quantize, AReciprocalGlobalScaleDivides) {
 }
 
 TEST(Quantize, VectorsQuantisedAsAMatrixServeGemv) {
-  using Rows = View<std::uint8_t**, LayoutRight>;
   Values numbers(16, 6);
   numbers.insert(numbers.end(), 16, 12);
   const auto x = make_view<View<float**>>(numbers, 2, 16);

@@ -10,6 +10,7 @@
 namespace kiln::support {
 
 using Values = std::vector<double>;
+using Rows = Kokkos::View<std::uint8_t**, Kokkos::LayoutRight>;
 
 // Visits a host View of rank 0 to 3 in row-major order.
 template <class View, class Visit>
