@@ -1,10 +1,10 @@
-# The sm_100a kernels, compiled for an H100 with the headers in ptx/ in place of the library's.
-# Objects go into a program before a library's, so these stand in for the real kernels there.
+# The sm_100a kernels, compiled for an H100 with the headers in tensors/ or vectors/ in place of the
+# library's. A program's own objects come before a library's, so these replace the real kernels there.
 
 function(kiln_modelled_kernels name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;BEFORE")
   add_library(${name} OBJECT ${arg_SOURCES})
-  target_include_directories(${name} PRIVATE ${arg_BEFORE} . .. ${backend_dir} ${backend_dir}/include)
+  target_include_directories(${name} PRIVATE ${arg_BEFORE} .. ${backend_dir} ${backend_dir}/include)
   target_link_libraries(${name} PUBLIC Kiln::base CUDA::cudart)
   kiln_compile_settings(${name})
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90a-real UNITY_BUILD OFF)
@@ -14,11 +14,12 @@ set(planted_dir ${CMAKE_CURRENT_BINARY_DIR}/planted)
 include(Plant.cmake)
 
 kiln_modelled_kernels(kiln_model_vectors
-  SOURCES ${backend_dir}/gemv/sm100.cu ${backend_dir}/scan/sm100.cu ${backend_dir}/sum/sm100.cu)
+  SOURCES ${backend_dir}/gemv/sm100.cu ${backend_dir}/scan/sm100.cu ${backend_dir}/sum/sm100.cu
+  BEFORE vectors)
 kiln_modelled_kernels(kiln_model_tensors
-  SOURCES ${backend_dir}/cholesky/sm100.cu ${backend_dir}/gemm/sm100.cu)
+  SOURCES ${backend_dir}/cholesky/sm100.cu ${backend_dir}/gemm/sm100.cu BEFORE tensors)
 kiln_modelled_kernels(kiln_planted_tensors
-  SOURCES ${planted_dir}/cholesky/sm100.cu ${planted_dir}/gemm/sm100.cu BEFORE ${planted_dir})
+  SOURCES ${planted_dir}/cholesky/sm100.cu ${planted_dir}/gemm/sm100.cu BEFORE ${planted_dir} tensors)
 
 kiln_case_library(kiln_model_host SOURCES host.cpp listener.cpp LINK Kiln::cuda)
 kiln_case_library(kiln_retirement_cases SOURCES retirement.cpp LINK Kiln::cuda)
