@@ -72,10 +72,10 @@ TEST_P(Reuse, EachCallOfAChainSeesTheOneBefore) {
 
 // A carry left over from the round before would show at once.
 TEST_P(LongReuse, AHundredScansOnTwoInstancesAtOnce) {
+  constexpr Index n = 1 << 24;
   struct Side {
     const Target& target;
-    // On a host the two take turns, and a greater length would add nothing.
-    Buffer<int> x{target, target.capability() > 0 ? 1 << 24 : 1 << 20};
+    Buffer<int> x{target, n};
     Workspace workspace{};
   };
   const auto other = target().another();
@@ -89,7 +89,7 @@ TEST_P(LongReuse, AHundredScansOnTwoInstancesAtOnce) {
     constexpr Index slab = 1 << 20;
     for (Side& side : sides) {
       Index wrong = 0;
-      for (Index first = 0; first < side.x.size(); first += slab) {
+      for (Index first = 0; first < n; first += slab) {
         const std::vector<int> y = side.x.read(first, slab);
         for (int i = 0; i < slab; ++i) wrong += y[i] != r * static_cast<int>(first + i + 1) ? 1 : 0;
       }
@@ -110,8 +110,7 @@ TEST_P(LongReuse, TheSameBitsBesideABusyStream) {
   Workspace workspace;
   Workspace others_workspace;
   std::vector<float> first;
-  const int repeats = target().capability() > 0 ? 200 : 20;
-  for (int repeat = 0; repeat < repeats; ++repeat) {
+  for (int repeat = 0; repeat < 200; ++repeat) {
     y.repeat({0});
     other->run(ScanProblem<int, int>{ScanKind::inclusive, busy.vector(), busy.vector()},
                &others_workspace);
