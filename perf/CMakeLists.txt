@@ -37,5 +37,6 @@ if(KILN_HAS_KOKKOS AND KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
     SOURCES kokkos/main.cpp kokkos/peers.cpp LINK kiln_cuda_machine kiln_kokkos_target)
 elseif(KILN_HAS_KOKKOS AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   kiln_perf_program(kiln_host_perf
-    SOURCES kokkos/host_machine.cpp kokkos/main.cpp kokkos/peers.cpp LINK kiln_kokkos_target)
+    SOURCES kokkos/blas_peers.cpp kokkos/host_machine.cpp kokkos/main.cpp kokkos/peers.cpp
+    LINK kiln_kokkos_target)
 endif()

@@ -41,8 +41,8 @@ kiln_test_program(kiln_base_tests
 
 if(KILN_HAS_KOKKOS)
   kiln_test_program(kiln_kokkos_tests
-    SOURCES kokkos/dispatch.cpp kokkos/main.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
-            kokkos/same_bits.cpp kokkos/targets.cpp kokkos/views.cpp
+    SOURCES kokkos/dispatch.cpp kokkos/host.cpp kokkos/main.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
+            kokkos/same_bits.cpp kokkos/targets.cpp kokkos/team.cpp kokkos/views.cpp
     LINK kiln_cases kiln_kokkos_target)
 endif()
 

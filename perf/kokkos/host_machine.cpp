@@ -1,20 +1,14 @@
 #include <chrono>
 #include <cstring>
-#include <map>
+#include <kiln/host/loops.hpp>
 
 #include "kokkos/machine.hpp"
-#include "suite/measure.hpp"
 #include "support/lapack.hpp"
 
 namespace kiln::perf {
 namespace {
 
 using support::Exec;
-
-template <class Body>
-void in_parallel(Index count, const Body& body) {
-  Kokkos::parallel_for("perf", Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(0, count), body);
-}
 
 // Calls `body(first, count)` on pieces of a range of bytes.
 template <class Body>
@@ -27,10 +21,15 @@ void in_pieces(Index bytes, const Body& body) {
 template <class T, int Rank>
 void read_only(const Strided<T, Rank>& contiguous) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(contiguous.data);
-  in_pieces(contiguous.size() * Index{sizeof(T)}, [&](Index first, Index count) {
+  constexpr Index ahead = 4096;  // The processor does not prefetch across pages by itself.
+  const Index size = contiguous.size() * Index{sizeof(T)};
+  in_pieces(size, [&](Index first, Index count) {
     // One byte brings in its whole cache line.
     unsigned mixed = 0;
-    for (Index i = 0; i < count; i += 64) mixed += bytes[first + i];
+    for (Index i = first; i < first + count; i += 64) {
+      __builtin_prefetch(bytes + std::min(i + ahead, size - 1), 0, 2);
+      mixed += bytes[i];
+    }
     asm volatile("" ::"r"(mixed));
   });
 }
@@ -49,7 +48,8 @@ class HostMachine final : public Machine {
 
   std::string description() const override {
     return std::string("Kokkos ") + Exec::name() + ", " + std::to_string(Exec().concurrency()) +
-           " thread(s)";
+           " thread(s), " + std::string(host::name_of(host::resolve(Simd::automatic))) + " loops" +
+           blas_description();
   }
 
   // Random numbers are slow to draw here, so a long run of them, of prime length, is repeated.
@@ -103,46 +103,6 @@ class HostMachine final : public Machine {
   std::vector<char> flush_ = std::vector<char>(std::size_t{256} << 20, 1);
 };
 
-// A plain loop leaves the threads to LAPACK; for small matrices, a threaded loop may be faster.
-Call prepare_lapack(const Machine& machine, const Workload& workload) {
-  return visit_cholesky(workload.sets[0], [&](const auto& p) {
-    const auto factor = [p](Index b) {
-      p.info(b) = support::lapack_cholesky(slice(p.l, b).data, p.l.extent[1]);
-    };
-    std::vector<Call> calls = {[=](const AnyProblem& /*same*/) {
-      for (Index b = 0; b < p.info.size(); ++b) factor(b);
-    }};
-    if (p.info.size() > 1 && p.l.extent[1] <= 128) {
-      calls.emplace_back([=](const AnyProblem& /*same*/) { in_parallel(p.info.size(), factor); });
-    }
-    return fastest(machine, workload, calls);
-  });
-}
-
-// The BLAS has no fp16, so it works on float copies that are made beforehand.
-Call prepare_sgemm(const Workload& workload) {
-  struct Copies {
-    std::vector<float> a, b, c;
-  };
-  const auto widened = [](const Strided<const half, 2>& contiguous) {
-    std::vector<float> values(contiguous.size());
-    in_parallel(contiguous.size(),
-                [&](Index i) { values[i] = static_cast<float>(contiguous.data[i]); });
-    return values;
-  };
-  const auto copies = std::make_shared<std::map<const half*, Copies>>();
-  for (const AnyProblem& set : workload.sets) {
-    const Gemm& p = std::get<Gemm>(set);
-    (*copies)[p.c.data] = {widened(p.a), widened(p.b), std::vector<float>(p.c.size())};
-  }
-  return [copies](const AnyProblem& any) {
-    const Gemm& p = std::get<Gemm>(any);
-    Copies& wide = copies->at(p.c.data);
-    support::blas_product(p.c.extent[0], p.c.extent[1], p.a.extent[1], wide.a.data(), wide.b.data(),
-                          wide.c.data());
-  };
-}
-
 void add_limits(Machine& machine) {
   const auto add = [&](const char* operation, const Call& call) {
     machine.contenders.push_back(
@@ -161,10 +121,7 @@ void add_limits(Machine& machine) {
 std::unique_ptr<Machine> make_host_machine(std::unique_ptr<Target> target) {
   std::unique_ptr<Machine> machine = std::make_unique<HostMachine>(std::move(target));
   add_kiln(*machine, machine->target(), "kiln", Role::kiln);
-  machine->contenders.push_back(
-      {"cholesky", "lapack", Role::vendor,
-       [&on = *machine](const Workload& workload) { return prepare_lapack(on, workload); }});
-  machine->contenders.push_back({"gemm", "sgemm", Role::vendor, prepare_sgemm, false});
+  add_blas_peers(*machine);
   add_limits(*machine);
   return machine;
 }

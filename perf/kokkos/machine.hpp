@@ -5,6 +5,16 @@
 
 namespace kiln::perf {
 
+template <class Body>
+void in_parallel(Index count, const Body& body) {
+  using Range = Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<Index>>;
+  Kokkos::parallel_for("perf", Range(0, count), body);
+}
+
+// A host's BLAS and LAPACK. The description is empty unless they are OpenBLAS.
+void add_blas_peers(Machine& machine);
+std::string blas_description();
+
 // With Kiln, the BLAS and LAPACK, and the limits as contenders.
 std::unique_ptr<Machine> make_host_machine(std::unique_ptr<Target> target);
 

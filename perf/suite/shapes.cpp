@@ -25,6 +25,12 @@ struct Lister {
   bool gpu, quick;
   std::vector<Shape> shapes{};
 
+  // Of the shape that was added last.
+  void compare(const char* on_gpu, const char* on_host, const std::string& range) {
+    shapes.back().yardstick = gpu ? on_gpu : on_host;
+    shapes.back().range = range;
+  }
+
   template <class T>
   void cholesky(const char* type) {
     using Sizes = std::vector<std::pair<Index, Index>>;
@@ -45,6 +51,7 @@ struct Lister {
           return cholesky_workload<T>(on, batch, n, variants);
         };
         shapes.push_back({"cholesky", type, label, group, make, variants});
+        compare("cusolver", "lapack", n <= 64 ? "n <= 64" : "n > 64");
       }
     };
     if (quick) return add("main", {{4096, 32}, {256, 128}, {4, 1024}});
@@ -71,6 +78,11 @@ struct Lister {
       shapes.push_back({"gemm", "f16", label, group, [=](const Machine& on) {
                           return gemm_workload<half>(on, m, n, k, false);
                         }});
+      compare("kokkos-kernels", "sgemm",
+              gpu       ? "all"
+              : m <= 16 ? "M <= 16"
+              : m < 256 ? "16 < M < 256"
+                        : "M >= 256");
     };
     const auto add_whole = [&](const char* group, Index m, Index n, Index k) {
       add(group, joined({m, n, k}), m, n, k);
@@ -123,6 +135,7 @@ struct Lister {
       shapes.push_back(
           {"gemv", type, joined({m, size[1], size[2]}) + suffix, "main",
            [=](const Machine& on) { return gemv_workload<X>(on, m, size[1], size[2], layout); }});
+      compare("limit", "sgemv", "all");
     }
   }
 
@@ -154,6 +167,7 @@ struct Lister {
   void vectors(const char* operation, Index first, Index last) {
     for (Index n = first; n <= (quick ? 16 * first : last); n *= quick ? 16 : 2)
       shapes.push_back(vector<float, float>(operation, n, 0));
+    compare("kokkos", operation == std::string_view("sum") ? "limit" : "kokkos", "the largest");
     if (quick || !gpu) return;
     support::SumTypes::for_each([&](auto types) {
       using In = typename decltype(types)::Input;

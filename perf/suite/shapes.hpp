@@ -13,6 +13,8 @@ struct Shape {
   std::vector<Role> variants{};
   bool has_kokkos_peer = true;
   bool alone = false;  // Only `kiln` runs it.
+  // The portable path is compared with this contender, in one geometric mean for each range.
+  std::string yardstick{}, range{};
 
   bool enters(const Contender& c) const {
     const bool is_variant = c.role == Role::fast || c.role == Role::batch_fastest;

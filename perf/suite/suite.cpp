@@ -88,10 +88,21 @@ class Runner {
     }
   }
 
+  double extra_memory(const Contender& contender) const {
+    Workspace workspace;
+    contender.target->run(workload_.sets[0], &workspace);
+    const double share =
+        static_cast<double>(workspace.bytes()) / static_cast<double>(workload_.input_bytes);
+    if (share >= 1) throw std::runtime_error("the workspace is no smaller than the input");
+    return share;
+  }
+
   // Kiln must meet its accuracy rule. A peer need only show that it solved the same problem.
   Result check(const Contender& contender, const Call& call) const {
     constexpr double peer_tolerance = 1e-2;
     Result result{shape_, &contender};
+    if (contender.target != nullptr && !machine_.is_gpu())
+      result.extra_memory = extra_memory(contender);
     workload_.reset();
     call(workload_.sets[0]);
     if (contender.target != nullptr)
@@ -124,6 +135,7 @@ void report(benchmark::State& state, const Result& result) {
   state.SetLabel(result.kernel.c_str());
   state.counters[result.counts_bytes ? "bytes_per_second" : "flops"] = result.rate;
   if (result.contender->writes_output) state.counters["error"] = result.outcome.error;
+  if (result.extra_memory) state.counters["extra_memory"] = *result.extra_memory;
   if (result.outcome.logdet) state.counters["logdet"] = *result.outcome.logdet;
 }
 

@@ -1,6 +1,7 @@
 #include "suite/table.hpp"
 
 #include <cstdio>
+#include <numeric>
 #include <utility>
 
 namespace kiln::perf {
@@ -80,6 +81,10 @@ std::vector<Column> columns_for(const std::vector<Row>& rows) {
                       (r.counts_bytes ? "B/s" : "FLOP/s");
              }),
       column("error", &Row::kiln, error),
+      column("extra memory", &Row::kiln,
+             [](const Result& r) {
+               return r.extra_memory ? format("%.1f%%", 100 * *r.extra_memory) : "";
+             }),
       column("logdet", &Row::kiln,
              [](const Result& r) {
                return r.outcome.logdet ? format("%.8f", *r.outcome.logdet) : "";
@@ -148,6 +153,35 @@ void print_means(std::ostream& out, const std::vector<Row>& rows) {
   }
 }
 
+// The portable path's speedups over its yardsticks. On a host, it is what `kiln` runs.
+void print_portable_means(std::ostream& out, const std::vector<Row>& rows) {
+  std::map<std::string, std::vector<double>> logs;
+  for (const Row& row : rows) {
+    const Result* portable =
+        row.fastest([](const Contender& c) { return c.role == Role::portable; });
+    if (portable == nullptr) portable = row.kiln();
+    const Result* peer =
+        row.fastest([&](const Contender& c) { return c.name == row.shape->yardstick; });
+    if (portable == nullptr || peer == nullptr ||
+        portable->kernel.rfind("kiln::portable::", 0) != 0)
+      continue;
+    logs[peer->contender->name + ", " + row.shape->type + ", " + row.shape->range].push_back(
+        std::log(peer->seconds / portable->seconds));
+  }
+  const char* lead = "\n";
+  for (const auto& [title, terms] : logs) {
+    const double mean =
+        std::accumulate(terms.begin(), terms.end(), 0.0) / static_cast<double>(terms.size());
+    out << std::exchange(lead, "") << "- Portable path over " << title << ": "
+        << format("%.2f", std::exp(mean));
+    if (terms.size() > 1) {
+      out << " (" << terms.size() << " shapes, the worst "
+          << format("%.2f", std::exp(*std::min_element(terms.begin(), terms.end()))) << ')';
+    }
+    out << '\n';
+  }
+}
+
 }  // namespace
 
 void print_table(std::ostream& out, const std::vector<Result>& results) {
@@ -161,6 +195,7 @@ void print_table(std::ostream& out, const std::vector<Result>& results) {
     if (rows.empty()) continue;
     print_rows(out, rows);
     print_means(out, rows);
+    print_portable_means(out, rows);
   }
 }
 

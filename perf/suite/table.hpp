@@ -14,6 +14,7 @@ struct Result {
   double rate = 0;  // Bytes or operations a second.
   bool counts_bytes = true;
   Outcome outcome{};
+  std::optional<double> extra_memory{};  // On a host, the workspace over the input.
 };
 
 // One row a shape, in Markdown, with the columns that each operation has.

@@ -22,6 +22,7 @@ struct Workload {
   std::map<Role, AnyProblem> variants;  // What a role runs in place of the sets.
   double amount = 0;                    // Of bytes or operations in one call.
   bool counts_bytes = true;
+  Index input_bytes = 0;    // Of one call.
   Work reset;               // Spoils the first set's output, or restores what a call overwrites.
   bool one_by_one = false;  // Whether every timed call needs a reset and a flush of the cache.
   std::function<Outcome(Role)> judge;  // The first set's output.

@@ -99,6 +99,7 @@ Workload make_workload(const Machine& machine, Index batch, Index n, bool with_l
   w.sets = {p};
   w.amount = static_cast<double>(p.a.size() * n) / 3;
   w.counts_bytes = false;
+  w.input_bytes = p.a.size() * Index{sizeof(T)};
   w.one_by_one = true;
   w.reset = [&machine, p] {
     machine.target().copy(p.l.data, p.a.data, p.a.size() * sizeof(T), Direction::within);

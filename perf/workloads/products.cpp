@@ -12,7 +12,8 @@ template <class T>
 Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major) {
   constexpr Fill fill = fill_for<T>;
   Workload w;
-  const Index sets = Workload::sets_for(2 * (m + n) * k);
+  w.input_bytes = (m + n) * k * Index{sizeof(T)};
+  const Index sets = Workload::sets_for(w.input_bytes);
   const auto a = w.random<T>(machine, fill, sets, m * k);
   const auto b = w.random<T>(machine, fill, sets, n * k);
   const auto c = w.allocate<T>(machine, sets, m * n);
@@ -90,8 +91,8 @@ Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch, Sc
   Workload w;
   const Index row_bytes = k / nvfp4_block * (nvfp4_block_bytes + 1);
   const Index x_bytes = std::is_void_v<X> ? row_bytes : k * Index{sizeof(Out)};
-  const Index input_bytes = batch * (m * row_bytes + x_bytes);
-  const Index sets = Workload::sets_for(input_bytes);
+  w.input_bytes = batch * (m * row_bytes + x_bytes);
+  const Index sets = Workload::sets_for(w.input_bytes);
   const auto a = random_nvfp4(w, machine, sets, batch, m, k, layout);
   const auto ys = w.allocate<Out>(machine, sets, batch * m);
   const auto y = [=](Index set) { return row_major(&ys(set, 0), batch, m); };
@@ -111,7 +112,7 @@ Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch, Sc
           WeightGemvProblem<X, Out>{a[set], row_major(&x(set, 0), batch, k), y(set)});
     first_x = doubles(support::download(machine.target(), x.data, batch * k));
   }
-  w.amount = static_cast<double>(input_bytes + batch * m * Index{sizeof(Out)});
+  w.amount = static_cast<double>(w.input_bytes + batch * m * Index{sizeof(Out)});
 
   w.reset = [&machine, y] { machine.fill(fill_for<Out>, y(0).data, y(0).size(), 0); };
   w.judge = [&machine, first_a = a[0], first_x, y, m, k, batch](Role) {

@@ -8,7 +8,8 @@ namespace kiln::perf {
 
 template <class In>
 Strided<In, 2> random_vectors(Workload& w, const Machine& machine, Index n, Index offset) {
-  const Index sets = Workload::sets_for(n * sizeof(In));
+  w.input_bytes = n * Index{sizeof(In)};
+  const Index sets = Workload::sets_for(w.input_bytes);
   return block(w.random<In>(machine, fill_for<In>, sets, n + offset), 0, offset, sets, n);
 }
 

@@ -7,7 +7,7 @@ KILN_SUITE(Cholesky, CholeskyFixture);
 KILN_SUITE(LongCholesky, CholeskyFixture);
 
 TEST_P(Cholesky, AroundEveryTileEdge) {
-  for (const Index edge : {4, 8, 12, 16, 24, 32, 40, 64, 96, 128, 144, 192, 256}) {
+  for (const Index edge : {4, 8, 12, 16, 24, 32, 40, 48, 64, 96, 128, 144, 192, 256}) {
     for (const Index n : {edge - 1, edge, edge + 1}) {
       const int batch = n <= 13 ? 131 : n <= 32 ? 37 : 2;
       expect_accurate(dense_batch<float>(batch, n), n);
@@ -76,6 +76,23 @@ TEST_P(Cholesky, OneMatrixInEitherOrder) {
     expect_accurate(matrix[0], n, expected, 0);
     for (const bool in_place : {false, true})
       EXPECT_TRUE(factor(matrix, n, {Layout::left, Triangle::lower, in_place}).l == expected.l);
+  }
+}
+
+// A host cuts these into blocks of 240, and shares out the steps of one matrix but not of two.
+TEST_P(LongCholesky, SeveralBlocksInEveryLayout) {
+  for (const Index n : {512, 513, 720, 721}) expect_accurate(dense_batch<double>(1, n), n);
+  constexpr Index n = 739;
+  auto matrices = dense_batch<float>(2, n);
+  matrices[1][500 * n + 500] = matrices[1].back() = -1;
+  const Factors both = factor(matrices, n);
+  expect_accurate(matrices[0], n, both, 0);
+  EXPECT_EQ(both.info[1], 501);
+  EXPECT_EQ(factor<float>({matrices[1]}, n).info[0], 501);
+  for (const Layout layout : {Layout::right, Layout::padded_left, Layout::strided}) {
+    for (const bool in_place : {false, true})
+      EXPECT_TRUE(factor<float>({matrices[0]}, n, {layout, Triangle::lower, in_place}).l[0] ==
+                  both.l[0]);
   }
 }
 

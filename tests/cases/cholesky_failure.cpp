@@ -44,7 +44,7 @@ TEST_P(CholeskyFailure, TheFirstBadPivotIsNamedOnEveryKernel) {
   const auto check = [&](auto zero, Index n, const Form& form) {
     using T = decltype(zero);
     const std::vector<T> sound = make_matrix<T>(Family::dense, n, 1);
-    std::vector<std::vector<T>> matrices(9, sound);
+    std::vector<std::vector<T>> matrices(n <= 32 ? 21 : 9, sound);
     std::vector<int> expected(matrices.size());
     for (std::size_t at = 1; at < matrices.size(); at += 2) {
       const auto row = at == 1 ? n - 1 : static_cast<Index>(random_bits(n, at) % n);

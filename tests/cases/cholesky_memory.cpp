@@ -9,7 +9,7 @@ KILN_SUITE(CholeskyMemory, CholeskyFixture);
 KILN_SUITE(LongCholeskyMemory, CholeskyFixture);
 
 TEST_P(CholeskyMemory, TheQueryGivesWhatACallTakes) {
-  for (const Index n : {10, 50, 270}) {
+  for (const Index n : {10, 50, 270, 520}) {
     for (const Layout layout : {Layout::right, Layout::left}) {
       const Array<float, 3> a(target(), {2, n, n}, layout);
       const Array<int, 1> info(target(), {2});
@@ -30,7 +30,8 @@ TEST_P(CholeskyMemory, AFailedAllocationThrowsAndWritesNothing) {
   memory.repeat({7});
   const Strided<float, 3> a{reinterpret_cast<float*>(memory.data() + 2), {2, n, n}, {1, 2, 2 * n}};
   const CholeskyProblem<float> problem{a, a, row_major(memory.data(), 2)};
-  if (target().workspace_bytes(problem) == 0) GTEST_SKIP() << "this path allocates nothing";
+  if (target().workspace_bytes(problem) < 1 << 30)
+    GTEST_SKIP() << "this path needs too little to fail";
   Workspace workspace;
   EXPECT_THROW(run(problem, &workspace), std::runtime_error);
   EXPECT_THROW(run(problem), std::runtime_error);

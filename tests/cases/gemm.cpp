@@ -31,6 +31,36 @@ TEST_P(Gemm, AroundEveryTileEdge) {
   for (const Index k : {1, 15, 16, 17, 63, 64, 65, 129}) check_every_type({33, 31, k});
 }
 
+TEST_P(Gemm, FewRowsAroundEveryEdge) {
+  for (const Index m : {2, 3, 4, 5, 16, 17}) {
+    for (const Index n : {17, 47, 49, 193, 391}) check<half, float>({m, n, 33});
+  }
+  for (const Index k : {4095, 4097}) check<half, half>({3, 7, k});
+  check<half, half>({50, 3, 70, Layout::right, Layout::right, Layout::left, 2, 0.5});
+}
+
+// Equal terms round the same way again and again, which is the worst case for one long sum.
+TEST_P(Gemm, EqualTermsStayAccurate) {
+  for (const Index m : {1, 18}) {
+    for (const Index k : {64, 250, 1000}) {
+      constexpr Index n = 200;
+      const std::vector<float> a_values(m * k, 1);
+      std::vector<float> b_values(n * k);
+      for (Index j = 0; j < n; ++j)
+        std::fill_n(&b_values[j * k], k, static_cast<float>(random_normal(k, j)));
+      const Array<float, 2> a(target(), {m, k}, Layout::strided);  // No vendor's BLAS takes this.
+      const Array<float, 2> b(target(), {n, k});
+      const Array<float, 2> c(target(), {m, n});
+      if (!run_if(false,
+                  GemmProblem<float, float>{*a.set(a_values), transposed(*b.set(b_values)), *c}))
+        return;
+      Verdict verdict;
+      Product(m, n, k, doubles(a_values), doubles(b_values)).judge(verdict, c.get().data());
+      expect_right(verdict);
+    }
+  }
+}
+
 TEST_P(Gemm, NothingIsReadThroughAZeroFactor) { expect_zero_factors_read_nothing(); }
 
 TEST_P(Gemm, PartialSumsPassWhatHalfCanHold) { expect_partial_sums_in_float(); }

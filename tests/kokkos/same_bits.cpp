@@ -1,4 +1,4 @@
-// Sums and scans on every execution space that this Kokkos has, and with teams of any size.
+// Results on every execution space that this Kokkos has, and with teams of any size.
 
 #include "kokkos/views.hpp"
 #include "support/summands.hpp"
@@ -15,18 +15,30 @@ Kokkos::View<T*, Space> view_on(const Space& /*exec*/, const std::vector<T>& val
 }
 
 template <class Visit>
+void for_each_host_space(const Options& options, const Visit& visit) {
+#ifdef KOKKOS_ENABLE_SERIAL
+  visit(Kokkos::Serial{}, options);
+#endif
+#if defined(KOKKOS_ENABLE_OPENMP) && KOKKOS_VERSION >= 40200
+  visit(Kokkos::OpenMP(1), options);
+#endif
+  visit(Kokkos::DefaultHostExecutionSpace{}, options);
+}
+
+Options portable_way(int team_size, Simd simd) {
+  return {nullptr, Path::portable, Triangle::lower, team_size, Accuracy::full, simd};
+}
+
+template <class Visit>
 void for_each_portable_way(const Visit& visit) {
   for (const int team_size : {0, 1, 2, 3, 32}) {
     SCOPED_TRACE(testing::Message() << "team_size " << team_size);
-    const Options options{nullptr, Path::portable, Triangle::lower, team_size};
-#ifdef KOKKOS_ENABLE_SERIAL
-    visit(Kokkos::Serial{}, options);
-#endif
-#if defined(KOKKOS_ENABLE_OPENMP) && KOKKOS_VERSION >= 40200
-    visit(Kokkos::OpenMP(1), options);
-#endif
-    visit(Kokkos::DefaultHostExecutionSpace{}, options);
-    visit(Exec{}, options);
+    for_each_host_space(portable_way(team_size, Simd::none), visit);
+    visit(Exec{}, portable_way(team_size, Simd::none));
+  }
+  for (const Simd simd : {Simd::avx512, Simd::avx2, Simd::plain}) {
+    SCOPED_TRACE(testing::Message() << "simd " << static_cast<int>(simd));
+    for_each_host_space(portable_way(0, simd), visit);
   }
 }
 
@@ -44,13 +56,55 @@ TEST(SameBits, Sum) {
 }
 
 TEST(SameBits, PortableScan) {
-  const auto terms = exact_terms<float>(100003);
-  Values first;
+  const auto floats = exact_terms<float>(100003);
+  std::vector<double> thirds = doubles(floats);
+  for (double& term : thirds) term /= 3;
+  std::vector<Values> first;
   for_each_portable_way([&](const auto& exec, const Options& options) {
-    const auto x = view_on(exec, terms);
+    const auto x = view_on(exec, floats);
+    const auto y = view_on(exec, thirds);
     inclusive_scan(exec, x, x, options);
-    if (first.empty()) first = values_of(x);
-    EXPECT_TRUE(values_of(x) == first) << exec.name();
+    exclusive_scan(exec, y, y, options);
+    if (first.empty()) first = {values_of(x), values_of(y)};
+    EXPECT_TRUE(values_of(x) == first[0] && values_of(y) == first[1]) << exec.name();
+  });
+}
+
+// Long enough for a host to write it past the caches, which it does not do in place.
+TEST(LongSameBits, AScanThatOutrunsTheCaches) {
+  const Kokkos::DefaultHostExecutionSpace exec;
+  const auto terms = exact_terms<float>(4500001);
+  const auto expected = view_on(exec, terms);
+  inclusive_scan(exec, expected, expected);
+  for (const Simd simd : {Simd::avx512, Simd::avx2, Simd::plain}) {
+    const auto y = view_on(exec, terms);
+    inclusive_scan(exec, view_on(exec, terms), y, portable_way(0, simd));
+    EXPECT_TRUE(values_of(y) == values_of(expected));
+  }
+}
+
+TEST(SameBits, ProductsAndFactorsWithAnyNumberOfThreads) {
+  using Matrix = Kokkos::View<float**, Kokkos::LayoutRight, Kokkos::HostSpace>;
+  using Halves = Kokkos::View<half**, Kokkos::LayoutRight, Kokkos::HostSpace>;
+  constexpr int n = 730;
+  const Values terms = doubles(exact_terms<half>(1009));
+  const auto a = make_view<Matrix>(terms, n, n);
+  const auto b = make_view<Halves>(terms, n, 150);
+  for (int i = 0; i < n; ++i) a(i, i) = 1e6;
+  std::vector<Values> first;
+  for_each_host_space({}, [&](const auto& exec, const Options& options) {
+    const Matrix l("l", n, n);
+    const Kokkos::View<int, Kokkos::HostSpace> info("info");
+    cholesky(exec, a, l, info, options);
+    std::vector<Values> results = {values_of(l)};
+    EXPECT_EQ(info(), 0);
+    for (const int m : {5, 100}) {
+      const Matrix c("c", m, n);
+      gemm(exec, "N", "T", 1, Kokkos::subview(b, std::pair(0, m), Kokkos::ALL), b, 0, c, options);
+      results.push_back(values_of(c));
+    }
+    if (first.empty()) first = results;
+    EXPECT_TRUE(results == first) << exec.name();
   });
 }
 

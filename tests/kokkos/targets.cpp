@@ -1,15 +1,25 @@
 #include <Kokkos_Core.hpp>
+#include <kiln/host/loops.hpp>
 
 #include "cases/fixture.hpp"
 
 namespace kiln::support {
 
-// On a host, the forced path also has teams of several threads, where a missing barrier shows.
+// On a host, `portable` runs a GPU's teams with several threads, where a missing barrier shows.
+// `automatic` has the widest loops, and each narrower form is a target of its own.
 std::vector<NamedTarget> targets() {
   constexpr bool on_host =
       std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
-  return {{"automatic", [] { return make_kokkos_target(Path::automatic); }},
-          {"portable", [] { return make_kokkos_target(Path::portable, on_host ? 3 : 0); }}};
+  std::vector<NamedTarget> all = {
+      {"automatic", [] { return make_kokkos_target(Path::automatic); }},
+      {"portable",
+       [] { return make_kokkos_target(Path::portable, on_host ? 3 : 0, nullptr, Simd::none); }}};
+  for (const Simd form : {Simd::avx2, Simd::plain}) {
+    if (!on_host || form <= host::resolve(Simd::automatic)) continue;
+    all.push_back({std::string(host::name_of(form)),
+                   [form] { return make_kokkos_target(Path::portable, 0, nullptr, form); }});
+  }
+  return all;
 }
 
 }  // namespace kiln::support

@@ -117,27 +117,28 @@ struct Caller {
 
 class KokkosTarget final : public Target {
  public:
-  KokkosTarget(Path path, int team_size, void* stream)
-      : instance_(stream), path_(path), team_size_(team_size) {}
+  KokkosTarget(const Options& options, void* stream) : instance_(stream), options_(options) {}
 
   int capability() const override { return instance_.capability(); }
   bool uses_handwritten_kernels() const override {
 #ifdef KILN_HAS_CUDA
-    return path_ == Path::automatic && !detail::environment_forces_portable();
+    return options_.path == Path::automatic && !detail::environment_forces_portable();
 #else
     return false;
 #endif
   }
   void* cuda_stream() const override { return instance_.stream; }
-  std::unique_ptr<Target> another() const override { return make_kokkos_target(path_, team_size_); }
-
-  SelfCheckReport self_check() const override {
-    return kiln::self_check(instance_.exec, {nullptr, path_});
+  std::unique_ptr<Target> another() const override {
+    return std::make_unique<KokkosTarget>(options_, nullptr);
   }
+
+  SelfCheckReport self_check() const override { return kiln::self_check(instance_.exec, options_); }
 
   Kernel kernel(const AnyProblem& problem) const override { return call(problem, nullptr, false); }
   std::size_t workspace_bytes(const CholeskyProblem<float>& p) const override {
-    const Options options{nullptr, path_, p.triangle, team_size_, p.accuracy};
+    Options options = options_;
+    options.triangle = p.triangle;
+    options.accuracy = p.accuracy;
     return p.other == OtherTriangle::keep
                ? cholesky_workspace_bytes(instance_.exec, view(p.l), view(p.info), options)
                : cholesky_workspace_bytes(instance_.exec, view(p.a), view(p.l), view(p.info),
@@ -168,8 +169,9 @@ class KokkosTarget final : public Target {
 
  private:
   Kernel call(const AnyProblem& problem, Workspace* workspace, bool runs) const {
-    return std::visit(Caller{instance_.exec, {workspace, path_, Triangle::lower, team_size_}, runs},
-                      problem);
+    Options options = options_;
+    options.workspace = workspace;
+    return std::visit(Caller{instance_.exec, options, runs}, problem);
   }
 
   template <class To, class From>
@@ -182,14 +184,14 @@ class KokkosTarget final : public Target {
   }
 
   Instance instance_;
-  Path path_;
-  int team_size_;
+  Options options_;
 };
 
 }  // namespace
 
-std::unique_ptr<Target> make_kokkos_target(Path path, int team_size, void* cuda_stream) {
-  return std::make_unique<KokkosTarget>(path, team_size, cuda_stream);
+std::unique_ptr<Target> make_kokkos_target(Path path, int team_size, void* cuda_stream, Simd simd) {
+  return std::make_unique<KokkosTarget>(
+      Options{nullptr, path, Triangle::lower, team_size, Accuracy::full, simd}, cuda_stream);
 }
 
 }  // namespace kiln::support

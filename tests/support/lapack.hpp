@@ -14,6 +14,8 @@ void sgemm_(const char*, const char*, const int*, const int*, const int*, const 
 void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
             const double*, const int*, const double*, const int*, const double*, double*,
             const int*, std::size_t, std::size_t);
+void sgemv_(const char*, const int*, const int*, const float*, const float*, const int*,
+            const float*, const int*, const float*, float*, const int*, std::size_t);
 void dgeqrf_(const int*, const int*, double*, const int*, double*, double*, const int*, int*);
 void dorgqr_(const int*, const int*, const int*, double*, const int*, const double*, double*,
              const int*, int*);
@@ -50,6 +52,15 @@ void blas_product(Index m, Index n, Index k, const T* a, const T* b, T* c, T bet
   } else {
     dgemm_("T", "N", &size[1], &size[0], &size[2], &one, b, &ld_k, a, &ld_k, &beta, c, &ld_c, 1, 1);
   }
+}
+
+// y(m) = a(m, k)·x(k), row-major.
+inline void blas_vector_product(Index m, Index k, const float* a, const float* x, float* y) {
+  const int size[] = {static_cast<int>(m), static_cast<int>(k)};
+  const int step = 1;
+  const float one = 1;
+  const float zero = 0;
+  sgemv_("T", &size[1], &size[0], &one, a, &size[1], x, &step, &zero, y, &step, 1);
 }
 
 }  // namespace kiln::support

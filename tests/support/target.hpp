@@ -85,6 +85,7 @@ std::unique_ptr<Target> make_cuda_target(const std::optional<Pose>& pose = {});
 
 // The default execution space. On CUDA it has a new stream, unless it is given one to borrow.
 std::unique_ptr<Target> make_kokkos_target(Path path, int team_size = 0,
-                                           void* cuda_stream = nullptr);
+                                           void* cuda_stream = nullptr,
+                                           Simd simd = Simd::automatic);
 
 }  // namespace kiln::support

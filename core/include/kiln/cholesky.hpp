@@ -29,11 +29,10 @@ auto cholesky_problem(const A& a, const L& l, const Info& info, const Options& o
                                      options.triangle, other,         options.accuracy};
 }
 
-// The portable path needs none.
 template <class Exec, class Problem>
 std::size_t cholesky_scratch(const Exec& exec, const Problem& problem, const Options& options) {
   return choose<portable::Cholesky>(exec, problem, options).is_portable()
-             ? 0
+             ? portable::Cholesky::workspace_bytes(exec, problem, options)
              : backend::workspace_bytes(exec, problem);
 }
 

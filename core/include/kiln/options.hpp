@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/base/problems.hpp>
+#include <kiln/base/simd.hpp>
 #include <kiln/workspace.hpp>
 #include <string_view>
 
@@ -19,6 +20,7 @@ struct Options {
   /// Threads per team on the portable path, cut to what fits; 0 lets Kiln choose.
   int team_size = 0;
   Accuracy accuracy = Accuracy::full;  ///< Cholesky only.
+  Simd simd = Simd::automatic;         ///< On a host only.
 };
 
 /// The answer of a kernel query such as `gemm_kernel`.

@@ -6,3 +6,10 @@
 #else
 #define KILN_FUNCTION inline
 #endif
+
+// Keeps a loop's arrays in a GPU's registers. A host compiler is left to its own judgement.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define KILN_UNROLL _Pragma("unroll")
+#else
+#define KILN_UNROLL
+#endif

@@ -135,6 +135,12 @@ KILN_FUNCTION float globally_scaled(double sum, const Nvfp4Array<const std::uint
   return static_cast<float>(a.scaling.global.apply(sum, member, row));
 }
 
+// cᵀ = bᵀ·aᵀ.
+template <class In, class Out>
+GemmProblem<In, Out> transposed_form(const GemmProblem<In, Out>& p) {
+  return {transposed(p.b), transposed(p.a), transposed(p.c), p.alpha, p.beta};
+}
+
 // As in the BLAS, c is not read when beta is 0.
 template <class Out, class Acc>
 KILN_FUNCTION void store_scaled(Out& c, Acc product, Acc alpha, Acc beta) {

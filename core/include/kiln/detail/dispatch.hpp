@@ -37,6 +37,9 @@ inline std::string_view why_portable(const Options& options) {
 
 inline void check(const Options& options) {
   Checker("kiln::Options").require(options.team_size >= 0, "team_size is ", options.team_size);
+  Checker("kiln::Options")
+      .require(options.simd >= Simd::automatic && options.simd <= Simd::none, "simd is ",
+               static_cast<int>(options.simd));
 }
 
 template <class Portable, class Exec, class Problem>

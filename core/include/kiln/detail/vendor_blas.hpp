@@ -66,8 +66,7 @@ Kernel offer(const GemmProblem<T, T>& p) {
 
 template <class Exec, class T>
 void launch([[maybe_unused]] const Exec& exec, GemmProblem<T, T> p) {
-  if (!is_column_major(p.c))
-    p = {transposed(p.b), transposed(p.a), transposed(p.c), p.alpha, p.beta};
+  if (!is_column_major(p.c)) p = transposed_form(p);
   const auto gemm = [&](const auto&... instance) {
     KokkosBlas::gemm(instance..., is_column_major(p.a) ? "N" : "T",
                      is_column_major(p.b) ? "N" : "T", p.alpha, column_major_view<Exec>(p.a),

@@ -4,6 +4,7 @@
 
 #include <kiln/base/strided.hpp>
 #include <kiln/detail/kokkos_compat.hpp>
+#include <kiln/detail/space.hpp>
 #include <kiln/half.hpp>
 
 namespace kiln::detail {
@@ -30,9 +31,6 @@ inline constexpr bool is_writable =
 
 template <class Exec>
 inline constexpr bool is_instance = Kokkos::is_execution_space<Exec>::value;
-
-template <class Exec>
-inline constexpr bool is_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 template <class T>
 using OwnType = std::conditional_t<is_kokkos_half<T>, half,

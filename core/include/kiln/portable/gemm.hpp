@@ -2,32 +2,37 @@
 
 // A team per tile of c.
 
-#include <kiln/portable/launch.hpp>
-#include <kiln/team/tile_product.hpp>
+#include <kiln/portable/host/gemm.hpp>
+#include <kiln/portable/tiles.hpp>
 
 namespace kiln::portable {
 
-template <class In, class Out>
+template <class In, class Out, class Tile>
 struct GemmTile {
   using Acc = detail::Accumulator<Out>;
-  using Scratch = team::TileScratch<Acc>;
-  static constexpr int width = Scratch::patches;
+  using Scratch = Tile;
+  using Bounds = TileBounds;
+  static constexpr int width = Tile::patches;
 
   GemmProblem<In, Out> p;
   Index tile_rows;
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index tile, Scratch& scratch) const {
-    const Index row = tile % tile_rows * Scratch::size;
-    const Index column = tile / tile_rows * Scratch::size;
+    const Index row = tile % tile_rows * Tile::rows;
+    const Index column = tile / tile_rows * Tile::columns;
     const Index k = p.alpha == 0 ? 0 : p.a.extent[1];  // As in the BLAS, a and b are not read then.
-    const auto c = block(p.c, row, column, Scratch::size, Scratch::size);
-    const auto rows = [&](const Strided<const In, 2>& operand, Index first) {
-      return k == 0 ? Strided<const In, 2>{} : block(operand, first, 0, Scratch::size, k);
+    const auto c = block(p.c, row, column, Tile::rows, Tile::columns);
+    const auto lines = [&](const Strided<const In, 2>& operand, Index first, Index count) {
+      return block(operand, k == 0 ? 0 : first, 0, count, k);  // Without columns, it may be null.
     };
     team::tile_product(
-        member, rows(p.a, row), rows(transposed(p.b), column), c, scratch,
-        [&](int i, int j, Acc sum) { detail::store_scaled(c(i, j), sum, p.alpha, p.beta); });
+        member, lines(p.a, row, Tile::rows), lines(transposed(p.b), column, Tile::columns), c,
+        scratch, [&](int i, int j) { return p.beta == 0 ? Out{} : c(i, j); },
+        [&](int i, int j, Acc sum, Out old) {
+          detail::store_scaled(old, sum, p.alpha, p.beta);
+          c(i, j) = old;
+        });
   }
 };
 
@@ -35,11 +40,22 @@ struct Gemm {
   static constexpr const char* name = "kiln::portable::gemm";
 
   template <class Exec, class In, class Out>
-  static void run(const Exec& exec, const GemmProblem<In, Out>& p, const Options& options) {
-    using Task = GemmTile<In, Out>;
-    const Index tile_rows = detail::ceil_div(p.c.extent[0], Task::Scratch::size);
-    const Index tile_columns = detail::ceil_div(p.c.extent[1], Task::Scratch::size);
-    for_each_task("kiln::gemm::tiles", exec, options, tile_rows * tile_columns, Task{p, tile_rows});
+  static void run(const Exec& exec, GemmProblem<In, Out> p, const Options& options) {
+    if (p.c.size() == 0) return;
+    if constexpr (detail::is_host<Exec>) {
+      if (const host::Loops* loops = detail::backend::host_loops(options))
+        return on_host::gemm(exec, *loops, p, options);
+    }
+    // Tiles come in several heights but one width, so a narrow c is better turned on its side.
+    if (p.c.extent[1] < detail::smaller(p.c.extent[0], tile_columns))
+      p = detail::transposed_form(p);
+    const Index across = detail::ceil_div(p.c.extent[1], tile_columns);
+    with_best_tile<detail::Accumulator<Out>>(exec, p.c.extent[0], across, [&](auto kind) {
+      using Tile = typename decltype(kind)::Scratch;
+      const Index down = detail::ceil_div(p.c.extent[0], Tile::rows);
+      for_each_task("kiln::gemm::tiles", exec, options, down * across,
+                    GemmTile<In, Out, Tile>{p, down});
+    });
   }
 };
 

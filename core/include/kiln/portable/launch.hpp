@@ -9,6 +9,15 @@ namespace kiln::portable {
 
 struct NoScratch {};
 
+template <class Task, class = void>
+struct BoundsOf {
+  using type = Kokkos::LaunchBounds<>;
+};
+template <class Task>
+struct BoundsOf<Task, std::void_t<typename Task::Bounds>> {
+  using type = typename Task::Bounds;
+};
+
 // Gives each team its scratch and its share of the tasks, which may outnumber an int.
 template <class Task>
 struct TaskLoop {
@@ -26,7 +35,7 @@ struct TaskLoop {
 };
 
 // Calls `task(member, index, scratch)` for every index below `count`, a team each. A task names its
-// `Scratch`, and in `width` the threads it can keep busy on a GPU.
+// `Scratch`, and in `width` the threads it can keep busy on a GPU. It may name its launch `Bounds`.
 template <class Exec, class Task>
 void for_each_task(const char* label, const Exec& exec, const Options& options, Index count,
                    const Task& task) {
@@ -36,8 +45,8 @@ void for_each_task(const char* label, const Exec& exec, const Options& options, 
   // Without the hint, CUDA takes a large task through constant memory, which waits for the device.
   using Hint = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
   const auto policy = [&](int team_size) {
-    Kokkos::TeamPolicy<Exec, Hint> teams(exec, static_cast<int>(std::min(count, Index{1} << 22)),
-                                         team_size);
+    Kokkos::TeamPolicy<Exec, Hint, typename BoundsOf<Task>::type> teams(
+        exec, static_cast<int>(std::min(count, Index{1} << 22)), team_size);
     teams.set_scratch_size(0, Kokkos::PerTeam(sizeof(typename Task::Scratch) + alignment_slack));
     return teams;
   };

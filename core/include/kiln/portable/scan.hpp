@@ -51,6 +51,10 @@ struct Scan {
       level(exec, ScanProblem<Acc, Acc>{ScanKind::exclusive, sums, sums}, options,
             carries + chunks);
     }
+    if constexpr (detail::is_host<Exec>) {
+      if (const host::Loops* loops = detail::backend::host_loops(options))
+        return on_host::scan_chunks<Acc>(exec, *loops, p, chunks > 1 ? carries : nullptr);
+    }
     for_each_task("kiln::scan::chunks", exec, options, chunks,
                   ScanChunk<In, Out, Total, Acc>{p, carries, chunks - 1});
   }

@@ -3,6 +3,7 @@
 // Sums chunks, then chunks of those sums, until one is left.
 
 #include <kiln/detail/backends.hpp>
+#include <kiln/portable/host/vectors.hpp>
 #include <kiln/portable/launch.hpp>
 #include <kiln/team/sum.hpp>
 
@@ -43,6 +44,10 @@ struct SumChunk {
 template <class Exec, class In, class Out>
 void sum_chunks(const Exec& exec, const Options& options, const Strided<const In, 1>& x,
                 Out* sums) {
+  if constexpr (detail::is_host<Exec>) {
+    if (const host::Loops* loops = detail::backend::host_loops(options))
+      return on_host::sum_chunks(exec, *loops, x, sums);
+  }
   for_each_task("kiln::sum::chunks", exec, options, chunk_count(x.size()),
                 SumChunk<In, Out>{x, sums});
 }

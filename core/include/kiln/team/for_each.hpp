@@ -4,6 +4,7 @@
 // same arguments. They end on a barrier, and their bits do not depend on the team's size.
 
 #include <Kokkos_Core.hpp>
+#include <kiln/base/function.hpp>
 
 namespace kiln::team {
 
@@ -12,6 +13,26 @@ template <class Member, class Body>
 KOKKOS_INLINE_FUNCTION void for_each(const Member& member, int count, const Body& body) {
   Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
   member.team_barrier();
+}
+
+/// Calls `store(i, load(i))` for the indices below `count`. They are dealt to `Lanes` lanes, each
+/// of which has `Depth` loads in flight before it stores any.
+template <int Lanes, int Depth = 8, class Member, class Load, class Store>
+KOKKOS_INLINE_FUNCTION void copy_each(const Member& member, int count, const Load& load,
+                                      const Store& store) {
+  for_each(member, Lanes, [&](int lane) {
+    for (int first = lane; first < count; first += Lanes * Depth) {
+      decltype(load(0)) values[Depth] = {};
+      KILN_UNROLL
+      for (int i = 0; i < Depth; ++i) {
+        if (first + i * Lanes < count) values[i] = load(first + i * Lanes);
+      }
+      KILN_UNROLL
+      for (int i = 0; i < Depth; ++i) {
+        if (first + i * Lanes < count) store(first + i * Lanes, values[i]);
+      }
+    }
+  });
 }
 
 /// Calls `body(i, j)` over a `Size` by `Width` tile, neighbouring threads moving along whichever

@@ -22,8 +22,18 @@ KOKKOS_INLINE_FUNCTION Acc scan(const Member& member, ScanKind kind, const Strid
     return scratch.prefix[i / chunk_depth][i % chunk_depth];
   };
 
-  for_each(member, chunk_size,
-           [&](int i) { local(i) = i < count ? detail::convert<Acc>(x(i)) : Acc{0}; });
+  const auto stage = [&](const auto& element) {
+    copy_each<chunk_lanes, chunk_depth>(member, chunk_size, element, [&](int i, auto value) {
+      local(i) = detail::convert<Acc>(value);
+    });
+  };
+  const bool whole = count == chunk_size && x.stride[0] == 1 && y.stride[0] == 1;
+  using Element = std::remove_const_t<In>;
+  if (whole) {
+    stage([&](int i) -> Element { return x.data[i]; });
+  } else {
+    stage([&](int i) -> Element { return i < count ? x(i) : Element{}; });
+  }
   for_each(member, chunk_lanes, [&](int lane) {
     Acc* run = scratch.prefix[lane];
     for (int i = 1; i < chunk_depth; ++i) run[i] += run[i - 1];
@@ -46,8 +56,15 @@ KOKKOS_INLINE_FUNCTION Acc scan(const Member& member, ScanKind kind, const Strid
   const auto through = [&](unsigned i) { return carry + (before[i / chunk_depth] + local(i)); };
   const Acc total = through(count - 1);
   const int shift = kind == ScanKind::exclusive ? 1 : 0;
-  for_each(member, count,
-           [&](int i) { y(i) = detail::convert<Out>(i < shift ? carry : through(i - shift)); });
+  const auto result = [&](int i) {
+    return detail::convert<Out>(i < shift ? carry : through(i - shift));
+  };
+  if (whole) {
+    copy_each<chunk_lanes, chunk_depth>(member, chunk_size, result,
+                                        [&](int i, Out value) { y.data[i] = value; });
+  } else {
+    for_each(member, count, [&](int i) { y(i) = result(i); });
+  }
   return total;
 }
 

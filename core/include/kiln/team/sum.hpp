@@ -1,16 +1,12 @@
 #pragma once
 
+#include <kiln/base/chunk.hpp>
 #include <kiln/base/pairwise.hpp>
 #include <kiln/base/strided.hpp>
 #include <kiln/base/types.hpp>
 #include <kiln/team/for_each.hpp>
 
 namespace kiln::team {
-
-/// `sum` and `scan` take up to `chunk_size` elements, as `chunk_lanes` shares of `chunk_depth`.
-inline constexpr int chunk_lanes = 128;
-inline constexpr int chunk_depth = 16;
-inline constexpr int chunk_size = chunk_lanes * chunk_depth;
 
 /// The levels of the tree that `sum` keeps, each with a quarter of the sums before it.
 template <class Acc>

@@ -1,66 +1,177 @@
 #pragma once
 
-#include <kiln/base/strided.hpp>
-#include <kiln/base/types.hpp>
+// A tile is cut into 16 by 16 patches, whose sums stay in registers for the whole of k. Slabs of
+// the operands pass through team scratch, and the next is on its way while one is multiplied.
+
+#include <kiln/detail/space.hpp>
 #include <kiln/team/for_each.hpp>
+#include <kiln/team/slab.hpp>
 
 namespace kiln::team {
 
-/// Sized to stay within the 32 KiB of level-0 scratch that host backends have.
-template <class Acc>
+/// For tiles of up to `Rows` by `Columns`, each a power of two from 16 to 128. The default, and 128
+/// by 64, stay within the 32 KiB of level-0 scratch that host backends have.
+template <class Acc, int Rows = sizeof(Acc) == 4 ? 64 : 32, int Columns = Rows>
 struct TileScratch {
-  static constexpr int size = sizeof(Acc) == 4 ? 64 : 32;
-  static constexpr int depth = 16;
-  static constexpr int patch = 4;  // One thread holds patch by patch sums in registers.
-  static constexpr int patches = (size / patch) * (size / patch);
+  static constexpr int rows = Rows;
+  static constexpr int columns = Columns;
+  static constexpr int size = Rows < Columns ? Rows : Columns;
+  static constexpr int patches = 256;  ///< The threads that a tile keeps busy.
+  static constexpr int depth = sizeof(Acc) == 4 && Rows + Columns <= 128 ? 32 : 16;
+  // Padded, so that the packs of neighbouring rows fall in different banks.
+  static constexpr int pitch = depth + 16 / sizeof(Acc);
 
-  using Slab = Acc[depth][size + patch];
-  Slab a, b;
-  Acc sum[size][size];
+  Acc memory[(Rows + Columns) * pitch + 16 / sizeof(Acc)];
+};
 
-  template <class Member, class In>
-  KOKKOS_INLINE_FUNCTION static void stage(const Member& member, const Strided<In, 2>& from,
-                                           Slab& to) {
-    for_each_in_tile<size, depth>(member, from, [&](int i, int k) {
-      const bool inside = i < from.extent[0] && k < from.extent[1];
-      to[k][i] = inside ? detail::convert<Acc>(from(i, k)) : Acc{0};
-    });
+}  // namespace kiln::team
+
+namespace kiln::detail {
+
+// Every sixteenth row and column of a tile.
+template <class Acc, class Tile>
+struct Patch {
+  static constexpr int side = 16;
+  static constexpr int rows = Tile::rows / side;
+  static constexpr int columns = Tile::columns / side;
+  // Products are added in runs of this many, and then the runs: the accuracy rule needs both
+  // levels.
+  static constexpr int run = 16;
+
+  int row, column;
+  Acc sum[rows][columns];
+
+  // Neighbours store along c's lines, and in pairs share what they read from scratch.
+  KOKKOS_INLINE_FUNCTION void start(int index, bool row_major) {
+    const int along = index / 2 % side;
+    const int line = index % 2 + index / (2 * side) * 2;
+    row = row_major ? line : along;
+    column = row_major ? along : line;
+    KILN_UNROLL
+    for (int at = 0; at < rows * columns; ++at) sum[at / columns][at % columns] = 0;
   }
 
-  KOKKOS_INLINE_FUNCTION void multiply_patch(int row, int column) {
-    Acc part[patch][patch] = {};
-    for (int k = 0; k < depth; ++k) {
-      for (int i = 0; i < patch; ++i) {
-        for (int j = 0; j < patch; ++j) part[i][j] += a[k][row + i] * b[k][column + j];
+  KOKKOS_INLINE_FUNCTION void add_run(const Acc* a, const Acc* b) {
+    constexpr int wide = 16 / sizeof(Acc);
+    using Operand = Pack<Acc, wide>;
+    Acc part[rows][columns] = {};
+    KILN_UNROLL
+    for (int k = 0; k < run; k += wide) {
+      Operand right[columns];
+      KILN_UNROLL
+      for (int j = 0; j < columns; ++j)
+        right[j] = Operand::load(b + (column + j * side) * Tile::pitch + k);
+      KILN_UNROLL
+      for (int i = 0; i < rows; ++i) {
+        const Operand left = Operand::load(a + (row + i * side) * Tile::pitch + k);
+        KILN_UNROLL
+        for (int at = 0; at < wide * columns; ++at)
+          part[i][at % columns] += left[at / columns] * right[at % columns][at / columns];
       }
     }
-    for (int i = 0; i < patch; ++i) {
-      for (int j = 0; j < patch; ++j) sum[row + i][column + j] += part[i][j];
-    }
+    KILN_UNROLL
+    for (int at = 0; at < rows * columns; ++at)
+      sum[at / columns][at % columns] += part[at / columns][at % columns];
+  }
+
+  // For its elements within the tile's m by n.
+  template <class Read, class Write>
+  KOKKOS_INLINE_FUNCTION void finish(int m, int n, const Read& read, const Write& write) const {
+    const auto for_each = [&](const auto& body) {
+      KILN_UNROLL
+      for (int at = 0; at < rows * columns; ++at) {
+        const int i = row + at / columns * side;
+        const int j = column + at % columns * side;
+        if (i < m && j < n) body(i, j, at);
+      }
+    };
+    decltype(read(0, 0)) old[rows * columns] = {};
+    for_each([&](int i, int j, int at) { old[at] = read(i, j); });
+    for_each([&](int i, int j, int at) { write(i, j, sum[at / columns][at % columns], old[at]); });
   }
 };
 
-/// Forms a·bᵀ for a(m, k) and b(n, k), and calls `finish(i, j, value)` once for each element of the
-/// m by n tile c. m and n are at most TileScratch::size; k is any length.
-template <class Member, class In, class Out, class Acc, class Finish>
+}  // namespace kiln::detail
+
+namespace kiln::team {
+
+/// Forms a·bᵀ for a(m, k) and b(n, k), and for each element of the m by n tile c calls
+/// `write(i, j, value, read(i, j))`. m and n fit the scratch; k is any length. A thread makes all
+/// its calls of `read` first, so that their loads are in flight at once.
+template <class Member, class In, class Out, class Acc, int Rows, int Columns, class Read,
+          class Write>
 KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In, 2>& a,
                                          const Strided<In, 2>& b, const Strided<Out, 2>& c,
-                                         TileScratch<Acc>& scratch, const Finish& finish) {
-  using Tile = TileScratch<Acc>;
-  for_each(member, Tile::size * Tile::size,
-           [&](int at) { scratch.sum[at / Tile::size][at % Tile::size] = 0; });
-  for (Index k = 0; k < a.extent[1]; k += Tile::depth) {
-    Tile::stage(member, block(a, 0, k, Tile::size, Tile::depth), scratch.a);
-    Tile::stage(member, block(b, 0, k, Tile::size, Tile::depth), scratch.b);
-    for_each(member, Tile::patches, [&](int at) {
-      const int row = at / (Tile::size / Tile::patch) * Tile::patch;
-      const int column = at % (Tile::size / Tile::patch) * Tile::patch;
-      if (row < c.extent[0] && column < c.extent[1]) scratch.multiply_patch(row, column);
+                                         TileScratch<Acc, Rows, Columns>& scratch, const Read& read,
+                                         const Write& write) {
+  using Tile = TileScratch<Acc, Rows, Columns>;
+  using Patch = detail::Patch<Acc, Tile>;
+  using Element = std::remove_const_t<In>;
+  constexpr int held = detail::shares_held<typename Member::execution_space, Tile::patches>;
+  const int rank = member.team_rank();
+  const int threads = member.team_size();
+  const auto m = static_cast<int>(c.extent[0]);
+  const auto n = static_cast<int>(c.extent[1]);
+  const Index length = a.size() == 0 || b.size() == 0 ? 0 : a.extent[1];
+  const detail::SlabCopy<Element, Rows, Tile::depth, Tile::patches> copy_a(a);
+  const detail::SlabCopy<Element, Columns, Tile::depth, Tile::patches> copy_b(b);
+  Acc* const slab_a = detail::pack_aligned(scratch.memory);
+  Acc* const slab_b = slab_a + Rows * Tile::pitch;
+
+  // A team that cannot hold all the patches goes through k again for the rest.
+  for (int first = 0; first < Tile::patches; first += held * threads) {
+    Patch patches[held];
+    const auto for_each_patch = [&](const auto& body) {
+      for (int i = 0; i < held && first + rank + i * threads < Tile::patches; ++i)
+        body(patches[i], first + rank + i * threads);
+    };
+    for_each_patch(
+        [&](Patch& patch, int index) { patch.start(index, c.stride[1] <= c.stride[0]); });
+
+    typename decltype(copy_a)::Share next_a{};
+    typename decltype(copy_b)::Share next_b{};
+    for (Index k = -Tile::depth; k < length; k += Tile::depth) {
+      if (k >= 0) {
+        for (int share = rank; share < Tile::patches; share += threads) {
+          if (share != rank) {
+            next_a = copy_a.fetch(share, k);
+            next_b = copy_b.fetch(share, k);
+          }
+          copy_a.template put<Tile::pitch>(share, next_a, slab_a);
+          copy_b.template put<Tile::pitch>(share, next_b, slab_b);
+        }
+        member.team_barrier();
+      }
+      if (k + Tile::depth < length && rank < Tile::patches) {
+        next_a = copy_a.fetch(rank, k + Tile::depth);
+        next_b = copy_b.fetch(rank, k + Tile::depth);
+      }
+      if (k < 0) continue;
+      for_each_patch([&](Patch& patch, int /*index*/) {
+        if (patch.row >= m || patch.column >= n) return;
+        for (int at = 0; at < Tile::depth; at += Patch::run)
+          patch.add_run(slab_a + at, slab_b + at);
+      });
+      member.team_barrier();
+    }
+
+    // A thread's vector lanes have all done the same work.
+    Kokkos::single(Kokkos::PerThread(member), [&] {
+      for_each_patch([&](Patch& patch, int /*index*/) { patch.finish(m, n, read, write); });
     });
   }
-  for_each_in_tile<Tile::size, Tile::size>(member, c, [&](int i, int j) {
-    if (i < c.extent[0] && j < c.extent[1]) finish(i, j, scratch.sum[i][j]);
-  });
+  member.team_barrier();
+}
+
+/// The same with one call, `finish(i, j, value)`, for each element.
+template <class Member, class In, class Out, class Acc, int Rows, int Columns, class Finish>
+KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In, 2>& a,
+                                         const Strided<In, 2>& b, const Strided<Out, 2>& c,
+                                         TileScratch<Acc, Rows, Columns>& scratch,
+                                         const Finish& finish) {
+  tile_product(
+      member, a, b, c, scratch, [](int /*i*/, int /*j*/) { return 0; },
+      [&](int i, int j, Acc value, int /*nothing*/) { finish(i, j, value); });
 }
 
 }  // namespace kiln::team

@@ -1,0 +1,202 @@
+#pragma once
+
+// Many small matrices are factored side by side in the lanes of a vector, and others of moderate
+// size whole, a team each; both add in the same order. Large ones are blocked and right-looking.
+// So a factor's bits depend on neither its batch nor the number of threads.
+
+#include <kiln/portable/host/crew.hpp>
+#include <numeric>
+
+namespace kiln::portable::on_host {
+
+inline constexpr Index largest_in_lanes = 32;
+inline constexpr Index largest_unblocked = 512;
+inline constexpr Index block_order = 240;  // A multiple of every panel and strip of the loops.
+
+struct CholeskyPlan {
+  enum { in_lanes, by_matrix, by_step } way;
+  Crew crew;
+};
+
+template <class T>
+CholeskyPlan plan_cholesky(Index threads, Index lanes, Index batch, Index n) {
+  const Index budget = batch * n * n * Index{sizeof(T)};
+  if (budget == 0) return {CholeskyPlan::by_matrix, {}};
+  if (n <= largest_in_lanes && batch > host::line_bytes / Index{sizeof(T)})
+    return {CholeskyPlan::in_lanes,
+            Crew::within(threads, detail::ceil_div(batch, lanes), host::batch_room(n), budget)};
+  if (n <= largest_unblocked)
+    return {CholeskyPlan::by_matrix, Crew::within(threads, batch, host::factor_room(n), budget)};
+  const Index room = std::max(host::strips_room<T>(block_order), host::factor_room(block_order));
+  // Whole matrices need no launches between their steps, if there are enough to go round.
+  if (4 * batch >= 3 * host::round_up(batch, threads))
+    return {CholeskyPlan::by_matrix, Crew::within(threads, batch, room, budget)};
+  return {CholeskyPlan::by_step, Crew::within(threads, threads, room, budget)};
+}
+
+template <class Exec, class T>
+CholeskyPlan plan_cholesky(const Exec& exec, const host::Loops& loops,
+                           const CholeskyProblem<T>& p) {
+  return plan_cholesky<T>(exec.concurrency(), loops.get<host::CholeskyLoops<T>>().lanes(),
+                          p.l.extent[0], p.l.extent[1]);
+}
+
+// These rows or columns of the upper triangle, whichever lie closer together.
+template <class T>
+void zero_upper(const Strided<T, 2>& l, Index first, Index count) {
+  const Index n = l.extent[0];
+  const bool rows = l.stride[1] <= l.stride[0];
+  for (Index line = first; line < detail::smaller(n, first + count); ++line) {
+    const auto part =
+        rows ? segment(slice(l, line), line + 1, n) : segment(slice(transposed(l), line), 0, line);
+    if (part.stride[0] == 1) {
+      std::fill_n(part.data, part.size(), T{0});
+    } else {
+      for (Index i = 0; i < part.size(); ++i) part(i) = 0;
+    }
+  }
+}
+
+// One step of the blocked factorisation, cut into tasks for `teams` teams on each matrix.
+template <class T>
+class BlockStep {
+ public:
+  BlockStep(const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index first,
+            Index teams)
+      : loops_(&loops),
+        p_(p),
+        first_(first),
+        next_(first + block_order),
+        left_(p.l.extent[1] - next_) {
+    using detail::ceil_div;
+    constexpr Index panel = host::panel_bytes / sizeof(T);
+    solved_rows_ = host::round_up(ceil_div(left_, teams), panel);
+    blocks_ = ceil_div(left_, block_order);
+    // Tiles are cut shorter when too few are left to keep the teams even.
+    const Index tiles = blocks_ * (blocks_ + 1) / 2;
+    parts_ = teams == 1 || tiles >= 6 * teams ? 1 : tiles >= 2 * teams ? 2 : 5;
+  }
+
+  Index solves() const { return detail::ceil_div(left_, solved_rows_); }
+  Index updates() const { return 1 + (blocks_ - 1) * parts_ * blocks_; }
+
+  void solve(Index matrix, Index task, void* room) const {
+    if (p_.info(matrix) != 0) return;
+    const auto l = slice(p_.l, matrix);
+    const Index row = next_ + task * solved_rows_;
+    loops_->solve(block(l, first_, first_, block_order, block_order),
+                  block(source(matrix), row, first_, solved_rows_, block_order),
+                  block(l, row, first_, solved_rows_, block_order), room);
+  }
+
+  // The first task also factors the next diagonal block, while the others are still at work. It
+  // alone may touch `info`.
+  void update(Index matrix, Index task, void* room) const {
+    if (task > 0) {
+      const Index rows = block_order / parts_;
+      const Index row = next_ + block_order + (task - 1) / blocks_ * rows;
+      const Index column = next_ + (task - 1) % blocks_ * block_order;
+      if (column <= row && row < p_.l.extent[1]) update_tile(matrix, row, column, rows, room);
+    } else if (p_.info(matrix) == 0) {
+      update_tile(matrix, next_, next_, block_order, room);
+      const auto diagonal = block(slice(p_.l, matrix), next_, next_, block_order, block_order);
+      const int info = loops_->factor(diagonal, diagonal, room);
+      if (info != 0) p_.info(matrix) = static_cast<int>(next_) + info;
+    }
+  }
+
+ private:
+  // The first step reads a, so that nothing need be copied.
+  Strided<const T, 2> source(Index matrix) const {
+    return first_ == 0 ? slice(p_.a, matrix) : Strided<const T, 2>(slice(p_.l, matrix));
+  }
+
+  void update_tile(Index matrix, Index row, Index column, Index rows, void* room) const {
+    const auto l = slice(p_.l, matrix);
+    const Index columns = detail::smaller(block_order, row + rows - column);
+    loops_->update(block(l, row, first_, rows, block_order),
+                   block(l, column, first_, columns, block_order), row - column,
+                   block(source(matrix), row, column, rows, columns),
+                   block(l, row, column, rows, columns), room);
+  }
+
+  const host::CholeskyLoops<T>* loops_;
+  CholeskyProblem<T> p_;
+  Index first_, next_, left_;
+  Index solved_rows_, blocks_, parts_;
+};
+
+// Of a small matrix, all; of a large one, the first block.
+template <class T>
+void factor_first(const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
+                  void* room) {
+  const Index order = p.l.extent[1] <= largest_unblocked ? largest_unblocked : block_order;
+  p.info(matrix) = loops.factor(block(slice(p.a, matrix), 0, 0, order, order),
+                                block(slice(p.l, matrix), 0, 0, order, order), room);
+}
+
+template <class T>
+void factor_whole(const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
+                  void* room) {
+  const Index n = p.l.extent[1];
+  factor_first(loops, p, matrix, room);
+  for (Index first = 0; n > largest_unblocked && first + block_order < n && p.info(matrix) == 0;
+       first += block_order) {
+    const BlockStep<T> step(loops, p, first, 1);
+    step.solve(matrix, 0, room);
+    for (Index task = 0; task < step.updates(); ++task) step.update(matrix, task, room);
+  }
+  if (p.other == OtherTriangle::zero) zero_upper(slice(p.l, matrix), 0, n);
+}
+
+template <class Exec, class T>
+void factor_by_step(const Launcher<Exec>& launcher, Index teams,
+                    const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>& p) {
+  const Index batch = p.l.extent[0];
+  const Index n = p.l.extent[1];
+  constexpr Index band = 64;
+  const Index bands = p.other == OtherTriangle::zero ? detail::ceil_div(n, band) : 0;
+  launcher.for_each_ticket("kiln::cholesky::factor", batch * (1 + bands),
+                           [=, &loops](Index task, void* room) {
+                             if (task < batch) return factor_first(loops, p, task, room);
+                             zero_upper(slice(p.l, task % batch), (task / batch - 1) * band, band);
+                           });
+  for (Index first = 0; first + block_order < n; first += block_order) {
+    const BlockStep<T> step(loops, p, first, std::max<Index>(2, teams / std::gcd(teams, batch)));
+    launcher.for_each_ticket(
+        "kiln::cholesky::solve", batch * step.solves(),
+        [=](Index task, void* room) { step.solve(task % batch, task / batch, room); });
+    launcher.for_each_ticket(
+        "kiln::cholesky::update", batch * step.updates(),
+        [=](Index task, void* room) { step.update(task % batch, task / batch, room); });
+  }
+}
+
+template <class Exec, class T>
+void cholesky(const Exec& exec, const host::Loops& all_loops, const CholeskyProblem<T>& p,
+              const Options& options) {
+  const auto& loops = all_loops.get<host::CholeskyLoops<T>>();
+  const CholeskyPlan plan = plan_cholesky(exec, all_loops, p);
+  const Launcher<Exec> launcher(exec, plan.crew, options.workspace);
+  const Index batch = p.l.extent[0];
+  if (plan.way == CholeskyPlan::by_step) return factor_by_step(launcher, plan.crew.teams, loops, p);
+  if (plan.way == CholeskyPlan::by_matrix) {
+    return launcher.for_each_share("kiln::cholesky::matrices", batch,
+                                   [=, &loops](Index first, Index count, void* room) {
+                                     for (Index matrix = first; matrix < first + count; ++matrix)
+                                       factor_whole(loops, p, matrix, room);
+                                   });
+  }
+  const Index lanes = loops.lanes();
+  launcher.for_each_share("kiln::cholesky::lanes", detail::ceil_div(batch, lanes),
+                          [=, &loops](Index first, Index count, void* room) {
+                            CholeskyProblem<T> share = p;
+                            share.a.data += first * lanes * p.a.stride[0];
+                            share.l.data += first * lanes * p.l.stride[0];
+                            share.info = segment(p.info, first * lanes, count * lanes);
+                            share.a.extent[0] = share.l.extent[0] = share.info.size();
+                            loops.factor_batch(share, room);
+                          });
+}
+
+}  // namespace kiln::portable::on_host

@@ -1,0 +1,99 @@
+#pragma once
+
+// On a host, a team is one thread that calls the SIMD loops. No team waits for another.
+
+#include <algorithm>
+#include <atomic>
+#include <kiln/detail/backends.hpp>
+#include <memory>
+#include <string>
+
+namespace kiln::portable::on_host {
+
+// The teams of a launch, and the memory that each works in. A small room is team scratch, which
+// Kokkos holds anyway; larger ones are borrowed.
+struct Crew {
+  static constexpr Index team_scratch_bytes = 31 << 10;
+
+  Index teams = 1;
+  Index room_bytes = 0;
+
+  // As many teams as there are threads and tasks, if their rooms together stay below `budget`.
+  static Crew within(Index threads, Index tasks, Index room_bytes, Index budget) {
+    Crew crew{std::min(threads, tasks), host::round_up(room_bytes, host::line_bytes)};
+    if (crew.borrows())
+      crew.teams = std::min(crew.teams, (budget - host::line_bytes - 1) / crew.room_bytes);
+    crew.teams = std::max<Index>(crew.teams, 1);
+    return crew;
+  }
+
+  static Crew without_rooms(Index threads, Index tasks) { return within(threads, tasks, 0, 0); }
+
+  bool borrows() const { return room_bytes > team_scratch_bytes; }
+  std::size_t borrowed_bytes() const {
+    return borrows() ? teams * room_bytes + host::line_bytes : 0;
+  }
+};
+
+inline char* line_aligned(void* memory) {
+  return static_cast<char*>(memory) +
+         (0 - reinterpret_cast<std::uintptr_t>(memory)) % host::line_bytes;
+}
+
+// A crew with its rooms, for any number of launches.
+template <class Exec>
+class Launcher {
+ public:
+  Launcher(const Exec& exec, const Crew& crew, Workspace* workspace = nullptr)
+      : exec_(exec), crew_(crew) {
+    if (crew.borrows())
+      rooms_ =
+          detail::backend::borrow(exec, workspace, Workspace::Part::scratch, crew.borrowed_bytes());
+  }
+
+  // Calls `body(first, count, room)` on even, contiguous shares of the indices below `count`. They
+  // are those of a RangePolicy, so a thread reads the pages that it first touched.
+  template <class Body>
+  void for_each_share(const char* label, Index count, const Body& body) const {
+    const Index teams = std::min(crew_.teams, count);
+    for_each_team(label, teams, [=](Index team, void* room) {
+      const Index first = count * team / teams;
+      body(first, count * (team + 1) / teams - first, room);
+    });
+  }
+
+  // Calls `body(index, room)` for the indices below `count`, which teams take in order as they come
+  // free.
+  template <class Body>
+  void for_each_ticket(const char* label, Index count, const Body& body) const {
+    const auto next = std::make_shared<std::atomic<Index>>(0);
+    for_each_team(label, std::min(crew_.teams, count), [=](Index /*team*/, void* room) {
+      for (Index index = (*next)++; index < count; index = (*next)++) body(index, room);
+    });
+  }
+
+ private:
+  template <class Body>
+  void for_each_team(const char* label, Index teams, const Body& body) const {
+    if (teams == 0) return;
+    using Policy = Kokkos::TeamPolicy<Exec>;
+    char* const borrowed = rooms_ ? line_aligned(rooms_.get()) : nullptr;
+    const Index bytes = crew_.room_bytes;
+    Policy policy(exec_, static_cast<int>(teams), 1);
+    policy.set_scratch_size(0, Kokkos::PerTeam(rooms_ ? 0 : bytes + 2 * host::line_bytes));
+    Kokkos::parallel_for(
+        std::string(label), policy, [=](const typename Policy::member_type& member) {
+          const Index team = member.league_rank();
+          body(team,
+               borrowed != nullptr
+                   ? borrowed + team * bytes
+                   : line_aligned(member.team_scratch(0).get_shmem(bytes + host::line_bytes)));
+        });
+  }
+
+  Exec exec_;
+  Crew crew_;
+  std::shared_ptr<void> rooms_;
+};
+
+}  // namespace kiln::portable::on_host

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <kiln/base/pack.hpp>
+#include <kiln/base/types.hpp>
+
+namespace kiln::detail {
+
+// Copies `Rows` by `Depth` elements of an operand to team scratch, in `Shares` equal shares. A
+// share is fetched into registers and put later, so that a product can run in between.
+template <class In, int Rows, int Depth, int Shares>
+class SlabCopy {
+  using Quad = Pack<In, 4>;
+  static constexpr int across = Depth / 4;
+  static constexpr int quads = Rows * across;
+  static constexpr int each = (quads + Shares - 1) / Shares;
+
+ public:
+  struct Share {
+    Quad quad[each];
+  };
+
+  KILN_FUNCTION explicit SlabCopy(const Strided<const In, 2>& from)
+      : from_(from),
+        along_k_(from.stride[1] <= from.stride[0]),
+        aligned_(from.stride[1] == 1 && Quad::is_aligned(from.data, from.stride[0])) {}
+
+  // From column k on. Columns past the end are zeros, and rows past the end repeat the last one.
+  KILN_FUNCTION Share fetch(unsigned share, Index k) const {
+    Share held{};
+    const Index left = from_.extent[1] - k;
+    const auto last = static_cast<int>(from_.extent[0]) - 1;
+    if (aligned_ && left >= Depth) {
+      for_each_quad(share, [&](int i, int row, int column) {
+        held.quad[i] =
+            Quad::load(from_.data + (row < last ? row : last) * from_.stride[0] + k + column);
+      });
+    } else {
+      for_each_quad(share, [&](int i, int row, int column) {
+        held.quad[i] = Quad::of([&](int j) {
+          return column + j < left ? from_(row < last ? row : last, k + column + j) : In{};
+        });
+      });
+    }
+    return held;
+  }
+
+  template <int Pitch, class Acc>
+  KILN_FUNCTION void put(unsigned share, const Share& held, Acc* to) const {
+    for_each_quad(share, [&](int i, int row, int column) {
+      Pack<Acc, 4>::of([&](int j) {
+        return convert<Acc>(held.quad[i][j]);
+      }).store(to + row * Pitch + column);
+    });
+  }
+
+ private:
+  // Neighbouring shares move along whichever index has the smaller stride.
+  template <class Body>
+  KILN_FUNCTION void for_each_quad(unsigned share, const Body& body) const {
+    const auto row = static_cast<int>(along_k_ ? share / across : share % Rows);
+    const auto quad = static_cast<int>(along_k_ ? share % across : share / Rows);
+    if (quads < Shares && share >= quads) return;
+    KILN_UNROLL
+    for (int i = 0; i < each; ++i) {
+      body(i, along_k_ ? row + i * (Shares / across) : row,
+           4 * (along_k_ ? quad : quad + i * (Shares / Rows)));
+    }
+  }
+
+  Strided<const In, 2> from_;
+  bool along_k_, aligned_;
+};
+
+}  // namespace kiln::detail
