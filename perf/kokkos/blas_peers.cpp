@@ -2,31 +2,47 @@
 #include <map>
 
 #include "kokkos/machine.hpp"
-#include "suite/measure.hpp"
 #include "support/lapack.hpp"
 
 extern "C" {
 __attribute__((weak)) char* openblas_get_corename();
 __attribute__((weak)) int openblas_get_num_threads();
+__attribute__((weak)) void openblas_set_num_threads(int);
 }
 
 namespace kiln::perf {
 namespace {
 
-// A plain loop leaves the threads to LAPACK; for small matrices, a threaded loop may be faster.
-Call prepare_lapack(const Machine& machine, const Workload& workload) {
-  return visit_cholesky(workload.sets[0], [&](const auto& p) {
-    const auto factor = [p](Index b) {
-      p.info(b) = support::lapack_cholesky(slice(p.l, b).data, p.l.extent[1]);
-    };
-    std::vector<Call> calls = {[=](const AnyProblem& /*same*/) {
-      for (Index b = 0; b < p.info.size(); ++b) factor(b);
-    }};
-    if (p.info.size() > 1 && p.l.extent[1] <= 128) {
-      calls.emplace_back([=](const AnyProblem& /*same*/) { in_parallel(p.info.size(), factor); });
-    }
-    return fastest(machine, workload, calls);
+void set_blas_threads(int count) {
+  if (openblas_set_num_threads != nullptr) openblas_set_num_threads(count);
+}
+
+// Large enough for all the BLAS's threads, and too small to matter to the cache.
+void wake_blas() {
+  constexpr Index n = 256;
+  static std::vector<float> memory(2 * n * n);
+  support::blas_product(n, n, n, memory.data(), memory.data(), &memory[n * n]);
+}
+
+template <class T>
+void lapack_factor(const CholeskyProblem<T>& p, Index b) {
+  p.info(b) = support::lapack_cholesky(slice(p.l, b).data, p.l.extent[1]);
+}
+
+// A plain loop leaves the threads to LAPACK.
+void factor_in_turn(const AnyProblem& any) {
+  visit_cholesky(any, [](const auto& p) {
+    for (Index b = 0; b < p.info.size(); ++b) lapack_factor(p, b);
   });
+}
+
+// A threaded loop gives each call one.
+void factor_side_by_side(const AnyProblem& any) {
+  set_blas_threads(1);
+  visit_cholesky(any, [](const auto& p) {
+    in_parallel(p.info.size(), [&](Index b) { lapack_factor(p, b); });
+  });
+  set_blas_threads(support::Exec().concurrency());
 }
 
 // The BLAS has no fp16, so it works on float copies that are made beforehand.
@@ -89,11 +105,15 @@ Call prepare_sgemv(const Workload& workload) {
 }  // namespace
 
 void add_blas_peers(Machine& machine) {
-  machine.contenders.push_back(
-      {"cholesky", "lapack", Role::vendor,
-       [&machine](const Workload& workload) { return prepare_lapack(machine, workload); }});
-  machine.contenders.push_back({"gemm", "sgemm", Role::vendor, prepare_sgemm, false});
-  machine.contenders.push_back({"gemv", "sgemv", Role::vendor, prepare_sgemv, false});
+  set_blas_threads(support::Exec().concurrency());
+  const auto always = [](const Call& call) { return [call](const Workload&) { return call; }; };
+  std::vector<Contender>& all = machine.contenders;
+  all.push_back(
+      {"cholesky", "lapack", Role::vendor, always(factor_in_turn), true, nullptr, wake_blas});
+  all.push_back({"cholesky", "lapack-loop", Role::vendor, always(factor_side_by_side)});
+  all.back().needs_batch = true;
+  all.push_back({"gemm", "sgemm", Role::vendor, prepare_sgemm, false, nullptr, wake_blas});
+  all.push_back({"gemv", "sgemv", Role::vendor, prepare_sgemv, false, nullptr, wake_blas});
 }
 
 std::string blas_description() {

@@ -1,6 +1,8 @@
 #include <chrono>
 #include <cstring>
+#include <ctime>
 #include <kiln/host/loops.hpp>
+#include <thread>
 
 #include "kokkos/machine.hpp"
 #include "support/lapack.hpp"
@@ -80,6 +82,15 @@ class HostMachine final : public Machine {
   }
 
   void flush_cache() const override { read_only(row_major(flush_.data(), flush_.size())); }
+
+  void settle() const override {
+    constexpr int milliseconds = 20;
+    for (int waited = 0; waited < 500; waited += milliseconds) {
+      const std::clock_t before = std::clock();
+      std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+      if (std::clock() - before < CLOCKS_PER_SEC / 4000 * milliseconds) return;
+    }
+  }
 
   Timer timer(const Work& work, bool /*as_graph*/) const override {
     return [work] {

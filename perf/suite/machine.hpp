@@ -38,6 +38,8 @@ struct Contender {
   std::function<Call(const Workload&)> prepare;
   bool writes_output = true;
   const Target* target = nullptr;  // Kiln's own contenders have one.
+  Work wake{};                     // Only if it has threads of its own, as a host's BLAS does.
+  bool needs_batch = false;
 };
 
 enum class Fill { floats, doubles, halves, bfloats, ints, longs, bytes, scales };
@@ -88,6 +90,8 @@ class Machine {
   virtual void download_lines(void* to, const void* from, Index lines, Index bytes,
                               Index pitch) const = 0;
   virtual void flush_cache() const = 0;
+  // Waits until idle threads stop spinning, so that they take no core from other threads.
+  virtual void settle() const {}
   // With `as_graph`, a GPU captures the work once and times its replays.
   virtual Timer timer(const Work& work, bool as_graph) const = 0;
 

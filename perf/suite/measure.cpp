@@ -6,12 +6,17 @@ namespace kiln::perf {
 namespace {
 
 // Times one call, or a back-to-back sequence over the input sets.
-Timer make_sampler(const Machine& machine, const Workload& workload, const Call& call) {
+Timer make_sampler(const Machine& machine, const Workload& workload, const Call& call,
+                   const Work& wake) {
   const Timer once = machine.timer([&] { call(workload.sets[0]); }, false);
   if (workload.one_by_one) {
     return [&, once] {
       workload.reset();
       machine.flush_cache();
+      if (wake) {
+        machine.settle();
+        wake();
+      }
       return once();
     };
   }
@@ -19,6 +24,7 @@ Timer make_sampler(const Machine& machine, const Workload& workload, const Call&
   // be slow, a call is slow enough that the cache does not matter.
   constexpr double sequence_seconds = 2e-3;
   constexpr double slow_turn = 0.1;
+  if (!machine.is_gpu()) once();  // It wakes the threads.
   const double estimate = once();
   const auto sets = static_cast<double>(workload.sets.size());
   const double length = estimate * sets > slow_turn
@@ -41,10 +47,11 @@ double median(std::vector<double> values) {
 }  // namespace
 
 std::vector<double> measure(const Machine& machine, const Workload& workload,
-                            const std::vector<Call>& calls, double budget) {
+                            const std::vector<Call>& calls, double budget, const Work& wake) {
+  machine.settle();
   std::vector<Timer> samplers;
   samplers.reserve(calls.size());
-  for (const Call& call : calls) samplers.push_back(make_sampler(machine, workload, call));
+  for (const Call& call : calls) samplers.push_back(make_sampler(machine, workload, call, wake));
 
   // At least three rounds, unless one alone takes over a second.
   std::vector<std::vector<double>> samples(calls.size());

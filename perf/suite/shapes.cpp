@@ -52,6 +52,7 @@ struct Lister {
         };
         shapes.push_back({"cholesky", type, label, group, make, variants});
         compare("cusolver", "lapack", n <= 64 ? "n <= 64" : "n > 64");
+        shapes.back().batched = batch > 1;
       }
     };
     if (quick) return add("main", {{4096, 32}, {256, 128}, {4, 1024}});

@@ -13,13 +13,15 @@ struct Shape {
   std::vector<Role> variants{};
   bool has_kokkos_peer = true;
   bool alone = false;  // Only `kiln` runs it.
-  // The portable path is compared with this contender, in one geometric mean for each range.
+  // The portable path is compared with the fastest contender whose name starts so, in one
+  // geometric mean for each range.
   std::string yardstick{}, range{};
+  bool batched = false;
 
   bool enters(const Contender& c) const {
     const bool is_variant = c.role == Role::fast || c.role == Role::batch_fastest;
     return c.operation == operation && (!alone || c.role == Role::kiln) &&
-           (has_kokkos_peer || c.role != Role::kokkos) &&
+           (has_kokkos_peer || c.role != Role::kokkos) && (batched || !c.needs_batch) &&
            (!is_variant || std::count(variants.begin(), variants.end(), c.role) > 0);
   }
   std::string name() const { return operation + "/" + type + "/" + label; }

@@ -47,8 +47,9 @@ Settings read_settings(const std::vector<std::string>& words) {
   return settings;
 }
 
-// Keeps one shape's data at a time. On a GPU, Kiln and the vendor's library are timed in turn, so
-// that they meet the same power state; the first of their benchmarks measures both.
+// Keeps one shape's data at a time. Rivals are timed in turn, so that they meet the same power
+// state and the same neighbours; the first of their benchmarks measures them all. On a GPU they are
+// Kiln and the vendor's library, and on a host all that share Kokkos's threads.
 class Runner {
  public:
   Runner(const Machine& machine, double budget) : machine_(machine), budget_(budget) {}
@@ -67,8 +68,8 @@ class Runner {
 
  private:
   bool interleaves(const Contender& c) const {
-    return machine_.is_gpu() && c.role != Role::portable && c.role != Role::kokkos &&
-           c.role != Role::limit;
+    if (!machine_.is_gpu()) return !c.wake;
+    return c.role != Role::portable && c.role != Role::kokkos && c.role != Role::limit;
   }
 
   void measure_with_rivals(const Contender& asked) {
@@ -79,7 +80,7 @@ class Runner {
       calls.push_back(c.prepare(workload_));
       results.push_back(check(c, calls.back()));
     }
-    const std::vector<double> seconds = measure(machine_, workload_, calls, budget_);
+    const std::vector<double> seconds = measure(machine_, workload_, calls, budget_, asked.wake);
     for (std::size_t i = 0; i < results.size(); ++i) {
       results[i].seconds = seconds[i];
       results[i].rate = workload_.amount / seconds[i];
@@ -226,7 +227,9 @@ int run_suite(int argc, char** argv,
     if (wanted && (shape.operation != "cholesky" || settings.inputs.empty()))
       shapes.push_back(shape);
   }
-  const int status = run_benchmarks(*machine, shapes, settings.quick ? 0.03 : 0.1, own_table);
+  // A host is noisier than a GPU, and its calls are longer.
+  const double budget = settings.quick ? 0.03 : machine->is_gpu() ? 0.1 : 0.25;
+  const int status = run_benchmarks(*machine, shapes, budget, own_table);
   return check.passed() ? status : 1;
 } catch (const std::exception& error) {
   std::cerr << "kiln: " << error.what() << '\n';

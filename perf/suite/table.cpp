@@ -161,11 +161,11 @@ void print_portable_means(std::ostream& out, const std::vector<Row>& rows) {
         row.fastest([](const Contender& c) { return c.role == Role::portable; });
     if (portable == nullptr) portable = row.kiln();
     const Result* peer =
-        row.fastest([&](const Contender& c) { return c.name == row.shape->yardstick; });
-    if (portable == nullptr || peer == nullptr ||
+        row.fastest([&](const Contender& c) { return c.name.rfind(row.shape->yardstick, 0) == 0; });
+    if (row.shape->yardstick.empty() || portable == nullptr || peer == nullptr ||
         portable->kernel.rfind("kiln::portable::", 0) != 0)
       continue;
-    logs[peer->contender->name + ", " + row.shape->type + ", " + row.shape->range].push_back(
+    logs[row.shape->yardstick + ", " + row.shape->type + ", " + row.shape->range].push_back(
         std::log(peer->seconds / portable->seconds));
   }
   const char* lead = "\n";

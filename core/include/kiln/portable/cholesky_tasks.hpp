@@ -5,6 +5,7 @@
 #include <kiln/base/cholesky_steps.hpp>
 #include <kiln/portable/tiles.hpp>
 #include <kiln/team/cholesky.hpp>
+#include <kiln/team/cholesky_group.hpp>
 
 namespace kiln::portable {
 
@@ -12,16 +13,43 @@ using detail::CholeskyStep;
 
 inline constexpr int cholesky_panel_width = 32;
 
-// An element of a square of 2^shift on a side, numbered along the lines of `like`.
-struct Place {
-  int i, j;
+template <class T, int Rank>
+KOKKOS_INLINE_FUNCTION bool lies_by_rows(const Strided<T, Rank>& matrix) {
+  return matrix.stride[Rank - 1] <= matrix.stride[Rank - 2];
+}
 
-  template <class T, int Rank>
-  KOKKOS_INLINE_FUNCTION Place(const Strided<T, Rank>& like, int shift, int at) {
-    const bool along_rows = like.stride[Rank - 1] <= like.stride[Rank - 2];
-    const int fast = at & ((1 << shift) - 1);
-    i = along_rows ? at >> shift : fast;
-    j = along_rows ? fast : at >> shift;
+// A lane's part in copying the elements with j ≤ i + lead. It keeps to one place along the lines in
+// memory, so that neighbouring lanes touch neighbouring elements, and crosses `count` of them from
+// `first` on.
+struct Crossing {
+  bool by_rows;
+  int place, first, count;
+
+  template <class From, class T>
+  KOKKOS_INLINE_FUNCTION void copy(const Strided<From, 2>& from, const Strided<T, 2>& to,
+                                   Index lead, OtherTriangle other) const {
+    const auto in = by_rows ? from : transposed(from);
+    const auto out = by_rows ? to : transposed(to);
+    if (place >= out.extent[1]) return;
+    const auto end = static_cast<int>(detail::smaller(first + count, out.extent[0]));
+    const Index edge = by_rows ? place - lead : place + lead + 1;
+    const auto turn = static_cast<int>(edge < 0 ? 0 : detail::smaller(edge, end));
+    const auto is_lower = [&](int line) { return (line >= turn) == by_rows; };
+    constexpr int depth = 8;  // Loads in flight.
+    for (int line = first; line < end; line += depth) {
+      T values[depth] = {};
+      const T* const source = &in(line, place);
+      T* const target = &out(line, place);
+      KILN_UNROLL
+      for (int i = 0; i < depth; ++i) {
+        if (line + i < end && is_lower(line + i)) values[i] = source[i * in.stride[0]];
+      }
+      KILN_UNROLL
+      for (int i = 0; i < depth; ++i) {
+        if (line + i < end && (is_lower(line + i) || other == OtherTriangle::zero))
+          target[i * out.stride[0]] = values[i];
+      }
+    }
   }
 };
 
@@ -29,9 +57,8 @@ struct Place {
 template <class T>
 struct CopyTriangle {
   using Scratch = NoScratch;
-  static constexpr int width = 256;
-  static constexpr int shift = 6;
-  static constexpr int side = 1 << shift;
+  static constexpr int side = 64;
+  static constexpr int width = 2 * side;
 
   CholeskyProblem<T> p;
   Index squares;
@@ -42,36 +69,24 @@ struct CopyTriangle {
     const Index matrix = task / (squares * squares);
     const Index row = task / squares % squares * side;
     const Index column = task % squares * side;
-    const auto a = block(slice(p.a, matrix), row, column, side, side);
-    const auto l = block(slice(p.l, matrix), row, column, side, side);
-    const auto inside = [&](Place at) { return at.i < l.extent[0] && at.j < l.extent[1]; };
-    const auto lower = [&](Place at) { return column + at.j <= row + at.i; };
-    team::copy_each<width>(
-        member, side * side,
-        [&](int index) {
-          const Place at(l, shift, index);
-          return inside(at) && lower(at) ? a(at.i, at.j) : T{0};
-        },
-        [&](int index, T value) {
-          const Place at(l, shift, index);
-          if (inside(at) && (lower(at) || p.other == OtherTriangle::zero)) l(at.i, at.j) = value;
-        });
+    team::for_each(member, width, [&](int lane) {
+      Crossing{lies_by_rows(p.l), lane % side, lane / side * (side / 2), side / 2}.copy(
+          block(slice(p.a, matrix), row, column, side, side),
+          block(slice(p.l, matrix), row, column, side, side), row - column, p.other);
+    });
   }
 };
 
 // Factors matrices of one panel in team scratch, as many to a team as give each thread a row.
 template <class T>
 struct FactorSmall {
-  static constexpr int width = sizeof(T) == 4 ? 128 : 64;
-  static constexpr int pitch = cholesky_panel_width + 1;
-  struct Scratch {
-    T row[width * pitch];
-    T root[width];
-  };
+  using Scratch = team::GroupScratch<T>;
+  static constexpr int width = Scratch::rows;
+  static_assert(Scratch::largest == cholesky_panel_width);
 
   CholeskyProblem<T> p;
   int first;  // The columns before these.
-  int shift;  // Each matrix has 2^shift rows of the scratch.
+  int shift;
 
   KOKKOS_INLINE_FUNCTION int group() const { return width >> shift; }
 
@@ -80,40 +95,33 @@ struct FactorSmall {
     const Index start = task * group();
     const auto count = static_cast<int>(detail::smaller(group(), p.info.size() - start));
     const auto n = static_cast<int>(p.l.extent[1]);
-    const Strided<T, 3> staged{scratch.row, {count, n, n}, {pitch << shift, pitch, 1}};
-    const Strided<T, 2> roots{scratch.root, {count, n}, {1 << shift, 1}};
-    const bool batch_fastest = p.l.stride[0] < detail::smaller(p.l.stride[1], p.l.stride[2]);
-    // Calls `use(matrix, i, j)` if the element exists.
-    const auto locate = [&](int index, const auto& use) {
-      const int matrix = batch_fastest ? index & (group() - 1) : index >> 2 * shift;
-      const Place at(p.l, shift,
-                     batch_fastest ? (index << shift) / width : index & ((1 << 2 * shift) - 1));
-      if (matrix < count && at.i < n && at.j < n) use(matrix, at.i, at.j);
-    };
-    const int elements = batch_fastest ? width << shift : count << 2 * shift;
-
-    team::copy_each<width>(
-        member, elements,
-        [&](int index) {
-          T value = 0;
-          locate(index, [&](int matrix, int i, int j) {
-            if (j <= i) value = p.a(start + matrix, i, j);
-          });
-          return value;
-        },
-        [&](int index, T value) {
-          locate(index, [&](int matrix, int i, int j) { staged(matrix, i, j) = value; });
-        });
-    team::cholesky_each(member, staged, roots);
-    team::for_each(member, elements, [&](int index) {
-      locate(index, [&](int matrix, int i, int j) {
-        if (j <= i || p.other == OtherTriangle::zero)
-          p.l(start + matrix, i, j) = i == j ? roots(matrix, i) : staged(matrix, i, j);
+    // Calls `use(matrix, crossing)`. A matrix on its own has all the lanes.
+    const auto for_each_crossing = [&](const Strided<const T, 3>& like, const auto& use) {
+      const bool batch_fastest =
+          count > 1 && like.stride[0] < detail::smaller(like.stride[1], like.stride[2]);
+      const int lines = count == 1 ? (n + group() - 1) / group() : n;
+      team::for_each(member, width, [&](int lane) {
+        const int part = batch_fastest ? lane & (group() - 1) : lane >> shift;
+        const int place = batch_fastest ? (lane << shift) / width : lane & ((1 << shift) - 1);
+        if (count == 1 || part < count)
+          use(count == 1 ? 0 : part,
+              Crossing{lies_by_rows(like), place, count == 1 ? part * lines : 0, lines});
       });
+    };
+
+    for_each_crossing(p.a, [&](int matrix, const Crossing& crossing) {
+      crossing.copy(slice(p.a, start + matrix), scratch.matrix(matrix, shift, n), 0,
+                    OtherTriangle::keep);
+    });
+    team::cholesky_group(member, scratch, count, shift, n);
+    for_each_crossing(p.l, [&](int matrix, const Crossing& crossing) {
+      crossing.copy(scratch.matrix(matrix, shift, n), slice(p.l, start + matrix), 0, p.other);
     });
     team::for_each(member, count, [&](int matrix) {
+      // A failure spreads to every later pivot, so the last one tells whether there was any.
+      const Strided<T, 2> l = scratch.matrix(matrix, shift, n);
       int failed = 0;
-      for (int j = n; j > 0; --j) failed = roots(matrix, j - 1) > 0 ? failed : first + j;
+      for (int j = n; j > 0 && !(l(j - 1, j - 1) > 0); --j) failed = first + j;
       int& info = p.info(start + matrix);
       if (first == 0 || (failed != 0 && info == 0)) info = failed;
     });
@@ -123,13 +131,13 @@ struct FactorSmall {
 // Solves a band of the panel's rows in team scratch.
 template <class T>
 struct SolvePanel {
-  static constexpr int width = 128;
-  static constexpr int shift = 5;
   static constexpr int side = cholesky_panel_width;
   static constexpr int band = 2 * side;
-  static_assert(side == 1 << shift);
+  static constexpr int width = 4 * side;
   struct Scratch {
-    T row[side + band][side + 1];  // The diagonal block, then the band.
+    T diagonal[side][side + 1];
+    T row[band][side + 1];
+    T inverse[side];
   };
 
   CholeskyStep<T> step;
@@ -142,25 +150,25 @@ struct SolvePanel {
     if (info(matrix) != 0) return;
     const auto diagonal = slice(step.diagonal, matrix);
     const auto rows = block(slice(step.panel, matrix), task % bands * band, 0, band, side);
-    // The scratch is a stack of squares.
-    const auto locate = [&](int index) {
-      Place at(rows, shift, index % (side * side));
-      at.i += index / (side * side) * side;
-      return at;
+    const Strided<T, 2> l{scratch.diagonal[0], {side, side}, {side + 1, 1}};
+    const Strided<T, 2> staged{scratch.row[0], {rows.extent[0], side}, {side + 1, 1}};
+    const bool by_rows = lies_by_rows(rows);
+    const auto across_band = [&](int lane) {
+      constexpr int each = band * side / width;
+      const int places = by_rows ? side : band;
+      return Crossing{by_rows, lane & (places - 1), (by_rows ? lane / side : lane / band) * each,
+                      each};
     };
-    team::copy_each<width, 12>(
-        member, (side + band) * side,
-        [&](int index) {
-          const Place at = locate(index);
-          if (at.i < side) return at.j <= at.i ? diagonal(at.i, at.j) : T{0};
-          return at.i - side < rows.extent[0] ? rows(at.i - side, at.j) : T{0};
-        },
-        [&](int index, T value) { scratch.row[locate(index).i][locate(index).j] = value; });
-    const Strided<T, 2> staged{&scratch.row[0][0], {side + rows.extent[0], side}, {side + 1, 1}};
-    team::solve_rows(member, block(staged, 0, 0, side, side), block(staged, side, 0, band, side));
-    team::for_each(member, band * side, [&](int index) {
-      const Place at = locate(index);
-      if (at.i < rows.extent[0]) rows(at.i, at.j) = scratch.row[side + at.i][at.j];
+    team::for_each(member, width, [&](int lane) {
+      constexpr int each = side * side / width;
+      if (lane < side) scratch.inverse[lane] = 1 / diagonal(lane, lane);
+      Crossing{by_rows, lane % side, lane / side * each, each}.copy(diagonal, l, 0,
+                                                                    OtherTriangle::keep);
+      across_band(lane).copy(rows, staged, side, OtherTriangle::keep);
+    });
+    team::solve_rows<side>(member, l, scratch.inverse, staged);
+    team::for_each(member, width, [&](int lane) {
+      across_band(lane).copy(staged, rows, side, OtherTriangle::keep);
     });
   }
 };

@@ -36,31 +36,6 @@ KOKKOS_INLINE_FUNCTION int cholesky(const Member& member, const Strided<T, 2>& a
   return 0;
 }
 
-/// Factors several small matrices a(count, n, n) side by side, with one barrier for each column.
-/// L's diagonal goes to roots(count, n), and a's is left as it was. The first root of a matrix that
-/// is not positive marks the pivot that failed.
-template <class Member, class T>
-KOKKOS_INLINE_FUNCTION void cholesky_each(const Member& member, const Strided<T, 3>& a,
-                                          const Strided<T, 2>& roots) {
-  const auto n = static_cast<int>(a.extent[1]);
-  for (int j = 0; j < n; ++j) {
-    for_each(member, static_cast<int>(a.extent[0]) * n, [&](int at) {
-      const int i = at % n;
-      if (i < j) return;
-      const Strided<T, 2> l = slice(a, at / n);
-      T dot = 0;
-      T square = 0;
-      for (int k = 0; k < j; ++k) {
-        dot += l(i, k) * l(j, k);
-        square += l(j, k) * l(j, k);
-      }
-      const T root = detail::square_root(l(j, j) - square);
-      if (i == j) roots(at / n, j) = root;
-      if (i > j) l(i, j) = (l(i, j) - dot) / root;
-    });
-  }
-}
-
 /// b ← b·L⁻ᵀ for the lower triangle L of `l`.
 template <class Member, class Lower, class T>
 KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower, 2>& l,
@@ -69,6 +44,24 @@ KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower
     for (int j = 0; j < b.extent[1]; ++j) {
       b(i, j) = (b(i, j) - detail::leading_dot(b, i, l, j)) / l(j, j);
     }
+  });
+}
+
+/// The same for L of order `Order`, with each row's sums in registers. `inverse` holds the
+/// reciprocals of L's diagonal.
+template <int Order, class Member, class Lower, class T>
+KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower, 2>& l,
+                                       const T* inverse, const Strided<T, 2>& b) {
+  for_each(member, static_cast<int>(b.extent[0]), [&](int i) {
+    T row[Order] = {};  // Solved up to j, and sums of products from there on.
+    KILN_UNROLL
+    for (int j = 0; j < Order; ++j) {
+      row[j] = (b(i, j) - row[j]) * inverse[j];
+      KILN_UNROLL
+      for (int later = j + 1; later < Order; ++later) row[later] += row[j] * l(later, j);
+    }
+    KILN_UNROLL
+    for (int j = 0; j < Order; ++j) b(i, j) = row[j];
   });
 }
 
