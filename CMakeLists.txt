@@ -3,6 +3,7 @@ project(Kiln VERSION 0.1.0 LANGUAGES CXX)
 
 option(KILN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_PERF "Build the performance suite" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_QUICK_TEST_BUILD "Optimise only the test code that runs long without a GPU" OFF)
 option(KILN_WARNINGS_AS_ERRORS "Fail on a warning in Kiln's own sources" OFF)
 set(KILN_ENABLE_KOKKOS AUTO CACHE STRING "The Kokkos interface: ON, OFF or AUTO")
 set(KILN_ENABLE_KOKKOS_KERNELS AUTO CACHE STRING "Kokkos Kernels: ON, OFF or AUTO")

@@ -11,6 +11,14 @@ function(kiln_compile_settings target)
     POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
+# For code in tests and benchmarks whose speed matters only where there is a GPU, if at all.
+function(kiln_compile_quickly target)
+  if(KILN_QUICK_TEST_BUILD)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)
+  endif()
+endfunction()
+
 # Exports the target kiln_<name> as Kiln::<name>.
 function(kiln_export name)
   add_library(Kiln::${name} ALIAS kiln_${name})

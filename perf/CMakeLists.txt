@@ -29,6 +29,7 @@ if(KILN_HAS_CUDA)
   target_link_libraries(kiln_cuda_machine
     PUBLIC kiln_suite CUDA::cudart PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver)
   kiln_compile_settings(kiln_cuda_machine)
+  kiln_compile_quickly(kiln_cuda_machine)
   kiln_perf_program(kiln_cuda_perf SOURCES cuda/main.cpp LINK kiln_cuda_machine kiln_cuda_target)
 endif()
 

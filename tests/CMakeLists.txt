@@ -18,6 +18,7 @@ function(kiln_test_program name)
   target_link_libraries(${name} PRIVATE ${arg_LINK} kiln_support GTest::gtest)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   kiln_compile_settings(${name})
+  kiln_compile_quickly(${name})
   add_dependencies(kiln_all_tests ${name})
 endfunction()
 
@@ -28,6 +29,9 @@ function(kiln_case_library name)
   target_link_libraries(${name} PUBLIC ${arg_LINK} kiln_support GTest::gtest)
   target_include_directories(${name} PRIVATE ${backend_dir})
   kiln_compile_settings(${name})
+  if(NOT name STREQUAL "kiln_cases")
+    kiln_compile_quickly(${name})
+  endif()
 endfunction()
 
 kiln_case_library(kiln_cases SOURCES

@@ -37,8 +37,14 @@ function(kiln_discover folder)
         if(name MATCHES "/cuda[^/]*$")
           list(APPEND labels gpu)
         endif()
+        # Only these start several threads that wait for each other at barriers.
+        set(processors 1)
+        if(name MATCHES "/portable$|SameBits\\.|^Team\\.")
+          set(processors ${cores})
+        endif()
         add_test("${name}" "${program}" "--gtest_filter=${name}")
         set_tests_properties("${name}" PROPERTIES LABELS "${labels}" TIMEOUT 900
+          PROCESSORS ${processors}
           ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
       endif()
     endforeach()

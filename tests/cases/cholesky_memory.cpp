@@ -6,7 +6,7 @@ namespace kiln::support {
 namespace {
 
 KILN_SUITE(CholeskyMemory, CholeskyFixture);
-KILN_SUITE(LongCholeskyMemory, CholeskyFixture);
+KILN_CONCURRENCY_SUITE(LongCholeskyMemory, CholeskyFixture);
 
 TEST_P(CholeskyMemory, TheQueryGivesWhatACallTakes) {
   for (const Index n : {10, 50, 270, 520}) {

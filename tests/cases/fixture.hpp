@@ -13,6 +13,7 @@ namespace kiln::support {
 struct NamedTarget {
   std::string name;
   std::function<std::unique_ptr<Target>()> make;
+  bool repeats_another = false;  // It differs from another target only in one thread's arithmetic.
 
   friend std::ostream& operator<<(std::ostream& out, const NamedTarget& self) {
     return out << self.name;
@@ -21,6 +22,14 @@ struct NamedTarget {
 
 // Each test program defines this.
 std::vector<NamedTarget> targets();
+
+inline std::vector<NamedTarget> distinct_targets() {
+  std::vector<NamedTarget> distinct;
+  for (const NamedTarget& target : targets()) {
+    if (!target.repeats_another) distinct.push_back(target);
+  }
+  return distinct;
+}
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
@@ -94,7 +103,11 @@ std::vector<T> random_values(Index count, std::uint64_t seed) {
 
 }  // namespace kiln::support
 
+#define KILN_SUITE_ON(Suite, Fixture, list) \
+  typedef Fixture Suite;                    \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(list), testing::PrintToStringParamName())
+
 // Declares a suite that runs on every target.
-#define KILN_SUITE(Suite, Fixture) \
-  typedef Fixture Suite;           \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(targets()), testing::PrintToStringParamName())
+#define KILN_SUITE(Suite, Fixture) KILN_SUITE_ON(Suite, Fixture, targets())
+// For long cases about threads and memory.
+#define KILN_CONCURRENCY_SUITE(Suite, Fixture) KILN_SUITE_ON(Suite, Fixture, distinct_targets())

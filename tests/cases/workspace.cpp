@@ -9,7 +9,7 @@ namespace kiln::support {
 namespace {
 
 KILN_SUITE(Reuse, OnTarget);
-KILN_SUITE(LongReuse, OnTarget);
+KILN_CONCURRENCY_SUITE(LongReuse, OnTarget);
 
 TEST_P(Reuse, ADirtyWorkspaceHasNoEffectAcrossSizesAndOperations) {
   Workspace workspace;

@@ -50,6 +50,35 @@ TEST_F(HostLoops, AnUnknownFormIsRefusedBeforeAnythingIsWritten) {
   EXPECT_EQ(values_of(x), Values(5000, 1));
 }
 
+template <class T>
+void expect_every_code_converts(const host::Loops& loops) {
+  std::vector<T> codes(1 << 16);
+  for (std::size_t i = 0; i < codes.size(); ++i) codes[i].bits = static_cast<std::uint16_t>(i);
+  const auto& conversions = loops.get<host::ConversionLoops<T>>();
+  std::vector<float> wide(codes.size());
+  conversions.widen(row_major(codes.data(), codes.size()), wide.data());
+  Index wrong = 0;
+  const auto compare = [&](float got, float expected) {
+    const bool same = got == expected && std::signbit(got) == std::signbit(expected);
+    wrong += same || (std::isnan(got) && std::isnan(expected)) ? 0 : 1;
+  };
+  for (std::size_t i = 0; i < codes.size(); ++i) compare(wide[i], static_cast<float>(codes[i]));
+  // Halfway to the next code is a tie.
+  for (std::size_t i = 0; i + 1 < wide.size(); ++i) wide[i] = wide[i] / 2 + wide[i + 1] / 2;
+  conversions.narrow(wide.data(), row_major(codes.data(), codes.size()));
+  for (std::size_t i = 0; i < codes.size(); ++i)
+    compare(static_cast<float>(codes[i]), static_cast<float>(T(wide[i])));
+  EXPECT_EQ(wrong, 0);
+}
+
+TEST(HostConversions, AgreeWithTheScalarOnesOnEveryCode) {
+  for (const Simd form : {Simd::avx512, Simd::avx2, Simd::plain}) {
+    SCOPED_TRACE(host::name_of(form));
+    expect_every_code_converts<half>(*host::loops(form));
+    expect_every_code_converts<bfloat16>(*host::loops(form));
+  }
+}
+
 // Spread evenly over the powers of two up to 2^bits.
 Index seeded_extent(std::uint64_t seed, Index draw, int bits) {
   const std::uint64_t limit = std::uint64_t{2} << random_bits(seed, 2 * draw) % bits;

@@ -17,7 +17,7 @@ std::vector<NamedTarget> targets() {
   for (const Simd form : {Simd::avx2, Simd::plain}) {
     if (!on_host || form <= host::resolve(Simd::automatic)) continue;
     all.push_back({std::string(host::name_of(form)),
-                   [form] { return make_kokkos_target(Path::portable, 0, nullptr, form); }});
+                   [form] { return make_kokkos_target(Path::portable, 0, nullptr, form); }, true});
   }
   return all;
 }

@@ -7,6 +7,7 @@ function(kiln_modelled_kernels name)
   target_include_directories(${name} PRIVATE ${arg_BEFORE} .. ${backend_dir} ${backend_dir}/include)
   target_link_libraries(${name} PUBLIC Kiln::base CUDA::cudart)
   kiln_compile_settings(${name})
+  kiln_compile_quickly(${name})
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90a-real UNITY_BUILD OFF)
 endfunction()
 

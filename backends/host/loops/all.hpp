@@ -13,22 +13,22 @@ namespace {
 template <class Part>
 constexpr Part part{};
 
-constexpr Loops all_loops{&part<Products<half, half>>,
-                          &part<Products<half, float>>,
-                          &part<Products<bfloat16, bfloat16>>,
-                          &part<Products<bfloat16, float>>,
-                          &part<Products<float, float>>,
-                          &part<Products<double, double>>,
-                          &part<Vectors<float>>,
-                          &part<Vectors<double>>,
-                          &part<Factors<float>>,
-                          &part<Factors<double>>,
-                          &part<Gemvs<Quantized>>,
-                          &part<Gemvs<Strided<const half, 2>>>,
-                          &part<Gemvs<Strided<const bfloat16, 2>>>,
-                          &part<Gemvs<Strided<const float, 2>>>,
-                          &part<Conversions<half>>,
-                          &part<Conversions<bfloat16>>};
+inline constexpr Loops all_loops{&part<Products<half, half>>,
+                                 &part<Products<half, float>>,
+                                 &part<Products<bfloat16, bfloat16>>,
+                                 &part<Products<bfloat16, float>>,
+                                 &part<Products<float, float>>,
+                                 &part<Products<double, double>>,
+                                 &part<Vectors<float>>,
+                                 &part<Vectors<double>>,
+                                 &part<Factors<float>>,
+                                 &part<Factors<double>>,
+                                 &part<Gemvs<Quantized>>,
+                                 &part<Gemvs<Strided<const half, 2>>>,
+                                 &part<Gemvs<Strided<const bfloat16, 2>>>,
+                                 &part<Gemvs<Strided<const float, 2>>>,
+                                 &part<Conversions<half>>,
+                                 &part<Conversions<bfloat16>>};
 
 }  // namespace
 }  // namespace kiln::host

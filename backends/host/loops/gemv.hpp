@@ -7,10 +7,10 @@
 namespace kiln::host {
 namespace {
 
-constexpr int step_lanes = lanes<float>;
-constexpr int step_codes = step_lanes * nvfp4_block_bytes;
-constexpr int band_rows = 4;
-constexpr float scale_unit = 256;  // Of decoded scales.
+inline constexpr int step_lanes = lanes<float>;
+inline constexpr int step_codes = step_lanes * nvfp4_block_bytes;
+inline constexpr int band_rows = 4;
+inline constexpr float scale_unit = 256;  // Of decoded scales.
 
 // Copies `count` blocks of a row from `first` on, and pads the last step with zeros.
 inline void gather_codes(const Strided<const std::uint8_t, 1>& row, Index first, Index count,
@@ -123,8 +123,10 @@ struct Band {
     const bool copies_scales = !whole || a.scales.stride[2] != 1 || a.is_tiled();
     codes_ahead = copies_codes ? 0 : band_rows * a.values.stride[1];
     scales_base = a.scale_row(member, 0).first;
-    scales_pitch = a.is_tiled() ? round_up(a.blocks(), detail::scale_tile_blocks) : a.scales.stride[1];
-    scales_ahead = (row + (a.is_tiled() ? detail::scale_tile_rows : band_rows)) * scales_pitch + first;
+    scales_pitch =
+        a.is_tiled() ? round_up(a.blocks(), detail::scale_tile_blocks) : a.scales.stride[1];
+    scales_ahead =
+        (row + (a.is_tiled() ? detail::scale_tile_rows : band_rows)) * scales_pitch + first;
     for (int i = 0; i < band_rows; ++i) {
       const auto values = slice(slice(a.values, member), smaller(row + i, last_row));
       const auto factors = a.scale_row(member, smaller(row + i, last_row));
@@ -149,7 +151,8 @@ struct Band {
         for (int line = 0; line < step_codes; line += line_bytes)
           prefetch(codes[i], step * step_codes + line + codes_ahead);
         const Vec<float> scale = decoder.scales(scales[i] + step * step_lanes);
-        sums[i] = multiply_add(dots[i], Step::holds_scale_unit ? scale : scale * broadcast(scale_unit), sums[i]);
+        sums[i] = multiply_add(
+            dots[i], Step::holds_scale_unit ? scale : scale * broadcast(scale_unit), sums[i]);
       }
     }
   }

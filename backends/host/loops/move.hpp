@@ -122,9 +122,9 @@ void scatter_columns(const T* from, Index pitch, const Strided<T, 2>& to) {
 
 // Into the second-level cache. The address need not be valid.
 KILN_INLINE void prefetch(const void* base, Index bytes_on = 0) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + bytes_on;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + bytes_on), 0, 2);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
 // Prefetches a matrix a few cache lines at a time, in step with the work on the one before it.

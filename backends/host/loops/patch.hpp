@@ -10,7 +10,7 @@ namespace kiln::host {
 namespace {
 
 template <class T>
-constexpr int panel_width = patch_vectors* lanes<T>;
+inline constexpr int panel_width = patch_vectors* lanes<T>;
 
 static_assert(strip_rows % patch_rows == 0 &&
               panel_bytes % sizeof(Vec<double>[patch_vectors]) == 0);

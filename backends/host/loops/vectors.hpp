@@ -11,7 +11,7 @@ using team::chunk_depth;
 using team::chunk_lanes;
 using team::chunk_size;
 
-constexpr int read_ahead_bytes = 4096;
+inline constexpr int read_ahead_bytes = 4096;
 
 // Lane i has the pairwise sum of the i-th run of `Count` elements.
 template <int Count, class T>

@@ -7,12 +7,12 @@
 namespace kiln::host {
 namespace {
 
-constexpr int patch_rows = 4;
-constexpr int patch_vectors = 3;
-constexpr int thin_vectors = 3;
+inline constexpr int patch_rows = 4;
+inline constexpr int patch_vectors = 3;
+inline constexpr int thin_vectors = 3;
 
 template <class T>
-constexpr int lanes = 32 / sizeof(T);
+inline constexpr int lanes = 32 / sizeof(T);
 
 template <>
 struct Vec<float> {

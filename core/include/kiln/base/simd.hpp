@@ -8,7 +8,7 @@ enum class Simd {
   automatic,  ///< What KILN_HOST_SIMD names, or else the widest that the processor has.
   avx512,
   avx2,
-  plain,  ///< C++ without intrinsics, for any processor.
+  plain,  ///< Without intrinsics, for any processor.
   none,   ///< No loops: the host runs the teams that a GPU would. Slow; for checking portability.
 };
 

@@ -15,7 +15,7 @@ template <class Acc, int Rows = sizeof(Acc) == 4 ? 64 : 32, int Columns = Rows>
 struct TileScratch {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
-  static constexpr int size = Rows < Columns ? Rows : Columns;
+  static constexpr int size = detail::smaller(Rows, Columns);
   static constexpr int patches = 256;  ///< The threads that a tile keeps busy.
   static constexpr int depth = sizeof(Acc) == 4 && Rows + Columns <= 128 ? 32 : 16;
   // Padded, so that the packs of neighbouring rows fall in different banks.
