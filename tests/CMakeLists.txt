@@ -18,7 +18,10 @@ function(kiln_test_program name)
   target_link_libraries(${name} PRIVATE ${arg_LINK} kiln_support GTest::gtest)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   kiln_compile_settings(${name})
-  kiln_compile_quickly(${name})
+  # The linker would prefer this one's copies of the library's templates, and slow the long cases.
+  if(NOT name STREQUAL "kiln_kokkos_tests")
+    kiln_compile_quickly(${name})
+  endif()
   add_dependencies(kiln_all_tests ${name})
 endfunction()
 

@@ -7,8 +7,8 @@
 
 namespace kiln {
 
-/// Scratch memory that calls reuse. It starts empty and grows to fit; once it has served a call, an
-/// equal or smaller one allocates nothing. It serves any operation, one call at a time, so give
+/// Scratch memory that calls reuse. It starts empty and grows to fit; once it has served a call,
+/// one that needs no more allocates nothing. It serves any operation, one call at a time, so give
 /// each execution space instance its own. Destroy it before Kokkos::finalize.
 ///
 /// Growing or destroying it may synchronise the device, and invalidates CUDA graphs captured with
