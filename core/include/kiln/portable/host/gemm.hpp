@@ -12,7 +12,7 @@ struct Tiling {
 };
 
 // The tiling that finishes soonest with rooms that stay below `budget`. The largest keeps a room
-// within half of a 1 MiB cache.
+// well within a 1 MiB cache.
 template <class Acc>
 Tiling best_tiling(Index threads, Index m, Index n, Index budget) {
   using detail::ceil_div;
