@@ -44,10 +44,8 @@ void subtract_band(const Strided<const T, 2>& a, const Strided<const T, 2>& b, I
 
 // Up to a vector's worth of matrices from `first` on.
 template <class Element>
-Strided<Element, 3> group_at(Strided<Element, 3> batch, Index first) {
-  batch.data += first * batch.stride[0];
-  batch.extent[0] = smaller(lanes<std::remove_const_t<Element>>, batch.extent[0] - first);
-  return batch;
+Strided<Element, 3> group_at(const Strided<Element, 3>& batch, Index first) {
+  return part_of_batch(batch, first, lanes<std::remove_const_t<Element>>);
 }
 
 // Of the group at `first`, if it exists and its matrices are dense.

@@ -24,6 +24,14 @@ inline constexpr Index thin_depth = 2048;  // and the most of k that it takes at
 
 constexpr Index round_up(Index value, Index step) { return detail::ceil_div(value, step) * step; }
 
+// Up to `count` matrices from `first` on.
+template <class T>
+Strided<T, 3> part_of_batch(Strided<T, 3> batch, Index first, Index count) {
+  batch.data += first * batch.stride[0];
+  batch.extent[0] = detail::smaller(count, batch.extent[0] - first);
+  return batch;
+}
+
 // The bytes of room that loops need.
 template <class Acc>
 constexpr Index strips_room(Index m) {

@@ -13,7 +13,7 @@
 
 namespace kiln::portable {
 
-using Quantized = Nvfp4Array<const std::uint8_t>;
+using host::Quantized;
 
 // Sixteen elements, and the factor that they share.
 struct VectorBlock {

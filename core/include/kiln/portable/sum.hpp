@@ -9,10 +9,7 @@
 
 namespace kiln::portable {
 
-// An empty vector still has one chunk, which writes the result.
-inline Index chunk_count(Index n) {
-  return std::max<Index>(1, detail::ceil_div(n, team::chunk_size));
-}
+using team::chunk_count;
 
 // Room for the chunk sums of every level but the last.
 template <class Acc, class Exec>

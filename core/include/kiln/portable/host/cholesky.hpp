@@ -191,10 +191,9 @@ void cholesky(const Exec& exec, const host::Loops& all_loops, const CholeskyProb
   launcher.for_each_share("kiln::cholesky::lanes", detail::ceil_div(batch, lanes),
                           [=, &loops](Index first, Index count, void* room) {
                             CholeskyProblem<T> share = p;
-                            share.a.data += first * lanes * p.a.stride[0];
-                            share.l.data += first * lanes * p.l.stride[0];
+                            share.a = host::part_of_batch(p.a, first * lanes, count * lanes);
+                            share.l = host::part_of_batch(p.l, first * lanes, count * lanes);
                             share.info = segment(p.info, first * lanes, count * lanes);
-                            share.a.extent[0] = share.l.extent[0] = share.info.size();
                             loops.factor_batch(share, room);
                           });
 }

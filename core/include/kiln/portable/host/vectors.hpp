@@ -11,10 +11,10 @@ namespace kiln::portable::on_host {
 
 using team::chunk_size;
 
-// Calls `body(first, count)` on each team's chunks. An empty vector has one.
+// Calls `body(first, count)` on each team's chunks.
 template <class Exec, class Body>
 void for_each_stretch(const char* label, const Exec& exec, Index n, const Body& body) {
-  const Index chunks = std::max<Index>(1, detail::ceil_div(n, chunk_size));
+  const Index chunks = team::chunk_count(n);
   Launcher<Exec>(exec, Crew::without_rooms(exec.concurrency(), chunks))
       .for_each_share(label, chunks,
                       [=](Index first, Index count, void* /*room*/) { body(first, count); });
