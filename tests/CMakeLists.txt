@@ -39,7 +39,8 @@ endfunction()
 
 kiln_case_library(kiln_cases SOURCES
   cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
-  cases/cholesky_memory.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
+  cases/cholesky_memory.cpp cases/cholesky_mixed.cpp cases/cholesky_shift.cpp
+  cases/cholesky_solve.cpp cases/every_call.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
   cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp cases/workspace.cpp)
 
 kiln_test_program(kiln_base_tests
@@ -48,7 +49,8 @@ kiln_test_program(kiln_base_tests
 
 if(KILN_HAS_KOKKOS)
   kiln_test_program(kiln_kokkos_tests
-    SOURCES kokkos/dispatch.cpp kokkos/host.cpp kokkos/main.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
+    SOURCES kokkos/dispatch.cpp kokkos/host.cpp kokkos/in_kernel.cpp kokkos/main.cpp
+            kokkos/manners.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
             kokkos/same_bits.cpp kokkos/targets.cpp kokkos/team.cpp kokkos/views.cpp
     LINK kiln_cases kiln_kokkos_target)
 endif()

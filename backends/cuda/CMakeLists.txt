@@ -19,13 +19,16 @@ add_library(kiln_cuda
   gemm/arguments.cpp gemm/enqueue.cpp gemm/pack.cu gemm/parts.cu gemm/plan.cpp gemm/select.cpp
   gemm/sm90_cost.cpp gemm/sm100_cost.cpp gemm/tensor_map.cpp
   gemv/gemv.cu gemv/select.cpp
-  runtime/borrow.cpp runtime/capability.cpp runtime/device.cpp runtime/select.cpp
+  runtime/attributes.cpp runtime/borrow.cpp runtime/capability.cpp runtime/device.cpp
+  runtime/select.cpp
   scan/scan.cu scan/select.cpp
+  solve/enqueue.cpp solve/logdet.cu solve/select.cpp solve/staged.cu solve/tiles.cu
   sum/select.cpp sum/sum.cu)
 set_target_properties(kiln_cuda PROPERTIES CUDA_ARCHITECTURES "80;90a-real;100a-real")
 
 foreach(target kiln_cuda kiln_cuda_sm90 kiln_cuda_sm100)
   kiln_compile_settings(${target})
+  set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ${KILN_CUDA_ON_DEMAND})
   target_include_directories(${target} PRIVATE . include)
   target_link_libraries(${target} PUBLIC Kiln::base CUDA::cudart)
 endforeach()

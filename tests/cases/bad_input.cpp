@@ -54,6 +54,35 @@ TEST_P(BadInput, Scan) {
   expect_refused(ScanProblem<float, double>{kind, at(0, 10), at<double>(0, 10)}, "overlaps");
 }
 
+TEST_P(BadInput, SolveAndLogdet) {
+  using Solve = CholeskySolveProblem<float>;
+  const auto l = at(0, 2, 3, 3);
+  expect_refused(Solve{at(0, 2, 3, 4), at(100, 2, 3, 1)}, "kiln::cholesky_solve: l is 3 x 4");
+  expect_refused(Solve{l, at(100, 3, 3, 1)}, "l holds 2 matrices but b holds 3");
+  expect_refused(Solve{l, at(100, 2, 4, 1)}, "l has 3 rows but b has 4");
+  expect_refused(Solve{l, at(17, 2, 3, 1)}, "b(2, 3, 1) overlaps l(2, 3, 3)");
+  expect_refused(Solve{l, {at(100, 1).data, {2, 3, 1}, {0, 1, 1}}}, "make its elements overlap");
+  using Logdet = CholeskyLogdetProblem<float>;
+  expect_refused(Logdet{l, at(100, 3)},
+                 "kiln::cholesky_logdet: l holds 2 matrices but logdet has 3");
+  expect_refused(Logdet{l, at(17, 2)}, "logdet(2) overlaps l");
+}
+
+TEST_P(BadInput, ShiftsAndMixedBatches) {
+  CholeskyProblem<float> p{at(0, 2, 3, 3), at(0, 2, 3, 3), at<int>(100, 2)};
+  p.shift = at(200, 3);
+  expect_refused(p, "a holds 2 matrices but shift has 3 entries");
+  p.shift = at(17, 2);
+  expect_refused(p, "overlaps shift(2)");
+  p.shift = {};
+  p.mixed = target().mix({2, 3});
+  p.a = p.l = at(0, 1, 1, 14);
+  expect_refused(p, "a has 14 entries but must be a vector of the mixed batch's 13");
+  expect_refused(
+      CholeskySolveProblem<float>{at(0, 1, 1, 13), at(100, 1, 6, 1), Triangle::lower, p.mixed},
+      "l has 5 rows but b has 6");
+}
+
 TEST_P(BadInput, Cholesky) {
   const auto refuse = [&](Strided<float, 3> a, Strided<float, 3> l, Strided<int, 1> info,
                           const char* words) {

@@ -22,6 +22,17 @@ std::vector<std::vector<T>> dense_batch(int batch, Index n) {
   return matrices;
 }
 
+// A row-major triangle as a lower one, zero above its diagonal.
+template <class T>
+std::vector<double> lower_factor(const std::vector<T>& factor, Index n, Triangle triangle) {
+  std::vector<double> l(n * n);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j)
+      l[i * n + j] = factor[triangle == Triangle::lower ? i * n + j : j * n + i];
+  }
+  return l;
+}
+
 class CholeskyFixture : public OnTarget {
  protected:
   struct Factors {

@@ -17,7 +17,10 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
                                     "gemv_16_byte",
                                     "cholesky_registers",
                                     "cholesky_one_tile",
-                                    "cholesky_blocked"};
+                                    "cholesky_blocked",
+                                    "solve_staged",
+                                    "solve_tiles",
+                                    "logdet"};
   const std::string own = "sm" + std::to_string(target().capability()) + "::";
   for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles"}) {
     if (has_tensor_kernels()) expected.push_back(own + name);

@@ -1,37 +1,27 @@
-// A capture fails if anything waits for the stream, so this also shows that a call never does.
-
 #include "cases/cholesky.hpp"
-#include "support/cuda_check.hpp"
+#include "cuda/streams.hpp"
 
 namespace kiln::support {
 namespace {
 
 class CaptureFixture : public CholeskyFixture {
  protected:
-  // Returns a function that replays the call.
-  std::function<void()> capture(const AnyProblem& problem, Workspace* workspace = nullptr) const {
-    auto* const stream = static_cast<cudaStream_t>(target().cuda_stream());
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t replay = nullptr;
-    check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    run(problem, workspace);
-    check_cuda(cudaStreamEndCapture(stream, &graph));
-    check_cuda(cudaGraphGetNodes(graph, nullptr, &nodes_));
-    check_cuda(cudaGraphInstantiate(&replay, graph));
-    check_cuda(cudaGraphDestroy(graph));
-    return [stream, owned = std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy)] {
-      check_cuda(cudaGraphLaunch(owned.get(), stream));
-    };
+  Graph capture(const AnyProblem& problem, Workspace* workspace = nullptr) const {
+    return {target().cuda_stream(), [&] { run(problem, workspace); }};
   }
-
-  // Of the latest capture.
-  std::size_t nodes() const { return nodes_; }
-
- private:
-  mutable std::size_t nodes_ = 0;
 };
 
 KILN_SUITE(Capture, CaptureFixture);
+
+TEST_P(Capture, EveryCallOnItsFirstUse) {
+  expect_replays_on_new_data(target().cuda_stream(), every_call(target()));
+}
+
+TEST_P(Capture, NoCallWaitsForTheDeviceOrKeepsItsMemory) {
+  const std::uint64_t before = pool_bytes_in_use();
+  expect_no_wait_for_the_device(target().cuda_stream(), every_call(target()));
+  EXPECT_EQ(pool_bytes_in_use(), before);
+}
 
 TEST_P(Capture, CholeskyReplaysOnNewData) {
   for (const Index n : {20, 70, 300}) {
@@ -66,9 +56,9 @@ TEST_P(Capture, SumAndScanReplayAndAreOneLaunchWithAWarmWorkspace) {
   run(scan, &workspace);
   for (Workspace* used : {&workspace, static_cast<Workspace*>(nullptr)}) {
     const auto replay_sum = capture(sum, used);
-    EXPECT_EQ(nodes() == 1, used != nullptr);
+    EXPECT_EQ(replay_sum.nodes() == 1, used != nullptr);
     const auto replay_scan = capture(scan, used);
-    EXPECT_EQ(nodes() == 1, used != nullptr);
+    EXPECT_EQ(replay_scan.nodes() == 1, used != nullptr);
     for (const int value : {1, 2, 3}) {
       x.fill(value);
       replay_sum();

@@ -47,6 +47,40 @@ TEST(Selectors, EachCapabilityGetsOnlyKernelsThatAreBuiltForIt) {
                    "sm100::cholesky_tiles", "sm100::cholesky_fast_tiles"}));
 }
 
+TEST(Selectors, SolvesGoByOrderWidthAndTheRateOfFp64) {
+  const Device consumer{89, 100};
+  EXPECT_EQ(select_solve({1000, 128, 15}, h100).kernel, "kiln::cuda::solve_staged");
+  EXPECT_EQ(select_solve({1000, 32, 500}, h100).kernel, "kiln::cuda::solve_staged");
+  EXPECT_EQ(select_solve({1000, 33, 16}, h100).kernel, "kiln::cuda::solve_tiles");
+  EXPECT_EQ(select_solve({1, 129, 1}, b200).kernel, "kiln::cuda::solve_tiles");
+  EXPECT_EQ(select_solve({1000, 33, 16}, consumer).kernel, "kiln::cuda::solve_staged");
+  EXPECT_EQ(select_solve({1, 129, 1, 8}, consumer).kernel, "kiln::cuda::solve_tiles");
+  EXPECT_FALSE(select_solve({1, 129, 1, 4}, consumer));
+  EXPECT_FALSE(select_solve({1 << 20, 4, 1 << 20}, h100));
+  EXPECT_FALSE(select_solve({1, 4, 1}, {75, 40}));
+  EXPECT_EQ(select_logdet(5, consumer).kernel, "kiln::cuda::logdet");
+}
+
+TEST(Selectors, TheBlockedKernelTakesNoIrregularBatch) {
+  CholeskyShape shape{10, 129};
+  shape.irregular = true;
+  Device retired = h100;
+  retired.retired = bit_of(KernelId::sm90_cholesky_tiles);
+  EXPECT_EQ(select_cholesky(shape, h100).kernel, "kiln::cuda::sm90::cholesky_tiles");
+  EXPECT_FALSE(select_cholesky(shape, {80, 108}));
+  EXPECT_FALSE(select_cholesky(shape, retired));
+}
+
+TEST(Selectors, AMixedBatchKeepsToTheBoundOnScratchMemory) {
+  std::vector<int> orders(5000, 129);
+  orders[7] = 4000;
+  const std::vector<MixedMember> sorted = largest_first(mixed_members(orders));
+  CholeskyProblem<double> p;
+  p.mixed = MixedOrders::of(nullptr, sorted.data(), 5000);
+  EXPECT_GT(workspace_bytes(p, h100), 0U);
+  EXPECT_LE(workspace_bytes(p, h100), p.mixed.entries * sizeof(double) + (64 << 20));
+}
+
 TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
   Device device = b200;
   const Names before = kernels_on(device);

@@ -26,6 +26,33 @@ double allowed_residual(const std::vector<T>& a, Index n) {
   return allowed_residual<T>(residual(doubles(a), std::move(l), n, n));
 }
 
+// The largest ‖b − A·x‖ / (‖A‖·‖x‖ + ‖b‖) of any column, in the maximum norm. A is n by n, and the
+// columns of x and b follow each other. NaN if x is not finite.
+template <class T>
+double backward_error(const T* a, Index n, const T* x, const T* b, Index columns) {
+  using Wide = long double;
+  Wide worst = 0;
+  for (Index j = 0; j < columns; ++j, x += n, b += n) {
+    Wide residual = 0;
+    Wide norms[3] = {};
+    for (Index i = 0; i < n; ++i) {
+      if (!std::isfinite(x[i])) return std::numeric_limits<double>::quiet_NaN();
+      Wide rest = b[i];
+      Wide row = 0;
+      for (Index k = 0; k < n; ++k) {
+        rest -= Wide{a[i * n + k]} * x[k];
+        row += std::abs(a[i * n + k]);
+      }
+      residual = std::max(residual, std::abs(rest));
+      norms[0] = std::max(norms[0], row);
+      norms[1] = std::max<Wide>(norms[1], std::abs(x[i]));
+      norms[2] = std::max<Wide>(norms[2], std::abs(b[i]));
+    }
+    if (residual > 0) worst = std::max(worst, residual / (norms[0] * norms[1] + norms[2]));
+  }
+  return static_cast<double>(worst);
+}
+
 double log_determinant(const std::vector<double>& l, Index n);
 
 }  // namespace kiln::support

@@ -43,6 +43,16 @@ class CudaTarget final : public Target {
     return allocate_on_gpu(bytes);
   }
 
+  MixedOrders mix(const std::vector<int>& orders) const override {
+    const std::vector<MixedMember>& sorted =
+        tables_.emplace_back(largest_first(mixed_members(orders)));
+    const std::size_t bytes = sorted.size() * sizeof(MixedMember);
+    void* const members = memory_.emplace_back(allocate(bytes)).get();
+    copy(members, sorted.data(), bytes, Direction::upload);
+    return MixedOrders::of(static_cast<MixedMember*>(members), sorted.data(),
+                           static_cast<Index>(sorted.size()));
+  }
+
   void* reserve(Workspace& workspace, std::size_t bytes) const override {
     std::shared_ptr<void> memory;
     check_cuda(cuda::borrow(stream_.get(), &workspace, Workspace::Part::scratch, bytes, memory));
@@ -77,6 +87,8 @@ class CudaTarget final : public Target {
   std::optional<Pose> pose_;
   std::shared_ptr<CUstream_st> stream_ = make_stream();
   int capability_;
+  mutable std::vector<std::vector<MixedMember>> tables_;
+  mutable std::vector<std::shared_ptr<void>> memory_;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include "support/target.hpp"
+
 #ifdef KOKKOS_ENABLE_CUDA
 #include "support/cuda_check.hpp"
 #endif
@@ -18,11 +20,13 @@ struct Instance {
       : owned(borrowed == nullptr ? make_stream() : nullptr),
         stream(owned ? owned.get() : borrowed),
         exec(static_cast<cudaStream_t>(stream)) {}
+  explicit Instance(const Exec& given) : stream(given.cuda_stream()), exec(given) {}
   int capability() const {
     return 10 * exec.cuda_device_prop().major + exec.cuda_device_prop().minor;
   }
 #else
   explicit Instance(void* /*borrowed*/ = nullptr) {}
+  explicit Instance(Exec given) : exec(std::move(given)) {}
   static int capability() { return 0; }
 #endif
 
@@ -30,5 +34,7 @@ struct Instance {
   void* stream = nullptr;
   Exec exec;
 };
+
+std::unique_ptr<Target> make_kokkos_target(const Instance& instance, const Options& options);
 
 }  // namespace kiln::support

@@ -42,11 +42,28 @@ Kernel with_nvfp4(const Strided<const std::uint8_t, Rank>& values,
   return global.array.data == nullptr ? with(global.value) : with(view(global.array));
 }
 
+using Mixed = MixedBatch<Exec::memory_space>;
+
+template <class T>
+auto entries(const Strided<T, 3>& matrices) {
+  return view(slice(slice(matrices, 0), 0));
+}
+
+// The mixed batches of all the targets that are alive, so that one can run another's problems.
+std::shared_ptr<std::vector<Mixed>> shared_batches() {
+  static std::weak_ptr<std::vector<Mixed>> known;
+  auto batches = known.lock();
+  if (!batches) known = batches = std::make_shared<std::vector<Mixed>>();
+  return batches;
+}
+
 // Each call either runs, or only asks for the kernel.
 struct Caller {
   const Exec& exec;
   Options options;
   bool runs;
+  const std::vector<Mixed>& batches;
+  std::size_t* workspace_bytes = nullptr;  // Of a Cholesky, if that is all that is wanted.
 
   template <class In, class Out>
   Kernel operator()(const SumProblem<In, Out>& p) const {
@@ -72,12 +89,47 @@ struct Caller {
     Options with_form = options;
     with_form.triangle = p.triangle;
     with_form.accuracy = p.accuracy;
-    const auto call = [&](const auto&... views) {
-      if (!runs) return cholesky_kernel(exec, views..., view(p.info), with_form);
-      cholesky(exec, views..., view(p.info), with_form);
+    const auto call = [&](const auto&... arguments) {
+      if (workspace_bytes != nullptr)
+        *workspace_bytes = cholesky_workspace_bytes(exec, arguments..., with_form);
+      if (!runs) return cholesky_kernel(exec, arguments..., with_form);
+      cholesky(exec, arguments..., with_form);
       return Kernel{};
     };
-    return p.other == OtherTriangle::keep ? call(view(p.l)) : call(view(p.a), view(p.l));
+    const auto with = [&](const auto& a, const auto& l, const auto&... extras) {
+      return p.other == OtherTriangle::keep ? call(l, view(p.info), extras...)
+                                            : call(a, l, view(p.info), extras...);
+    };
+    const auto with_shift = [&](const auto&... arguments) {
+      return p.shift.data == nullptr ? with(arguments...)
+                                     : with(arguments..., Shift{view(p.shift), p.unshifted});
+    };
+    return p.mixed ? with_shift(entries(p.a), entries(p.l), batch_for(p.mixed))
+                   : with_shift(view(p.a), view(p.l));
+  }
+
+  template <class T>
+  Kernel operator()(const CholeskySolveProblem<T>& p) const {
+    Options with_form = options;
+    with_form.triangle = p.triangle;
+    const auto call = [&](const auto&... arguments) {
+      if (!runs) return cholesky_solve_kernel(exec, arguments..., with_form);
+      cholesky_solve(exec, arguments..., with_form);
+      return Kernel{};
+    };
+    return p.mixed ? call(entries(p.l), view(slice(p.b, 0)), batch_for(p.mixed))
+                   : call(view(p.l), view(p.b));
+  }
+
+  template <class T>
+  Kernel operator()(const CholeskyLogdetProblem<T>& p) const {
+    const auto call = [&](const auto&... arguments) {
+      if (!runs) return cholesky_logdet_kernel(exec, arguments..., options);
+      cholesky_logdet(exec, arguments..., options);
+      return Kernel{};
+    };
+    return p.mixed ? call(entries(p.l), view(p.logdet), batch_for(p.mixed))
+                   : call(view(p.l), view(p.logdet));
   }
 
   template <class In, class Out>
@@ -101,6 +153,12 @@ struct Caller {
   }
 
  private:
+  const Mixed& batch_for(const MixedOrders& orders) const {
+    return *std::find_if(batches.begin(), batches.end(), [&](const Mixed& batch) {
+      return batch.orders().on_host == orders.on_host;
+    });
+  }
+
   template <class X, class Out>
   Kernel multiply(const Nvfp4Array<const std::uint8_t>& a, const X& x,
                   const Strided<Out, 2>& y) const {
@@ -117,7 +175,8 @@ struct Caller {
 
 class KokkosTarget final : public Target {
  public:
-  KokkosTarget(const Options& options, void* stream) : instance_(stream), options_(options) {}
+  KokkosTarget(Instance instance, const Options& options)
+      : instance_(std::move(instance)), options_(options) {}
 
   int capability() const override { return instance_.capability(); }
   bool uses_handwritten_kernels() const override {
@@ -129,20 +188,16 @@ class KokkosTarget final : public Target {
   }
   void* cuda_stream() const override { return instance_.stream; }
   std::unique_ptr<Target> another() const override {
-    return std::make_unique<KokkosTarget>(options_, nullptr);
+    return std::make_unique<KokkosTarget>(Instance(), options_);
   }
 
   SelfCheckReport self_check() const override { return kiln::self_check(instance_.exec, options_); }
 
   Kernel kernel(const AnyProblem& problem) const override { return call(problem, nullptr, false); }
   std::size_t workspace_bytes(const CholeskyProblem<float>& p) const override {
-    Options options = options_;
-    options.triangle = p.triangle;
-    options.accuracy = p.accuracy;
-    return p.other == OtherTriangle::keep
-               ? cholesky_workspace_bytes(instance_.exec, view(p.l), view(p.info), options)
-               : cholesky_workspace_bytes(instance_.exec, view(p.a), view(p.l), view(p.info),
-                                          options);
+    std::size_t bytes = 0;
+    Caller{instance_.exec, options_, false, *batches_, &bytes}(p);
+    return bytes;
   }
   void run(const AnyProblem& problem, Workspace* workspace) const override {
     call(problem, workspace, true);
@@ -151,6 +206,10 @@ class KokkosTarget final : public Target {
   std::shared_ptr<void> allocate(std::size_t bytes) const override {
     return {Kokkos::kokkos_malloc<Exec::memory_space>("test", std::max<std::size_t>(bytes, 1)),
             Kokkos::kokkos_free<Exec::memory_space>};
+  }
+
+  MixedOrders mix(const std::vector<int>& orders) const override {
+    return batches_->emplace_back(instance_.exec, orders).orders();
   }
 
   void* reserve(Workspace& workspace, std::size_t bytes) const override {
@@ -171,7 +230,7 @@ class KokkosTarget final : public Target {
   Kernel call(const AnyProblem& problem, Workspace* workspace, bool runs) const {
     Options options = options_;
     options.workspace = workspace;
-    return std::visit(Caller{instance_.exec, options, runs}, problem);
+    return std::visit(Caller{instance_.exec, options, runs, *batches_}, problem);
   }
 
   template <class To, class From>
@@ -185,13 +244,18 @@ class KokkosTarget final : public Target {
 
   Instance instance_;
   Options options_;
+  std::shared_ptr<std::vector<Mixed>> batches_ = shared_batches();
 };
 
 }  // namespace
 
 std::unique_ptr<Target> make_kokkos_target(Path path, int team_size, void* cuda_stream, Simd simd) {
-  return std::make_unique<KokkosTarget>(
-      Options{nullptr, path, Triangle::lower, team_size, Accuracy::full, simd}, cuda_stream);
+  return make_kokkos_target(Instance(cuda_stream),
+                            {nullptr, path, Triangle::lower, team_size, Accuracy::full, simd});
+}
+
+std::unique_ptr<Target> make_kokkos_target(const Instance& instance, const Options& options) {
+  return std::make_unique<KokkosTarget>(instance, options);
 }
 
 }  // namespace kiln::support

@@ -8,6 +8,10 @@ extern "C" {
 // Fortran passes the length of each character argument after the others.
 void spotrf_(const char*, const int*, float*, const int*, int*, std::size_t);
 void dpotrf_(const char*, const int*, double*, const int*, int*, std::size_t);
+void spotrs_(const char*, const int*, const int*, const float*, const int*, float*, const int*,
+             int*, std::size_t);
+void dpotrs_(const char*, const int*, const int*, const double*, const int*, double*, const int*,
+             int*, std::size_t);
 void sgemm_(const char*, const char*, const int*, const int*, const int*, const float*,
             const float*, const int*, const float*, const int*, const float*, float*, const int*,
             std::size_t, std::size_t);
@@ -38,6 +42,20 @@ int lapack_cholesky(T* a, Index order) {
     dpotrf_("L", &n, a, &ld, &info, 1);
   }
   return info;
+}
+
+// Solves with that factor, for column-major right-hand sides.
+template <class T>
+void lapack_solve(const T* l, Index order, T* b, Index count) {
+  const auto n = static_cast<int>(order);
+  const auto columns = static_cast<int>(count);
+  const int ld = std::max(n, 1);
+  int info = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    spotrs_("L", &n, &columns, l, &ld, b, &ld, &info, 1);
+  } else {
+    dpotrs_("L", &n, &columns, l, &ld, b, &ld, &info, 1);
+  }
 }
 
 // c(m, n) = a(m, k)·b(n, k)ᵀ + beta·c, all row-major.

@@ -38,10 +38,11 @@ template <class... S, class... G>
 std::variant<SumProblem<typename S::Input, typename S::Output>...,
              ScanProblem<typename S::Input, typename S::Output>..., ScanProblem<half, half, float>,
              GemmProblem<typename G::Input, typename G::Output>..., CholeskyProblem<float>,
-             CholeskyProblem<double>, GemvProblem<half>, GemvProblem<bfloat16>, GemvProblem<float>,
-             WeightGemvProblem<half, half>, WeightGemvProblem<half, float>,
-             WeightGemvProblem<bfloat16, bfloat16>, WeightGemvProblem<bfloat16, float>,
-             WeightGemvProblem<float, float>>
+             CholeskyProblem<double>, CholeskySolveProblem<float>, CholeskySolveProblem<double>,
+             CholeskyLogdetProblem<float>, CholeskyLogdetProblem<double>, GemvProblem<half>,
+             GemvProblem<bfloat16>, GemvProblem<float>, WeightGemvProblem<half, half>,
+             WeightGemvProblem<half, float>, WeightGemvProblem<bfloat16, bfloat16>,
+             WeightGemvProblem<bfloat16, float>, WeightGemvProblem<float, float>>
     any_problem(TypeList<S...>, TypeList<G...>);
 using AnyProblem = decltype(any_problem(SumTypes{}, GemmTypes{}));
 
@@ -67,6 +68,8 @@ class Target {
   virtual void run(const AnyProblem& problem, Workspace* workspace) const = 0;
 
   virtual std::shared_ptr<void> allocate(std::size_t bytes) const = 0;
+  // The tables of a mixed batch, which last as long as the target.
+  virtual MixedOrders mix(const std::vector<int>& orders) const = 0;
   // Grows the workspace's scratch memory as a call would, and returns it.
   virtual void* reserve(Workspace& workspace, std::size_t bytes) const = 0;
   // Ordered with `run`. Waits unless it is `within`.

@@ -1,5 +1,5 @@
-// Known answers for Cholesky: the factor of L·Lᵀ, for a well-conditioned L whose entries use every
-// bit.
+// Known answers for Cholesky: the factor of L·Lᵀ, a solve and the log-determinant, for a
+// well-conditioned L whose entries use every bit.
 
 #include <numeric>
 
@@ -54,7 +54,49 @@ class Factors {
     }
   }
 
+  // For 4·A, whose factor is 2·L. The solution is known, and b is made from it.
+  template <class T>
+  void try_solves_as(Trials& trials, double tolerance) const {
+    std::vector<T> doubled(l_.size());
+    std::transform(l_.begin(), l_.end(), doubled.begin(),
+                   [](double entry) { return static_cast<T>(2 * entry); });
+    const Strided<T, 3> l = row_major(trials.upload(doubled), batch, n_, n_);
+    const auto within = [&](Index) { return 10 * tolerance; };
+    for (const Index columns : {1, 19}) {
+      std::vector<T> x(batch * n_ * columns);
+      for (std::size_t at = 0; at < x.size(); ++at)
+        x[at] = static_cast<T>(scattered(static_cast<Index>(at), 9) - 4) / 4;
+      const Answer b = trials.expect(x, within, times_matrix(x, columns));
+      trials.run(
+          CholeskySolveProblem<T>{l, row_major(static_cast<T*>(b.memory), batch, n_, columns)},
+          {b});
+    }
+    const auto order = static_cast<double>(n_);
+    const Answer logdet =
+        trials.expect(std::vector<T>(batch, static_cast<T>(order * std::log(4.0))),
+                      [&](Index) { return order * tolerance; });
+    trials.run(CholeskyLogdetProblem<T>{l, row_major(static_cast<T*>(logdet.memory), batch)},
+               {logdet});
+    trials.release();
+  }
+
  private:
+  template <class T>
+  std::vector<T> times_matrix(const std::vector<T>& x, Index columns) const {
+    const auto a = row_major(a_.data(), batch, n_, n_);
+    std::vector<T> b(x.size());
+    for (Index at = 0; at < batch * n_ * columns; ++at) {
+      const Index matrix = at / columns / n_;
+      const Index i = at / columns % n_;
+      double sum = 0;
+      for (Index j = 0; j < n_; ++j)
+        sum += a(matrix, std::max(i, j), std::min(i, j)) *
+               x[(matrix * n_ + j) * columns + at % columns];
+      b[at] = static_cast<T>(4 * sum);
+    }
+    return b;
+  }
+
   Index n_;
   double largest_;  // Off the diagonal.
   std::vector<double> l_, a_;
@@ -68,6 +110,8 @@ void try_cholesky(Trials& trials) {
     factors.try_as<float>(trials, Accuracy::full, float_tolerance);
     factors.try_as<float>(trials, Accuracy::fast, fast_tolerance);
     factors.try_as<double>(trials, Accuracy::full, double_tolerance);
+    factors.try_solves_as<float>(trials, float_tolerance);
+    factors.try_solves_as<double>(trials, double_tolerance);
   }
 }
 

@@ -57,8 +57,13 @@ void Trials::try_kernel(KernelId kernel, const std::vector<Answer>& answers,
 
 std::string Trials::find_fault(std::string_view kernel, const std::vector<Answer>& answers,
                                const std::function<cudaError_t()>& launch) const {
-  for (const Answer& answer : answers)
-    require(cudaMemsetAsync(answer.memory, 0xFF, answer.bytes, queue_.stream), "clearing");
+  for (const Answer& answer : answers) {
+    require(answer.start == nullptr
+                ? cudaMemsetAsync(answer.memory, 0xFF, answer.bytes, queue_.stream)
+                : cudaMemcpyAsync(answer.memory, answer.start, answer.bytes, cudaMemcpyDefault,
+                                  queue_.stream),
+            "clearing");
+  }
   const cudaError_t error = launch();
   if (error == cudaErrorMemoryAllocation) require(error, "allocating");
   require(cudaStreamSynchronize(queue_.stream), kernel);

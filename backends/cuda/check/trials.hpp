@@ -28,6 +28,7 @@ struct Answer {
   std::size_t bytes;
   // Returns the index of the first wrong element of a copy on the host, or -1.
   std::function<Index(const void*)> first_wrong;
+  const void* start = nullptr;  // What it holds beforehand, on the device; else bytes of 0xFF.
 };
 
 class Trials {
@@ -58,6 +59,14 @@ class Trials {
   template <class T>
   Answer expect(std::vector<T> values) {
     return expect(std::move(values), [](Index) { return 0.0; });
+  }
+
+  // For a kernel that works in place.
+  template <class T, class Tolerance>
+  Answer expect(std::vector<T> values, Tolerance tolerance, const std::vector<T>& start) {
+    Answer answer = expect(std::move(values), tolerance);
+    answer.start = upload(start);
+    return answer;
   }
 
   void release() { memory_.clear(); }

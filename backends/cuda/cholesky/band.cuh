@@ -106,11 +106,12 @@ struct Verdict {
 // panels to the left of its diagonal, then factors its own 16 columns while those below it solve.
 // The pivots bound the time, so the warp that is next neither waits for the others nor stores.
 //
-// A warp calls `solved(panel, x)` for each panel to its left, and then `factored(x, head)`.
-template <class T, int Blocks, class Solved, class Factored>
+// A warp calls `solved(panel, x)` for each panel to its left, `arrived()` when its own is the
+// current one, and then `factored(x, head)`.
+template <class T, int Blocks, class Solved, class Arrived, class Factored>
 __device__ __forceinline__ void factor_tile(Band<T, Blocks>& band, RunBuffers<T, Blocks>& runs,
                                             const Verdict& verdict, const Solved& solved,
-                                            const Factored& factored) {
+                                            const Arrived& arrived, const Factored& factored) {
   enum { first_ready = 2, second_ready, run_ready };
   const int own = band_index();
   const auto threads_from = [&](int first_band) {
@@ -136,6 +137,7 @@ __device__ __forceinline__ void factor_tile(Band<T, Blocks>& band, RunBuffers<T,
     solved(panel, left);
   }
 
+  arrived();
   Pair<T>* const run = runs[own % 2];
   Panel<T> x{{band.block[0], {}}, {}};
   RunHead<T> head;

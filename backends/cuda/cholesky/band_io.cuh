@@ -99,6 +99,19 @@ __device__ __forceinline__ void scale_band(Band<T, Blocks>& band, const T* row_s
   }
 }
 
+// Adds `shift` to the diagonal of a scaled band whose current panel is its own.
+template <class T, int Blocks>
+__device__ __forceinline__ void shift_band(Band<T, Blocks>& band, T shift, const T* scales) {
+#pragma unroll
+  for (int h = 0; h < 2; ++h) {
+    const T scaled = shift * scales[band_row(h)] * scales[band_row(h)];
+#pragma unroll
+    for (int e = 0; e < 2; ++e) {
+      if (lane_column() + e == lane_row()) band.block[h].square[h].at[e] += scaled;
+    }
+  }
+}
+
 // Writes the finished panels of a band, unscaled.
 template <class T>
 class BandWriter {

@@ -73,7 +73,7 @@ cudaError_t factor_blocked(const CholeskyProblem<T>& p, cudaStream_t stream, int
   }
   for (int first = 0; first < n; first += panel_width) {
     const auto step = detail::cholesky_step(p.l, first, panel_width);
-    KILN_TRY(factor_one_tile<T>({step.diagonal, step.diagonal, p.info}, first, {}, {}, stream));
+    KILN_TRY(factor_one_tile<T>(detail::diagonal_of(p, step), first, {}, {}, stream));
     const Index groups = ceil_div(step.panel.extent[1], warps * warp_size);
     KILN_TRY(start(solve_kernel<T>, {batch * groups, warps * warp_size, solve_bytes<T>}, stream,
                    step, p.info, static_cast<unsigned>(groups)));

@@ -1,15 +1,9 @@
+#include "cholesky/groups.hpp"
 #include "cholesky/kernels.hpp"
 #include "runtime/try.hpp"
 
 namespace kiln::cuda {
 namespace {
-
-template <class U>
-Strided<U, 3> some_of(Strided<U, 3> matrices, Index first, Index count) {
-  matrices.data += first * matrices.stride[0];
-  matrices.extent[0] = std::min(count, matrices.extent[0] - first);
-  return matrices;
-}
 
 // Contiguous matrices whose lines run along the slowest index of `like`. The same entry of
 // neighbouring lines is then one long run in a batch-fastest layout, however small the batch.
@@ -71,19 +65,27 @@ cudaError_t factor_group(const CholeskyProblem<T>& given, CholeskyVariant varian
 template <class T>
 cudaError_t enqueue(const CholeskyProblem<T>& problem, const Choice& choice, const Queue& queue) {
   const CholeskyProblem<T> all = detail::lower_form(problem);
-  const CholeskyPlan plan = plan_cholesky(shape_of(all), choice);
+  const CholeskyShape shape = shape_of(all);
+  const CholeskyPlan plan =
+      all.mixed ? CholeskyPlan{0, mixed_scratch_bytes(shape, all.mixed, choice, queue.device)}
+                : plan_cholesky(shape, choice);
   std::shared_ptr<void> memory;
   if (plan.scratch_bytes > 0) {
     KILN_TRY(borrow(queue.stream, queue.workspace, Workspace::Part::scratch, plan.scratch_bytes,
                     memory));
   }
-  for (Index first = 0; first < all.info.size(); first += plan.group) {
+  for (Index first = 0; first < shape.batch;) {
     CholeskyProblem<T> group = all;
-    group.a = some_of(all.a, first, plan.group);
-    group.l = some_of(all.l, first, plan.group);
-    group.info = segment(all.info, first, plan.group);
-    KILN_TRY(factor_group(group, static_cast<CholeskyVariant>(choice.variant), plan, memory.get(),
-                          queue));
+    auto variant = static_cast<CholeskyVariant>(choice.variant);
+    if (all.mixed) {
+      const CholeskyGroup next = plan_group(shape, all.mixed, first, choice, queue.device);
+      group.mixed = next.mixed;
+      variant = next.variant;
+    } else {
+      group = detail::part_of(all, first, plan.group);
+    }
+    KILN_TRY(factor_group(group, variant, plan, memory.get(), queue));
+    first += detail::batch_of(group);
   }
   return cudaSuccess;
 }

@@ -19,6 +19,25 @@ struct Copied {
   bool packed = false;
 };
 
+// The kernels are short of registers, so a plain problem has builds of its own, in which
+// shifts and mixed orders fold away.
+template <class T>
+bool is_plain(const CholeskyProblem<T>& p) {
+  return !detail::is_irregular(p) && p.shift.data == nullptr;
+}
+
+template <bool Plain, class T>
+KILN_FUNCTION CholeskyProblem<T> known_as(const CholeskyProblem<T>& p) {
+  return Plain ? CholeskyProblem<T>{p.a, p.l, p.info, p.triangle, p.other, p.accuracy} : p;
+}
+
+// One of the matrices in `all`, or an empty one if the problem skips it.
+template <class T, class U>
+KILN_FUNCTION Strided<U, 2> unless_skipped(const CholeskyProblem<T>& p, const Strided<U, 3>& all,
+                                           Index at) {
+  return detail::skips(p, at) ? Strided<U, 2>{} : p.mixed.matrix(all, at);
+}
+
 template <class T>
 cudaError_t factor_in_registers(const CholeskyProblem<T>& p, cudaStream_t stream);
 

@@ -12,9 +12,10 @@ constexpr int most_threads = Size / band_size* warp_size;
 
 // Blocks spend most of their time waiting for pivots, so as many share a multiprocessor as its
 // registers allow.
-template <class T, int Size>
+template <class T, int Size, bool Plain>
 constexpr int resident_blocks = 65536 / most_threads<Size> /
-                                ((Size / 2 + (sizeof(T) == 4 ? 40 : 32)) * sizeof(T) / 4);
+                                ((Size / 2 + (sizeof(T) == 4 || !Plain ? 40 : 32)) * sizeof(T) / 4 +
+                                 (Plain ? 0 : 16));
 
 // Zeroes this block's share of the entries above the diagonal of batch-fastest matrices.
 // Neighbouring threads take the same line of neighbouring matrices.
@@ -33,30 +34,39 @@ __device__ void clear_share(const Strided<T, 3>& matrices) {
     __stcs(address, T{0});
 }
 
-template <class T, int Size>
-__global__ __launch_bounds__(most_threads<Size>, resident_blocks<T, Size>) void one_tile_kernel(
-    CholeskyProblem<T> p, int first, Strided<T, 3> to_clear) {
+template <class T, int Size, bool Plain>
+__global__ __launch_bounds__(
+    most_threads<Size>,
+    resident_blocks<T, Size, Plain>) void one_tile_kernel(CholeskyProblem<T> given, int first,
+                                                          Strided<T, 3> to_clear) {
+  const CholeskyProblem<T> p = known_as<Plain>(given);
   constexpr int blocks = Size / square_size;
   __shared__ alignas(16) RunBuffers<T, blocks> runs;
   __shared__ alignas(16) T scales[Size];
   ptx::take_turn();
-  int* const info = &p.info(blockIdx.x);
-  if (first > 0 && *info != 0) return;
+  int* const info = &p.info(p.mixed.index(blockIdx.x));
+  if ((first > 0 && *info != 0) || detail::skips(p, blockIdx.x)) return;
   if (first == 0 && threadIdx.x == 0) *info = 0;
 
-  const auto a = slice(p.a, blockIdx.x);
+  const auto a = p.mixed.matrix(p.a, blockIdx.x);
   const auto n = static_cast<int>(a.extent[0]);
   const int i = threadIdx.x;
+  const T shift = detail::shift_at(p, blockIdx.x);
   const T diagonal = i < n ? a(i, i) : 0;
   Band<T, blocks> band;
   load_band(band, a, true);
-  if (i < Size) scales[i] = i < n ? scale_for(diagonal) : 1;
+  if (i < Size) scales[i] = i < n ? scale_for(Plain ? diagonal : diagonal + shift) : 1;
   __syncthreads();
+  if (p.mixed && band_index() * band_size >= n) return;
   scale_band(band, scales, scales);
 
-  const BandWriter<T> writer(slice(p.l, blockIdx.x), p.other == OtherTriangle::keep, scales);
+  const BandWriter<T> writer(p.mixed.matrix(p.l, blockIdx.x), p.other == OtherTriangle::keep,
+                             scales);
   factor_tile(
       band, runs, {info, first, n}, [&](int panel, const Panel<T>& x) { writer.write(panel, x); },
+      [&] {
+        if (p.shift.data != nullptr) shift_band(band, shift, scales);
+      },
       [&](const Panel<T>& x, const RunHead<T>&) { writer.write(band_index(), x); });
   writer.zero_beyond(n, p.other);
   clear_share(to_clear);
@@ -67,12 +77,16 @@ __global__ __launch_bounds__(most_threads<Size>, resident_blocks<T, Size>) void 
 template <class T>
 cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, Copied copied,
                             const Strided<T, 3>& to_clear, cudaStream_t stream) {
-  const auto n = static_cast<int>(p.a.extent[1]);
-  const auto kernel = n <= 64   ? one_tile_kernel<T, 64>
-                      : n <= 96 ? one_tile_kernel<T, 96>
-                                : one_tile_kernel<T, tile_size>;
+  const auto n = static_cast<int>(std::max<Index>(detail::largest_of(p), 1));
+  const auto general =
+      n <= 64 ? one_tile_kernel<T, 64, false> : one_tile_kernel<T, tile_size, false>;
+  const auto kernel = !is_plain(p) ? general
+                      : n <= 64    ? one_tile_kernel<T, 64, true>
+                      : n <= 96    ? one_tile_kernel<T, 96, true>
+                                   : one_tile_kernel<T, tile_size, true>;
   const auto bands = static_cast<int>(ceil_div(n, band_size));
-  return start(kernel, {p.info.size(), bands * warp_size, 0, copied.a}, stream, p, first, to_clear);
+  return start(kernel, {detail::batch_of(p), bands * warp_size, 0, copied.a}, stream, p, first,
+               to_clear);
 }
 
 template cudaError_t factor_one_tile(const CholeskyProblem<float>&, int, Copied,

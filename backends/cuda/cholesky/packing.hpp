@@ -12,9 +12,7 @@ inline constexpr int tile_entries = tile_size * tile_size;
 
 // Cut to the matrix. Packed matrices and their transposes have the same tiles in the same places.
 template <class U>
-KILN_FUNCTION Strided<U, 2> tile_at(const Strided<U, 3>& matrices, bool packed, Index matrix,
-                                    int row, int column) {
-  const Strided<U, 2> whole = slice(matrices, matrix);
+KILN_FUNCTION Strided<U, 2> tile_at(const Strided<U, 2>& whole, bool packed, int row, int column) {
   Strided<U, 2> tile =
       block(whole, Index{row} * tile_size, Index{column} * tile_size, tile_size, tile_size);
   const Index before = row < column ? triangle_number(column) + row : triangle_number(row) + column;

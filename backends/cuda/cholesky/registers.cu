@@ -1,19 +1,14 @@
-// n ≤ 32: one to sixteen lanes to a matrix, which hold its rows in registers. A block stages its
-// matrices through shared memory, so that any layout is read and written in whole lines.
+// n ≤ 32: one to sixteen lanes to a matrix, which hold its rows in registers.
 
-#include <cuda_pipeline_primitives.h>
-
+#include "cholesky/groups.hpp"
 #include "cholesky/kernels.hpp"
 #include "cholesky/root.cuh"
-#include "runtime/kernel.cuh"
+#include "cholesky/staging.cuh"
 
 namespace kiln::cuda {
 namespace {
 
-constexpr int threads = 128;
-
-// A lower triangle is staged row by row.
-__host__ __device__ constexpr int packed(int i, int j) { return i * (i + 1) / 2 + j; }
+constexpr int threads = staging_threads;
 
 template <int Size, int Lanes>
 struct Group {
@@ -23,64 +18,6 @@ struct Group {
   static constexpr int matrices = threads / Lanes;
   static constexpr int pitch = packed(Size, 0) | 1;  // Odd, to spread the matrices over the banks.
 };
-
-struct Place {
-  int i, j;
-};
-
-// Counts through a matrix, or its lower triangle, along rows or down columns. The triangle is
-// folded so that a short line and a long one make n + 1 entries.
-__device__ Place place_of(unsigned entry, unsigned n, bool whole, bool across) {
-  const unsigned length = whole ? n : n + 1;
-  const auto last = static_cast<int>(n) - 1;
-  Place at{static_cast<int>(entry / length), static_cast<int>(entry % length)};
-  if (!whole && at.j > at.i) at = {last - at.i, at.j - at.i - 1};
-  return across ? at : Place{last - at.j, last - at.i};
-}
-
-// Calls `visit(address, slot, is_lower)` for the lower triangles, or the whole, of `count`
-// matrices. Neighbouring threads take the index that runs fastest in memory.
-template <class G, class U, class Visit>
-__device__ void sweep(const Strided<U, 3>& m, Index first, int count, bool whole,
-                      const Visit& visit) {
-  const auto n = static_cast<unsigned>(m.extent[1]);
-  if (is_batch_fastest(m)) {
-    const int matrix = threadIdx.x % G::matrices;
-    for (unsigned i = threadIdx.x / G::matrices; i < n && matrix < count; i += G::lanes) {
-      U* address = &m(first + matrix, i, 0);
-      const int slot = matrix * G::pitch + packed(i, 0);
-#pragma unroll 4
-      for (unsigned j = 0; j < (whole ? n : i + 1); ++j, address += m.stride[2])
-        visit(address, slot + j, j <= i);
-    }
-    return;
-  }
-  // A thread keeps its place in the matrix, and so finds it only once. Small matrices are taken
-  // several at a time.
-  const bool across = m.stride[2] <= m.stride[1];
-  const unsigned entries = whole ? n * n : packed(n, 0);
-  const int sets = G::size > 12 ? 1 : max(1U, threads / max(1U, entries));
-  for (unsigned item = threadIdx.x; item < sets * entries; item += threads) {
-    const int set = G::size > 12 ? 0 : item / entries;
-    const auto [i, j] = place_of(item - set * entries, n, whole, across);
-    U* address = &m(first + set, i, j);
-    const Index step = sets * m.stride[0];
-    int slot = set * G::pitch + packed(i, j);
-    const auto next = [&, is_lower = j <= i] {
-      visit(address, slot, is_lower);
-      address += step;
-      slot += sets * G::pitch;
-    };
-    int matrix = set;
-#pragma unroll 1
-    for (; matrix + 7 * sets < count; matrix += 8 * sets) {
-#pragma unroll
-      for (int k = 0; k < 8; ++k) next();
-    }
-#pragma unroll 1
-    for (; matrix < count; matrix += sets) next();
-  }
-}
 
 // Factors a staged matrix, padded with zeros. Returns 0, or the number (from 1) of the first
 // bad pivot. Entries above the diagonal hold garbage, which never flows below it.
@@ -130,35 +67,51 @@ __device__ int factor(T* staged, int n) {
   return failed <= n ? failed : 0;
 }
 
-// The compiler would give the largest group far more registers than it needs.
-template <class T, class G>
-constexpr int resident_blocks = G::size < largest_in_registers ? 0
-                                : sizeof(T) == 4               ? 4
-                                                               : 3;
+// Factors as many matrices from `first` on as a block holds, stopping at `end`.
+template <class G, class T>
+__device__ __forceinline__ void factor_block(const CholeskyProblem<T>& p, T* staged, Index first,
+                                             Index end) {
+  const auto count = static_cast<int>(detail::smaller(G::matrices, end - first));
+  const auto move = [&](const auto& all, bool whole, const auto& visit) {
+    if (!detail::is_irregular(p)) return sweep(G{}, all, first, count, whole, visit);
+    sweep_each<G::lanes>(
+        G{}, [&](Index at) { return unless_skipped(p, all, at); }, first, count, whole, visit);
+  };
 
-template <class T, class G>
-__global__ __launch_bounds__(threads,
-                             resident_blocks<T, G>) void registers_kernel(CholeskyProblem<T> p) {
-  __shared__ T staged[G::matrices * G::pitch];
-  const Index first = Index{blockIdx.x} * G::matrices;
-  const auto count = static_cast<int>(detail::smaller(G::matrices, p.info.extent[0] - first));
-
-  sweep<G>(p.a, first, count, false, [&](const T* address, int slot, bool) {
+  move(p.a, false, [&](const T* address, int slot, bool) {
     __pipeline_memcpy_async(&staged[slot], address, sizeof(T));
   });
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
-  __syncthreads();
+  await_staging();
 
-  // Lanes past the end of the batch factor an empty matrix, to stay in step with their warp.
+  // Lanes without a matrix factor an empty one, to stay in step with their warp.
   const int matrix = threadIdx.x / G::lanes;
-  const int n = matrix < count ? static_cast<int>(p.a.extent[1]) : 0;
-  const int failed = factor<G>(staged + matrix * G::pitch, n);
-  if (matrix < count && threadIdx.x % G::lanes == 0) p.info(first + matrix) = failed;
+  const bool taken = matrix < count && !detail::skips(p, first + matrix);
+  const int n = taken ? static_cast<int>(p.mixed.matrix(p.a, first + matrix).extent[0]) : 0;
+  T* const own = staged + matrix * G::pitch;
+  if (p.shift.data != nullptr) {
+#pragma unroll 1
+    for (int i = threadIdx.x % G::lanes; i < n; i += G::lanes)
+      own[packed(i, i)] += detail::shift_at(p, first + matrix);
+  }
+  const int failed = factor<G>(own, n);
+  if (taken && threadIdx.x % G::lanes == 0) p.info(p.mixed.index(first + matrix)) = failed;
   __syncthreads();
 
-  sweep<G>(p.l, first, count, p.other == OtherTriangle::zero,
-           [&](T* address, int slot, bool is_lower) { *address = is_lower ? staged[slot] : 0; });
+  move(p.l, p.other == OtherTriangle::zero,
+       [&](T* address, int slot, bool is_lower) { *address = is_lower ? staged[slot] : 0; });
+}
+
+// The compiler would give the largest groups far more registers than they need.
+template <class T, int Size>
+constexpr int resident_blocks = sizeof(T) == 8 && Size > 12    ? 3
+                                : Size == largest_in_registers ? 4
+                                                               : 0;
+
+template <class T, class G>
+__global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void registers_kernel(
+    CholeskyProblem<T> p) {
+  __shared__ T staged[G::matrices * G::pitch];
+  factor_block<G>(known_as<true>(p), staged, Index{blockIdx.x} * G::matrices, p.info.extent[0]);
 }
 
 template <int Size, int Lanes, class T>
@@ -167,11 +120,68 @@ cudaError_t start_group(const CholeskyProblem<T>& p, cudaStream_t stream) {
   return start(registers_kernel<T, G>, {ceil_div(p.info.size(), G::matrices), threads}, stream, p);
 }
 
+// A problem that is not plain has all its sizes in one launch, the largest first.
+template <class T, class... G>
+struct Sizes {
+  static constexpr int entries = std::max({G::matrices * G::pitch...});
+
+  Index end[sizeof...(G)];  // Of each group's matrices.
+
+  explicit Sizes(const CholeskyProblem<T>& p) {
+    const int floors[] = {G::size..., -1};
+    for (std::size_t k = 0; k < sizeof...(G); ++k) {
+      end[k] = p.mixed                         ? count_above(p.mixed, floors[k + 1])
+               : p.l.extent[1] > floors[k + 1] ? p.info.size()
+                                               : 0;
+    }
+  }
+
+  Index blocks() const {
+    const int matrices[] = {G::matrices...};
+    Index count = 0;
+    for (std::size_t k = 0; k < sizeof...(G); ++k)
+      count += ceil_div(end[k] - (k == 0 ? 0 : end[k - 1]), matrices[k]);
+    return count;
+  }
+
+  // Calls `visit(group, first matrix, end)` for the group that a block belongs to.
+  template <class Visit>
+  __device__ void with_group_of(Index block, const Visit& visit) const {
+    Index first = 0;
+    int k = 0;
+    const auto try_group = [&](auto group) {
+      const Index own = first + block * group.matrices;
+      if (own < end[k]) return visit(group, own, end[k]), true;
+      block -= ceil_div(end[k] - first, group.matrices);
+      first = end[k++];
+      return false;
+    };
+    (try_group(G{}) || ...);
+  }
+};
+
+template <class T>
+using GeneralSizes =
+    Sizes<T, Group<largest_in_registers, 2 * sizeof(T)>, Group<24, 8>, Group<16, 4>, Group<8, 2>>;
+
+template <class T>
+__global__ __launch_bounds__(threads, 16 / sizeof(T)) void general_kernel(
+    const __grid_constant__ CholeskyProblem<T> p, GeneralSizes<T> sizes) {
+  __shared__ T staged[GeneralSizes<T>::entries];
+  sizes.with_group_of(blockIdx.x, [&](auto group, Index first, Index end) {
+    factor_block<decltype(group)>(p, staged, first, end);
+  });
+}
+
 }  // namespace
 
 template <class T>
 cudaError_t factor_in_registers(const CholeskyProblem<T>& p, cudaStream_t stream) {
-  const Index n = p.a.extent[1];
+  const Index n = detail::largest_of(p);
+  if (!is_plain(p)) {
+    const GeneralSizes<T> sizes(p);
+    return start(general_kernel<T>, {sizes.blocks(), threads}, stream, p, sizes);
+  }
   if (n <= 4) return start_group<4, 1>(p, stream);
   if (n <= 8) return start_group<8, 1>(p, stream);
   if (n <= 12) return start_group<12, 2>(p, stream);

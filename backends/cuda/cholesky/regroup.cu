@@ -81,7 +81,7 @@ __global__ __launch_bounds__(warps* warp_size) void regroup_kernel(Strided<U, 3>
 
   ptx::take_turn();
   U* address = &spread(matrix, line, start);
-  T* const copy = &tile_at(copies.matrices, copies.packed, matrix, line / tile_size,
+  T* const copy = &tile_at(slice(copies.matrices, matrix), copies.packed, line / tile_size,
                            start / tile_size)(line % tile_size, start % tile_size);
   P piece{};
   if constexpr (std::is_const_v<U>) {

@@ -1,11 +1,28 @@
 #include "runtime/select.hpp"
 
+#include "cholesky/groups.hpp"
 #include "cholesky/packing.hpp"
 #include "cholesky/scratch.hpp"
 
 namespace kiln::cuda {
 
 using detail::ceil_div;
+
+namespace {
+
+// What scratch memory may take beyond the size of the input.
+constexpr Index spare_bytes = Index{64} << 20;
+
+TileScratch scratch_for(const CholeskyShape& shape, CholeskyVariant variant) {
+  return {shape.n, shape.element_bytes,
+          variant == CholeskyVariant::fast_tiles ? 2 : shape.element_bytes};
+}
+
+bool is_tiled(CholeskyVariant variant) {
+  return variant == CholeskyVariant::tiles || variant == CholeskyVariant::fast_tiles;
+}
+
+}  // namespace
 
 Choice select_cholesky(const CholeskyShape& shape, const Device& device) {
   if (!runs_generic_kernels(device)) return too_old;
@@ -19,6 +36,9 @@ Choice select_cholesky(const CholeskyShape& shape, const Device& device) {
   const bool fast = shape.accuracy == Accuracy::fast && shape.element_bytes == sizeof(float);
   const bool hopper = large && device.capability == 90;
   const bool blackwell = large && device.capability == 100;
+  if (shape.irregular && large && !hopper && !blackwell)
+    return decline(
+        "mixed or skipping batches of order above 128 need compute capability 9.0 or 10.0");
   return first_in_service(
       device,
       {as(KernelId::cholesky_registers, CholeskyVariant::registers, small),
@@ -27,16 +47,15 @@ Choice select_cholesky(const CholeskyShape& shape, const Device& device) {
        as(KernelId::sm90_cholesky_tiles, CholeskyVariant::tiles, hopper),
        as(KernelId::sm100_cholesky_fast_tiles, CholeskyVariant::fast_tiles, blackwell && fast),
        as(KernelId::sm100_cholesky_tiles, CholeskyVariant::tiles, blackwell),
-       as(KernelId::cholesky_blocked, CholeskyVariant::blocked, large)});
+       as(KernelId::cholesky_blocked, CholeskyVariant::blocked, large && !shape.irregular)});
 }
 
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {
   const auto variant = static_cast<CholeskyVariant>(choice.variant);
   if (variant == CholeskyVariant::registers || shape.batch == 0) return {shape.batch};
 
-  const bool fast = variant == CholeskyVariant::fast_tiles;
-  const bool tiled = fast || variant == CholeskyVariant::tiles;
-  const TileScratch tiles(shape.n, shape.element_bytes, fast ? 2 : shape.element_bytes);
+  const bool tiled = is_tiled(variant);
+  const TileScratch tiles = scratch_for(shape, variant);
 
   const Index line = cache_line / shape.element_bytes;
   const Index pitch = shape.batch_fastest ? ceil_div(shape.n, line) * line : 0;
@@ -50,10 +69,37 @@ CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {
   const Index each = bytes(1) - bytes(0);
   if (each == 0) return {shape.batch};
 
-  const Index limit = shape.batch * shape.n * shape.n * shape.element_bytes + (Index{64} << 20);
+  const Index limit = shape.batch * shape.n * shape.n * shape.element_bytes + spare_bytes;
   const Index most = (limit - bytes(0)) / each;
   const Index group = ceil_div(shape.batch, ceil_div(shape.batch, most));
   return {group, bytes(group), copy, packed ? tile_size : pitch, packed};
+}
+
+CholeskyGroup plan_group(CholeskyShape shape, const MixedOrders& mixed, Index first,
+                         const Choice& choice, const Device& device) {
+  const MixedOrders alike = group_at(mixed, first, largest_in_registers);
+  shape.n = alike.largest;
+  const Choice own = select_cholesky(shape, device);
+  const auto variant = static_cast<CholeskyVariant>((own ? own : choice).variant);
+  if (!is_tiled(variant)) return {alike, variant, 0};
+
+  shape.n = std::max<Index>(shape.n, 1);
+  const TileScratch tiles = scratch_for(shape, variant);
+  const Index room = mixed.entries * shape.element_bytes + spare_bytes - tiles.bytes(0);
+  const MixedOrders group =
+      group_at(mixed, first, largest_in_registers, room / (tiles.bytes(1) - tiles.bytes(0)));
+  return {group, variant, tiles.bytes(group.count)};
+}
+
+Index mixed_scratch_bytes(const CholeskyShape& shape, const MixedOrders& mixed,
+                          const Choice& choice, const Device& device) {
+  Index most = 0;
+  for (Index first = 0; first < mixed.count;) {
+    const CholeskyGroup group = plan_group(shape, mixed, first, choice, device);
+    most = std::max(most, group.scratch_bytes);
+    first += group.mixed.count;
+  }
+  return most;
 }
 
 }  // namespace kiln::cuda

@@ -75,30 +75,40 @@ using ProgressRef = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
 // A block to a row of tiles. The diagonal must be read now: in place, the factor overwrites it.
 template <class T>
-__global__ __launch_bounds__(tile_size) void prepare_kernel(CholeskyProblem<T> p, Copied copied,
-                                                            TileScratch scratch) {
+__global__ __launch_bounds__(tile_size) void prepare_kernel(
+    const __grid_constant__ CholeskyProblem<T> p, Copied copied, TileScratch scratch) {
   ptx::take_turn();
   const int matrix = blockIdx.x / scratch.tiles();
   const int row = blockIdx.x % scratch.tiles();
-  const auto tile = tile_at(p.a, copied.a && copied.packed, matrix, row, row);
+  const auto tile = tile_at(unless_skipped(p, p.a, matrix), copied.a && copied.packed, row, row);
   const int i = threadIdx.x;
-  scratch.scales<T>(matrix, row)[i] = i < tile.extent[0] ? scale_for(tile(i, i)) : 1;
+  scratch.scales<T>(matrix, row)[i] =
+      i < tile.extent[0] ? scale_for(tile(i, i) + detail::shift_at(p, matrix)) : 1;
   if (threadIdx.x != 0) return;
   *scratch.progress(matrix, row) = 0;
-  if (row == 0) p.info(matrix) = 0;
+  if (row == 0 && !detail::skips(p, matrix)) p.info(p.mixed.index(matrix)) = 0;
   if (blockIdx.x == 0) *scratch.next_ticket() = 0;
 }
 
 // Publishing needs a fence across the device, which this thread sits out in place of the bands.
-template <class Shared>
-__device__ void assign_and_publish(Shared& shared, const TileScratch& scratch, Schedule schedule) {
+// The schedule is that of the largest matrix, so tickets for tiles that a matrix lacks are dropped.
+template <class Shared, class T>
+__device__ void assign_and_publish(Shared& shared, const CholeskyProblem<T>& p,
+                                   const TileScratch& scratch, Schedule schedule) {
   unsigned ticket = atomicAdd(scratch.next_ticket(), 1);
   for (unsigned parity = 0;; parity ^= 1) {
-    const bool done = ticket >= static_cast<unsigned>(schedule.tasks());
-    const Task task = done ? Task{-1, 0, 0} : schedule.at(static_cast<int>(ticket));
+    Task task;
+    for (;; ticket = atomicAdd(scratch.next_ticket(), 1)) {
+      task = ticket < static_cast<unsigned>(schedule.tasks())
+                 ? schedule.at(static_cast<int>(ticket))
+                 : Task{-1, 0, 0};
+      if (task.matrix < 0 || !detail::is_irregular(p) ||
+          task.row * tile_size < unless_skipped(p, p.l, task.matrix).extent[0])
+        break;
+    }
     shared.task = task;
     shared.assigned.arrive();
-    if (done) return;
+    if (task.matrix < 0) return;
     for (int part = 0; part < tile_parts; ++part) {
       shared.finished[part].wait(parity);
       if (part == tile_parts - 1) ticket = atomicAdd(scratch.next_ticket(), 1);
@@ -159,7 +169,7 @@ __device__ void zero_mirrors(Shared& shared, const CholeskyProblem<T>& p) {
     if (matrix < 0) return;
     shared.finished[tile_parts - 1].arrive();  // The task may be overwritten after this.
     if (row == column || p.other == OtherTriangle::keep) continue;
-    Strided<T, 2> tile = tile_at(p.l, false, matrix, column, row);
+    Strided<T, 2> tile = tile_at(p.mixed.matrix(p.l, matrix), false, column, row);
     if (tile.stride[0] < tile.stride[1]) tile = transposed(tile);
     const auto lines = static_cast<int>(tile.extent[0]);
     const auto length = static_cast<int>(tile.extent[1]);
@@ -182,8 +192,9 @@ __device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Pr
                                                 const TileScratch& scratch, const Task& task) {
   const int own = band_index();
   const int first = task.row * tile_size;
-  const int order = min(tile_size, static_cast<int>(p.l.extent[1]) - first);
-  const bool last = task.row == scratch.tiles() - 1;
+  const int left = static_cast<int>(p.mixed.matrix(p.l, task.matrix).extent[0]) - first;
+  const int order = min(tile_size, left);
+  const bool last = left <= tile_size;
   Pair<T>* const image = reinterpret_cast<Pair<T>*>(scratch.diagonal_image(task.matrix, task.row));
   const auto run_of = [&](int panel) { return image + pieces_before(panel) * Run<T>::band_pairs; };
   int part = 0;
@@ -191,6 +202,10 @@ __device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Pr
     if (!last) Run<T>::put(run_of(panel), own - panel, x);
     if (panel % part_panels == part_panels - 1) shared.finished[part++].arrive();
     writer.write(panel, x);
+  };
+  const auto arrived = [&] {
+    if (p.shift.data != nullptr)
+      shift_band(band, detail::shift_at(p, task.matrix), scratch.scales<T>(task.matrix, task.row));
   };
   const auto factored = [&](const Panel<T>& x, const RunHead<T>& head) {
 #pragma unroll
@@ -203,7 +218,8 @@ __device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Pr
   };
   ptx::sync(1, band_threads);  // The runs take over the product's storage.
   if (own * band_size < order)
-    factor_tile(band, shared.runs, {&p.info(task.matrix), first, order}, solved, factored);
+    factor_tile(band, shared.runs, {&p.info(p.mixed.index(task.matrix)), first, order}, solved,
+                arrived, factored);
   while (part < tile_parts) shared.finished[part++].arrive();
 }
 
@@ -238,8 +254,10 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
     if (task.matrix < 0) return cursor.close();
     const bool diagonal = task.row == task.column;
     TileBand<T> band;
-    load_band(band, tile_at(p.a, copied.a && copied.packed, task.matrix, task.row, task.column),
-              diagonal);
+    load_band(
+        band,
+        tile_at(p.mixed.matrix(p.a, task.matrix), copied.a && copied.packed, task.row, task.column),
+        diagonal);
     const auto scale = [&] {
       scale_band(band, scratch.scales<T>(task.matrix, task.row),
                  scratch.scales<T>(task.matrix, task.column));
@@ -248,7 +266,7 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
     if (task.column > 0)
       Product::subtract(band, scale, ring, shared.product, cursor, task.column, diagonal);
     const BandWriter<T> writer(
-        tile_at(p.l, copied.l && copied.packed, task.matrix, task.row, task.column),
+        tile_at(p.mixed.matrix(p.l, task.matrix), copied.l && copied.packed, task.row, task.column),
         diagonal && p.other == OtherTriangle::keep, scratch.scales<T>(task.matrix, task.row));
     if (diagonal) {
       factor_diagonal(band, shared, writer, p, scratch, task);
@@ -258,10 +276,11 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
   }
 }
 
-template <class Product>
+template <class Product, bool Plain>
 __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
-    const __grid_constant__ CholeskyProblem<typename Product::T> p, Copied copied,
+    const __grid_constant__ CholeskyProblem<typename Product::T> given, Copied copied,
     const __grid_constant__ TileScratch scratch, Schedule schedule) {
+  const auto p = known_as<Plain>(given);
   extern __shared__ __align__(128) char memory[];
   auto& shared = *reinterpret_cast<TileShared<Product>*>(memory);
   if (threadIdx.x == 0) {
@@ -281,7 +300,7 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
   } else {
     ptx::shrink_registers<40>();
     if (threadIdx.x == band_threads) feed_ring(shared, scratch);
-    if (threadIdx.x == band_threads + warp_size) assign_and_publish(shared, scratch, schedule);
+    if (threadIdx.x == band_threads + warp_size) assign_and_publish(shared, p, scratch, schedule);
     if (threadIdx.x >= tile_threads - zeroing_threads) zero_mirrors(shared, p);
   }
 }
@@ -291,18 +310,19 @@ cudaError_t start_tiles(const CholeskyProblem<T>& p, Copied copied, void* memory
                         const Queue& queue) {
   constexpr std::size_t shared_bytes = sizeof(TileShared<Product>);
   static_assert(shared_bytes <= most_shared_bytes);
-  TileScratch scratch(p.a.extent[1], sizeof(T), Product::operand_bytes);
+  TileScratch scratch(std::max<Index>(detail::largest_of(p), 1), sizeof(T), Product::operand_bytes);
   scratch.place_at(memory);
-  const auto batch = static_cast<int>(p.info.size());
+  const auto batch = static_cast<int>(detail::batch_of(p));
   // In a small matrix, the columns of a strip would wait for each other.
   const Schedule schedule(batch, scratch.tiles(),
                           scratch.tiles() > 64 ? Product::strip_columns : 1);
-  KILN_TRY(allow_shared(tiles_kernel<Product>, shared_bytes));
+  const auto kernel = is_plain(p) ? tiles_kernel<Product, true> : tiles_kernel<Product, false>;
+  KILN_TRY(allow_shared(kernel, shared_bytes));
   KILN_TRY(start(prepare_kernel<T>, {Index{batch} * scratch.tiles(), tile_size, 0, copied.a},
                  queue.stream, p, copied, scratch));
   const int blocks = std::min(schedule.tasks(), queue.device.multiprocessors);
-  return start(tiles_kernel<Product>, {blocks, tile_threads, shared_bytes, true}, queue.stream, p,
-               copied, scratch, schedule);
+  return start(kernel, {blocks, tile_threads, shared_bytes, true}, queue.stream, p, copied, scratch,
+               schedule);
 }
 
 }  // namespace kiln::cuda

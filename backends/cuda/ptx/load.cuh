@@ -17,6 +17,18 @@ inline __device__ void load_streaming(std::uint32_t (&word)[4], const void* addr
                : "l"(address));
 }
 
+// Two doubles that other blocks may write or read at the same time. Each moves whole.
+inline __device__ void load_relaxed(double (&pair)[2], const double* address) {
+  asm volatile("ld.relaxed.gpu.global.v2.f64 {%0, %1}, [%2];"
+               : "=d"(pair[0]), "=d"(pair[1])
+               : "l"(address));
+}
+
+inline __device__ void store_relaxed(double* address, double first, double second) {
+  asm volatile("st.relaxed.gpu.global.v2.f64 [%0], {%1, %2};" ::"l"(address), "d"(first),
+               "d"(second));
+}
+
 // Brings 128 bytes into L2, where later stores still reach them.
 inline __device__ void prefetch_line(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

@@ -6,6 +6,7 @@
 
 #include <kiln/cuda/runtime.hpp>
 
+#include "runtime/attributes.hpp"
 #include "runtime/select.hpp"
 #include "runtime/try.hpp"
 
@@ -40,10 +41,9 @@ cudaError_t start(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t 
   cudaLaunchAttribute attributes[2]{};
   config.attrs = attributes;
   if (grid.early) {
-    // Code that was compiled for 8.0 does not wait, whichever device it runs on.
-    cudaFuncAttributes code{};
-    KILN_TRY(cudaFuncGetAttributes(&code, kernel));
-    if (code.ptxVersion >= 90) {
+    bool waits = false;
+    KILN_TRY(can_take_turns(reinterpret_cast<const void*>(kernel), waits));
+    if (waits) {
       cudaLaunchAttribute& early = attributes[config.numAttrs++];
       early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
       early.val.programmaticStreamSerializationAllowed = 1;
@@ -60,8 +60,7 @@ cudaError_t start(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t 
 // Give each kernel one constant size: host threads may set this at the same time.
 template <class Kernel>
 cudaError_t allow_shared(Kernel kernel, std::size_t bytes) {
-  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              static_cast<int>(bytes));
+  return allow_shared_bytes(reinterpret_cast<const void*>(kernel), static_cast<int>(bytes));
 }
 
 // Elements that move in one instruction.

@@ -26,6 +26,9 @@ std::string_view why_retired(KernelId kernel) {
     case KernelId::sm100_cholesky_tiles: return KILN_RETIRED("sm100::cholesky_tiles");
     case KernelId::sm100_cholesky_fast_tiles: return KILN_RETIRED("sm100::cholesky_fast_tiles");
     case KernelId::sm100_gemm: return KILN_RETIRED("sm100::gemm");
+    case KernelId::solve_staged: return KILN_RETIRED("solve_staged");
+    case KernelId::solve_tiles: return KILN_RETIRED("solve_tiles");
+    case KernelId::logdet: return KILN_RETIRED("logdet");
       // clang-format on
   }
 #undef KILN_RETIRED

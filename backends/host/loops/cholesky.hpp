@@ -2,50 +2,15 @@
 
 #include "loops/cholesky_batch.hpp"
 #include "loops/cholesky_panel.hpp"
+#include "loops/substitute.hpp"
 
 namespace kiln::host {
 namespace {
 
-// to = from − a·bᵀ, where `least` ≤ j − i ≤ `most`.
-template <class T>
-void subtract_band(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index least,
-                   Index most, const Strided<const T, 2>& from, const Strided<T, 2>& to,
-                   T* strips) {
-  const Index m = to.extent[0];
-  const Index n = to.extent[1];
-  const Index depth = detail::ceil_div(a.extent[1], detail::ceil_div(a.extent[1], product_depth));
-  const Strided<const T, 2> so_far = to;
-  for_each_patch(
-      a, b, depth, strips,
-      [&](Index i, Index j, Index k, const T* strip, const T* panel, Index piece) {
-        const Strided<const T, 2>& source = k == 0 ? from : so_far;
-        const Index rows = smaller(patch_rows, m - i);
-        const Index columns = std::min({Index{panel_width<T>}, n - j, i + rows + most - j});
-        if (columns <= 0 || j + columns - 1 - i < least) return;
-        if (rows == patch_rows && columns % lanes<T> == 0 && j - (i + rows - 1) >= least &&
-            j + columns - 1 - i <= most && source.stride[1] == 1 && to.stride[1] == 1) {
-          return add_product<T>(strip, panel, piece, columns, -1, {&source(i, j), source.stride[0]},
-                                {&to(i, j), to.stride[0]});
-        }
-        alignas(line_bytes) T sums[patch_rows][panel_width<T>];
-        add_product<T>(strip, panel, piece, columns, 1, lines_of_zeros<T>(),
-                       {sums[0], panel_width<T>});
-        for (Index row = i; row < i + rows; ++row) {
-          const Index end = smaller(j + columns, row + most + 1);
-          for (Index at = std::max(j, row + least); at < end; at += lanes<T>) {
-            store_some(&to(row, at),
-                       load_some(&source(row, at), end - at, source.stride[1]) -
-                           load_some(&sums[row - i][at - j], end - at),
-                       end - at, to.stride[1]);
-          }
-        }
-      });
-}
-
 // Up to a vector's worth of matrices from `first` on.
 template <class Element>
 Strided<Element, 3> group_at(const Strided<Element, 3>& batch, Index first) {
-  return part_of_batch(batch, first, lanes<std::remove_const_t<Element>>);
+  return segment(batch, first, lanes<std::remove_const_t<Element>>);
 }
 
 // Of the group at `first`, if it exists and its matrices are dense.
@@ -67,13 +32,15 @@ struct Factors final : CholeskyLoops<T> {
     MatrixLanes<T> matrices(room, p.l.extent[1]);
     for (Index first = 0; first < p.l.extent[0]; first += lanes()) {
       matrices.read(group_at(p.a, first));
+      if (p.shift.data != nullptr) matrices.shift(segment(p.shift, first, lanes()));
       matrices.factor(group_prefetcher(p.a, first + lanes()),
                       p.l.data == p.a.data ? Prefetcher{} : group_prefetcher(p.l, first));
       matrices.write(group_at(p.l, first), p.other, segment(p.info, first, lanes()));
     }
   }
 
-  int factor(const Strided<const T, 2>& from, const Strided<T, 2>& to, void* room) const override {
+  int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
+             void* room) const override {
     const Index n = to.extent[0];
     RowPanel<T> panel(room, n);
     for (Index i = 0; i < n; i += height) {
@@ -81,8 +48,8 @@ struct Factors final : CholeskyLoops<T> {
         panel.solve(to, block(from, i, 0, height, i), block(to, i, 0, height, i),
                     next_rows(from, i, i + 2 * height, i));
       }
-      const int info =
-          panel.factor(i, block(from, i, i, height, height), block(to, i, i, height, height));
+      const int info = panel.factor(i, block(from, i, i, height, height), shift,
+                                    block(to, i, i, height, height));
       if (info != 0) return info;
     }
     return 0;
@@ -100,10 +67,12 @@ struct Factors final : CholeskyLoops<T> {
 
   void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
               const Strided<const T, 2>& from, const Strided<T, 2>& to, void* room) const override {
-    T* const strips = static_cast<T*>(room);
-    if (to.stride[1] <= to.stride[0])
-      return subtract_band(a, b, -to.extent[0], lead, from, to, strips);
-    subtract_band(b, a, -lead, to.extent[0], transposed(from), transposed(to), strips);
+    subtract_product(a, b, lead, from, to, room);
+  }
+
+  void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b, void* room) const override {
+    Substitution<T>(l, false, b, room).solve(0, l.extent[0]);
+    Substitution<T>(transposed(l), true, b, room).solve(0, l.extent[0]);
   }
 
  private:

@@ -24,6 +24,11 @@ class MatrixLanes {
     }
   }
 
+  void shift(const Strided<const T, 1>& shifts) {
+    const Vec<T> each = load_some(shifts.data, shifts.size(), shifts.stride[0]);
+    for (Index j = 0; j < n_; ++j) store(at(j, j), load(at(j, j)) + each);
+  }
+
   // Left-looking. A lane that fails carries on, and its first root that is not positive tells
   // where.
   void factor(Prefetcher next_input, Prefetcher next_output) {

@@ -37,7 +37,7 @@ class RowPanel {
   }
 
   // Factors the triangle that follows the `first` columns just solved. Returns info.
-  int factor(Index first, const Strided<const T, 2>& from, const Strided<T, 2>& to) {
+  int factor(Index first, const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to) {
     const Index n = from.extent[0];
     T* const square = data_ + first * width;
     std::fill_n(square, round_up(n, patch_rows) * width, T{0});
@@ -45,6 +45,7 @@ class RowPanel {
       gather_columns(block(from, i, 0, lanes<T>, i), square + i, width);
       for_each_in_corner(i, n, [&](Index row, Index j) { square[j * width + row] = from(row, j); });
     }
+    for (Index j = 0; j < n && shift != 0; ++j) square[j * width + j] += shift;
     for (Index j = 0; j < n; j += patch_rows) {
       const Index skipped = j / lanes<T> * lanes<T>;
       int info = 0;

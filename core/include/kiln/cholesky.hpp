@@ -1,20 +1,46 @@
 #pragma once
 
 #include <kiln/detail/dispatch.hpp>
+#include <kiln/mixed_batch.hpp>
 #include <kiln/portable/cholesky.hpp>
 
 namespace kiln {
+
+/// Makes `cholesky` factor a(m) + values(m)·I. `values` is a View with the rank of `info` and the
+/// type of `a`.
+template <class Values>
+struct Shift {
+  Values values;
+  Unshifted unshifted = Unshifted::factor;
+};
+
+template <class Values>
+Shift(Values) -> Shift<Values>;
+template <class Values>
+Shift(Values, Unshifted) -> Shift<Values>;
+
 namespace detail {
 
-template <class Exec, class A, class L, class Info>
+template <class T>
+inline constexpr bool is_cholesky_extra = is_mixed_batch<T>;
+template <class Values>
+inline constexpr bool is_cholesky_extra<Shift<Values>> = true;
+
+template <class... Arguments>
+using IfExtras = std::enable_if_t<(is_cholesky_extra<Arguments> || ...), int>;
+template <class Argument>
+using UnlessExtra = std::enable_if_t<!is_cholesky_extra<Argument>, int>;
+
+template <class Exec, bool Mixed = false, class A, class L, class Info>
 auto cholesky_problem(const A& a, const L& l, const Info& info, const Options& options,
                       OtherTriangle other) {
   static_assert(is_instance<Exec>, "kiln::cholesky: exec must be an execution space instance");
-  static_assert(rank_of<A> == 2 || rank_of<A> == 3,
-                "kiln::cholesky: a must be a View a(n, n) or a(batch, n, n)");
+  static_assert(Mixed ? rank_of<A> == 1 : rank_of<A> == 2 || rank_of<A> == 3,
+                "kiln::cholesky: a must be a View a(n, n) or a(batch, n, n), or a(entries) with a "
+                "MixedBatch");
   static_assert(rank_of<L> == rank_of<A>, "kiln::cholesky: l must be a View of the rank of a");
   static_assert(
-      rank_of<Info> == rank_of<A> - 2,
+      rank_of<Info> == (Mixed ? 1 : rank_of<A> - 2),
       "kiln::cholesky: info must be a View of rank 0 for one matrix, and of rank 1 for a batch");
   static_assert(is_real<Element<A>>, "kiln::cholesky: a must hold float or double");
   static_assert(std::is_same_v<Element<L>, Element<A>>,
@@ -27,6 +53,58 @@ auto cholesky_problem(const A& a, const L& l, const Info& info, const Options& o
                 "kiln::cholesky: info must be non-const and accessible from exec");
   return CholeskyProblem<Element<A>>{strided<3>(a),    strided<3>(l), strided<1>(info),
                                      options.triangle, other,         options.accuracy};
+}
+
+template <class Exec, class T>
+struct CholeskyCall {
+  CholeskyProblem<T> problem;
+  Options options;
+
+  template <class Values>
+  void add(const Shift<Values>& shift) {
+    static_assert(rank_of<Values> == 0 || rank_of<Values> == 1,
+                  "kiln::cholesky: shift must be a View of rank 0 or 1");
+    static_assert(std::is_same_v<Element<Values>, T>,
+                  "kiln::cholesky: shift must hold the type of a");
+    static_assert(is_readable<Exec, Values>, "kiln::cholesky: shift must be accessible from exec");
+    problem.shift = strided<1>(shift.values);
+    problem.unshifted = shift.unshifted;
+    // An empty View would otherwise pass for no shift at all.
+    Checker("kiln::cholesky")
+        .require(problem.shift.size() > 0 || problem.info.size() == 0, "shift is empty");
+  }
+
+  template <class Space>
+  void add(const MixedBatch<Space>& batch) {
+    static_assert(is_readable<Exec, MixedBatch<Space>>,
+                  "kiln::cholesky: the MixedBatch must be accessible from exec");
+    problem.mixed = batch.orders();
+  }
+
+  void add(const Options& given) {
+    options = given;
+    problem.triangle = given.triangle;
+    problem.accuracy = given.accuracy;
+  }
+};
+
+template <class Exec, class A, class L, class Info, class... Extras>
+auto cholesky_call(OtherTriangle other, const A& a, const L& l, const Info& info,
+                   const Extras&... extras) {
+  CholeskyCall<Exec, Element<A>> call{
+      cholesky_problem<Exec, (is_mixed_batch<Extras> || ...)>(a, l, info, {}, other), {}};
+  (call.add(extras), ...);
+  return call;
+}
+
+// The arguments after `a` are `info, extras...` or `l, info, extras...`.
+template <class Exec, class A, class Second, class Third, class... Rest>
+auto read_cholesky_call(const A& a, const Second& second, const Third& third, const Rest&... rest) {
+  if constexpr (is_view<Third>) {
+    return cholesky_call<Exec>(OtherTriangle::zero, a, second, third, rest...);
+  } else {
+    return cholesky_call<Exec>(OtherTriangle::keep, a, a, second, third, rest...);
+  }
 }
 
 template <class Exec, class Problem>
@@ -53,11 +131,19 @@ void cholesky(const Exec& exec, const A& a, const Info& info, const Options& opt
 
 /// Out of place: reads one triangle of a, writes the factor to that triangle of l and zeroes the
 /// other.
-template <class Exec, class A, class L, class Info>
+template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 void cholesky(const Exec& exec, const A& a, const L& l, const Info& info,
               const Options& options = {}) {
   detail::dispatch<portable::Cholesky>(
       exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
+}
+
+/// Either form may go on with a `Shift`, a `MixedBatch` or both, and then `Options`. With a
+/// `MixedBatch`, a and l are of rank 1.
+template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
+void cholesky(const Exec& exec, const A& a, const Rest&... rest) {
+  const auto call = detail::read_cholesky_call<Exec>(a, rest...);
+  detail::dispatch<portable::Cholesky>(exec, call.problem, call.options);
 }
 
 /// The kernel that `cholesky` would run for these arguments.
@@ -68,11 +154,17 @@ Kernel cholesky_kernel(const Exec& exec, const A& a, const Info& info,
       exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
 }
 
-template <class Exec, class A, class L, class Info>
+template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const L& l, const Info& info,
                        const Options& options = {}) {
   return detail::choose<portable::Cholesky>(
       exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
+}
+
+template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
+Kernel cholesky_kernel(const Exec& exec, const A& a, const Rest&... rest) {
+  const auto call = detail::read_cholesky_call<Exec>(a, rest...);
+  return detail::choose<portable::Cholesky>(exec, call.problem, call.options);
 }
 
 /// The scratch memory that `cholesky` would take for these arguments: never more than the size of
@@ -84,11 +176,17 @@ std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Info& i
       exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
 }
 
-template <class Exec, class A, class L, class Info>
+template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const L& l, const Info& info,
                                      const Options& options = {}) {
   return detail::cholesky_scratch(
       exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
+}
+
+template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
+std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Rest&... rest) {
+  const auto call = detail::read_cholesky_call<Exec>(a, rest...);
+  return detail::cholesky_scratch(exec, call.problem, call.options);
 }
 
 }  // namespace kiln

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <kiln/cholesky.hpp>
+#include <kiln/cholesky_logdet.hpp>
+#include <kiln/cholesky_solve.hpp>
 #include <kiln/gemm.hpp>
 #include <kiln/gemv.hpp>
 #include <kiln/half.hpp>
+#include <kiln/in_kernel.hpp>
+#include <kiln/mixed_batch.hpp>
 #include <kiln/nvfp4.hpp>
 #include <kiln/options.hpp>
 #include <kiln/quantize.hpp>

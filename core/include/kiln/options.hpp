@@ -16,7 +16,7 @@ enum class Path {
 struct Options {
   Workspace* workspace = nullptr;
   Path path = Path::automatic;
-  Triangle triangle = Triangle::lower;  ///< Cholesky only.
+  Triangle triangle = Triangle::lower;  ///< Cholesky and its solve only.
   /// Threads per team on the portable path, cut to what fits; 0 lets Kiln choose.
   int team_size = 0;
   Accuracy accuracy = Accuracy::full;  ///< Cholesky only.

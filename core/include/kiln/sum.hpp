@@ -6,8 +6,9 @@
 namespace kiln {
 namespace detail {
 
+// `auto` makes the compiler look at this at once, so that its messages come first.
 template <class Exec, class X>
-constexpr void check_summand() {
+constexpr auto check_summand() {
   static_assert(is_instance<Exec>, "kiln::sum: exec must be an execution space instance");
   static_assert(rank_of<X> == 1, "kiln::sum: x must be a View of rank 1");
   static_assert(is_readable<Exec, X>, "kiln::sum: x must be accessible from exec");

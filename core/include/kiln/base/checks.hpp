@@ -3,6 +3,7 @@
 // The run-time argument checks. `check` throws std::invalid_argument and touches no data.
 
 #include <kiln/base/checker.hpp>
+#include <kiln/base/cholesky_checks.hpp>
 #include <kiln/base/nvfp4_checks.hpp>
 #include <kiln/base/problems.hpp>
 
@@ -30,23 +31,6 @@ void check(const ScanProblem<In, Out, Total>& p) {
   if (p.total == nullptr) return;
   c.apart("total", row_major(p.total, 1), "x", p.x);
   c.apart("total", row_major(p.total, 1), "y", p.y);
-}
-
-template <class T>
-void check(const CholeskyProblem<T>& p) {
-  const Checker c("kiln::cholesky");
-  const Index* a = p.a.extent;
-  c.require(a[1] == a[2], "a is ", a[1], " x ", a[2], ", which is not square");
-  c.require(std::equal(a, a + 3, p.l.extent), "(batch, n, n) is ", extents(p.a), " for a but ",
-            extents(p.l), " for l");
-  c.require(p.info.size() == a[0], "a holds ", a[0], " matrices but info has ", p.info.size(),
-            " entries");
-  c.input("a", p.a);
-  c.output(coincide(p.l, p.a) ? "a" : "l", p.l);
-  c.output("info", p.info);
-  c.same_or_apart("l", p.l, "a", p.a);
-  c.apart("info", p.info, "a", p.a);
-  c.apart("info", p.info, "l", p.l);
 }
 
 template <class In, class Out>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/base/strided.hpp>
+#include <kiln/base/cholesky_problems.hpp>
 
 namespace kiln::detail {
 
@@ -17,7 +17,7 @@ struct CholeskyStep {
 // the serial part short. They update only their own strip of 256 columns, and the rest of the
 // matrix is updated once per strip, which saves passes over it and roundings of its entries.
 template <class T>
-CholeskyStep<T> cholesky_step(const Strided<T, 3>& l, Index first, Index width) {
+KILN_FUNCTION CholeskyStep<T> cholesky_step(const Strided<T, 3>& l, Index first, Index width) {
   constexpr Index strip = 256;
   const Index n = l.extent[1];
   const Index next = first + width;
@@ -29,6 +29,14 @@ CholeskyStep<T> cholesky_step(const Strided<T, 3>& l, Index first, Index width) 
   step.target = block(l, next, next, n, ends_strip ? n : strip - next % strip);
   step.source = ends_strip ? block(l, next, next - strip, n, strip) : step.panel;
   return step;
+}
+
+// A step's diagonal blocks, which take the shift as they are factored.
+template <class T>
+KILN_FUNCTION CholeskyProblem<T> diagonal_of(CholeskyProblem<T> p, const CholeskyStep<T>& step) {
+  p.a = p.l = step.diagonal;
+  p.other = OtherTriangle::keep;
+  return p;
 }
 
 }  // namespace kiln::detail

@@ -7,8 +7,12 @@
 #define KILN_FUNCTION inline
 #endif
 
-// Keeps a loop's arrays in a GPU's registers. A host compiler is left to its own judgement.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define KILN_COMPILING_FOR_DEVICE
+#endif
+
+// Keeps a loop's arrays in a GPU's registers. A host compiler is left to its own judgement.
+#ifdef KILN_COMPILING_FOR_DEVICE
 #define KILN_UNROLL _Pragma("unroll")
 #else
 #define KILN_UNROLL

@@ -21,16 +21,11 @@ inline constexpr Index product_depth = 128;  // The most of k that a tile produc
 inline constexpr Index thin_rows = 16;       // The largest m and n of a thin product,
 inline constexpr Index thin_columns = 192;
 inline constexpr Index thin_depth = 2048;  // and the most of k that it takes at once.
+inline constexpr Index wide_columns = 6;   // Fewer right-hand sides than this are taken one by one,
+inline constexpr Index substitution_block =
+    96;  // and more in blocks of this many rows and columns.
 
 constexpr Index round_up(Index value, Index step) { return detail::ceil_div(value, step) * step; }
-
-// Up to `count` matrices from `first` on.
-template <class T>
-Strided<T, 3> part_of_batch(Strided<T, 3> batch, Index first, Index count) {
-  batch.data += first * batch.stride[0];
-  batch.extent[0] = detail::smaller(count, batch.extent[0] - first);
-  return batch;
-}
 
 // The bytes of room that loops need.
 template <class Acc>
@@ -49,6 +44,10 @@ constexpr Index thin_room(Index m, Index k) {
   return m * (thin_piece(k) * Index{sizeof(Acc)} + line_bytes);
 }
 constexpr Index factor_room(Index n) { return round_up(n, strip_rows) * (panel_bytes + 8); }
+template <class T>
+constexpr Index substitution_room() {
+  return strips_room<T>(substitution_block);
+}
 constexpr Index batch_room(Index n) { return n * n * line_bytes; }
 
 template <class In, class Out>
@@ -84,8 +83,8 @@ class CholeskyLoops {
   virtual int lanes() const = 0;
   // A matrix in each lane. Takes batch_room(n).
   virtual void factor_batch(const CholeskyProblem<T>& p, void* room) const = 0;
-  // Returns info. Takes factor_room(n).
-  virtual int factor(const Strided<const T, 2>& from, const Strided<T, 2>& to,
+  // Factors from + shift·I, and returns info. Takes factor_room(n).
+  virtual int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
                      void* room) const = 0;
   // to = from·L⁻ᵀ. L's order n is a multiple of strip_rows. Takes factor_room(n).
   virtual void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from,
@@ -94,6 +93,10 @@ class CholeskyLoops {
   virtual void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
                       const Strided<const T, 2>& from, const Strided<T, 2>& to,
                       void* room) const = 0;
+  // b ← (L·Lᵀ)⁻¹·b, for at most `substitution_block` columns. Takes substitution_room(), unless
+  // they are fewer than `wide_columns`.
+  virtual void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b,
+                          void* room) const = 0;
 
  protected:
   ~CholeskyLoops() = default;

@@ -62,10 +62,33 @@ class OffsetSearch {
   int budget_ = 1 << 16;
 };
 
+// The address after an array's last byte.
+template <class T, int Rank>
+std::uintptr_t end_of(const Strided<T, Rank>& a) {
+  Index last = 0;
+  for (int i = 0; i < Rank; ++i) last += a.stride[i] * (a.extent[i] - 1);
+  return reinterpret_cast<std::uintptr_t>(a.data) + (last + 1) * sizeof(T);
+}
+
+// Whether the elements lie in the order of their indices, taken from one end or the other.
+template <class T, int Rank>
+bool is_nested(const Strided<T, Rank>& a, bool last_fastest) {
+  Index span = 1;
+  for (int step = 0; step < Rank; ++step) {
+    const int i = last_fastest ? Rank - 1 - step : step;
+    if (a.extent[i] > 1 && a.stride[i] < span) return false;
+    span += a.stride[i] * (a.extent[i] - 1);
+  }
+  return true;
+}
+
 template <class T, int RankA, class U, int RankB>
 bool overlap(const Strided<T, RankA>& a, const Strided<U, RankB>& b) {
   static_assert(RankA <= 3 && RankB <= 3);
   if (a.size() == 0 || b.size() == 0) return false;
+  if (end_of(a) <= reinterpret_cast<std::uintptr_t>(b.data) ||
+      end_of(b) <= reinterpret_cast<std::uintptr_t>(a.data))
+    return false;
   constexpr Index a_bytes = sizeof(T);
   constexpr Index b_bytes = sizeof(U);
   OffsetSearch search(1 - b_bytes, a_bytes - 1);
@@ -78,7 +101,7 @@ bool overlap(const Strided<T, RankA>& a, const Strided<U, RankB>& b) {
 // Whether two different indices name one element.
 template <class T, int Rank>
 bool overlaps_itself(const Strided<T, Rank>& a) {
-  if (a.size() == 0) return false;
+  if (a.size() == 0 || is_nested(a, true) || is_nested(a, false)) return false;
   for (int differing = 0; differing < Rank; ++differing) {
     if (a.extent[differing] == 1) continue;
     OffsetSearch search(0, 0);

@@ -2,6 +2,7 @@
 
 // What one call computes, free of Kokkos. The portable path and every backend take these.
 
+#include <kiln/base/cholesky_problems.hpp>
 #include <kiln/base/nvfp4_array.hpp>
 #include <kiln/base/strided.hpp>
 #include <kiln/base/types.hpp>
@@ -22,27 +23,6 @@ struct ScanProblem {
   Strided<const In, 1> x;
   Strided<Out, 1> y;       ///< May be x itself.
   Total* total = nullptr;  ///< Optional.
-};
-
-/// lower: A = L·Lᵀ. upper: A = Uᵀ·U.
-enum class Triangle { lower, upper };
-
-/// What happens to the triangle of the output that does not hold the factor.
-enum class OtherTriangle { keep, zero };
-
-enum class Accuracy {
-  full,  ///< That of LAPACK in the matrix's own type.
-  fast,  ///< Lets a float factorisation round its products' operands to 11 bits.
-};
-
-template <class T>
-struct CholeskyProblem {
-  Strided<const T, 3> a;  ///< (batch, n, n)
-  Strided<T, 3> l;        ///< May be a itself.
-  Strided<int, 1> info;
-  Triangle triangle = Triangle::lower;
-  OtherTriangle other = OtherTriangle::keep;
-  Accuracy accuracy = Accuracy::full;
 };
 
 /// c = alpha·a·b + beta·c. Pass `transposed(b)` for a transposed operand.
@@ -95,18 +75,6 @@ struct GlobalScaleProblem {
 };
 
 namespace detail {
-
-// Uᵀ is L, so kernels need to know the lower triangle only.
-template <class T>
-CholeskyProblem<T> lower_form(const CholeskyProblem<T>& p) {
-  if (p.triangle == Triangle::lower) return p;
-  return {transposed(p.a), transposed(p.l), p.info, Triangle::lower, p.other, p.accuracy};
-}
-
-template <class T>
-Strided<T, 3> batch_of_one(const Strided<T, 2>& x) {
-  return {x.data, {1, x.extent[0], x.extent[1]}, {0, x.stride[0], x.stride[1]}};
-}
 
 // The operands of either GEMV, in one form.
 template <class Out>

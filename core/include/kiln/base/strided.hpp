@@ -91,13 +91,32 @@ namespace detail {
 KILN_FUNCTION constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
 KILN_FUNCTION constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
+template <class T, int Rank>
+KILN_FUNCTION bool lies_by_rows(const Strided<T, Rank>& matrix) {
+  return matrix.stride[Rank - 1] <= matrix.stride[Rank - 2];
+}
+
+template <class T>
+KILN_FUNCTION Strided<T, 3> batch_of_one(const Strided<T, 2>& x) {
+  return {x.data, {1, x.extent[0], x.extent[1]}, {0, x.stride[0], x.stride[1]}};
+}
+
+// The last row first. This is the only source of negative strides.
+template <class T>
+KILN_FUNCTION Strided<T, 2> upside_down(Strided<T, 2> matrix) {
+  if (matrix.size() > 0) matrix.data += (matrix.extent[0] - 1) * matrix.stride[0];
+  matrix.stride[0] = -matrix.stride[0];
+  return matrix;
+}
+
 }  // namespace detail
 
-/// Up to `count` elements from `first` on, cut off at the end of the vector.
-template <class T>
-KILN_FUNCTION Strided<T, 1> segment(const Strided<T, 1>& x, Index first, Index count) {
-  return {
-      x.data + first * x.stride[0], {detail::smaller(count, x.extent[0] - first)}, {x.stride[0]}};
+/// Up to `count` values of the first index from `first` on, cut off at its end.
+template <class T, int Rank>
+KILN_FUNCTION Strided<T, Rank> segment(Strided<T, Rank> array, Index first, Index count) {
+  array.data += first * array.stride[0];
+  array.extent[0] = detail::smaller(count, array.extent[0] - first);
+  return array;
 }
 
 /// Up to `rows` by `columns` elements from (row, column) on, in the last two indices, cut off at

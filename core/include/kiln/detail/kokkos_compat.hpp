@@ -17,6 +17,14 @@ KOKKOS_INLINE_FUNCTION T square_root(T value) {
 #endif
 }
 
+KOKKOS_INLINE_FUNCTION double logarithm(double value) {
+#if KOKKOS_VERSION >= 30700
+  return Kokkos::log(value);
+#else
+  return std::log(value);
+#endif
+}
+
 template <class Exec>
 void fence(const Exec& exec, [[maybe_unused]] const char* label) {
 #if KOKKOS_VERSION >= 30500

@@ -21,16 +21,19 @@ inline constexpr int rank_of = -1;
 template <class V>
 inline constexpr int rank_of<V, IfView<V>> = int(V::rank);
 
+template <class Exec>
+inline constexpr bool is_instance = Kokkos::is_execution_space<Exec>::value;
+
+// True if `Exec` is no execution space, so that the message about that comes first.
+template <class Exec, class V, bool = is_instance<Exec>>
+inline constexpr bool is_readable = true;
 template <class Exec, class V>
-inline constexpr bool is_readable =
+inline constexpr bool is_readable<Exec, V, true> =
     Kokkos::SpaceAccessibility<Exec, typename V::memory_space>::accessible;
 
 template <class Exec, class V>
 inline constexpr bool is_writable =
     is_readable<Exec, V> && !std::is_const_v<typename V::value_type>;
-
-template <class Exec>
-inline constexpr bool is_instance = Kokkos::is_execution_space<Exec>::value;
 
 template <class T>
 using OwnType = std::conditional_t<is_kokkos_half<T>, half,
@@ -40,7 +43,7 @@ template <class V>
 using Element = OwnType<typename V::non_const_value_type>;
 
 template <class V>
-auto* data_of(const V& view) {
+KOKKOS_INLINE_FUNCTION auto* data_of(const V& view) {
   using T =
       std::conditional_t<std::is_const_v<typename V::value_type>, const Element<V>, Element<V>>;
   return reinterpret_cast<T*>(view.data());
@@ -48,7 +51,7 @@ auto* data_of(const V& view) {
 
 // A View of a lower rank than `Rank` gains leading extents of 1.
 template <int Rank, class V>
-auto strided(const V& view) {
+KOKKOS_INLINE_FUNCTION auto strided(const V& view) {
   Strided<std::remove_pointer_t<decltype(data_of(view))>, Rank> array;
   array.data = data_of(view);
   for (Index& extent : array.extent) extent = 1;
@@ -60,6 +63,23 @@ auto strided(const V& view) {
     }
   }
   return array;
+}
+
+// A View of one right-hand side gains a last extent of 1.
+template <int Rank, bool One, class V>
+KOKKOS_INLINE_FUNCTION auto right_sides(const V& view) {
+  if constexpr (One) {
+    const auto rows = strided<Rank - 1>(view);
+    decltype(strided<Rank>(view)) array;
+    array.data = rows.data;
+    for (int axis = 0; axis < Rank; ++axis) {
+      array.extent[axis] = axis < Rank - 1 ? rows.extent[axis] : 1;
+      array.stride[axis] = axis < Rank - 1 ? rows.stride[axis] : 1;
+    }
+    return array;
+  } else {
+    return strided<Rank>(view);
+  }
 }
 
 }  // namespace kiln::detail

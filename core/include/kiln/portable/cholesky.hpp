@@ -4,7 +4,7 @@
 // and many small ones both fill the machine. Matrices of a single panel take one launch in all.
 
 #include <kiln/base/overlap.hpp>
-#include <kiln/portable/cholesky_tasks.hpp>
+#include <kiln/portable/cholesky_mixed.hpp>
 #include <kiln/portable/host/cholesky.hpp>
 
 namespace kiln::portable {
@@ -15,13 +15,15 @@ struct Cholesky {
   template <class Exec, class T>
   static void run(const Exec& exec, const CholeskyProblem<T>& problem, const Options& options) {
     const CholeskyProblem<T> p = detail::lower_form(problem);
-    const Index batch = p.l.extent[0];
-    const Index n = p.l.extent[1];
+    const Index batch = detail::batch_of(p);
+    const Index n = detail::largest_of(p);
     if (batch == 0) return;
     if constexpr (detail::is_host<Exec>) {
       if (const host::Loops* loops = detail::backend::host_loops(options))
         return on_host::cholesky(exec, *loops, p, options);
     }
+    if (p.mixed)
+      return for_each_task("kiln::cholesky::matrices", exec, options, batch, FactorWhole<T>{p});
     if (n <= cholesky_panel_width) return factor(exec, options, p, 0);
 
     if (p.other == OtherTriangle::zero || !detail::coincide(p.a, p.l)) {
@@ -31,8 +33,8 @@ struct Cholesky {
     }
     for (int first = 0; first < n; first += cholesky_panel_width) {
       const CholeskyStep<T> step = detail::cholesky_step(p.l, first, cholesky_panel_width);
-      factor(exec, options, CholeskyProblem<T>{step.diagonal, step.diagonal, p.info}, first);
-      if (step.panel.size() > 0) solve_and_update(exec, options, step, p.info);
+      factor(exec, options, detail::diagonal_of(p, step), first);
+      if (step.panel.size() > 0) solve_and_update(exec, options, step, Standing<T>(p));
     }
   }
 
@@ -52,27 +54,26 @@ struct Cholesky {
   template <class Exec, class T>
   static void factor(const Exec& exec, const Options& options, const CholeskyProblem<T>& p,
                      int first) {
-    FactorSmall<T> task{p, first, 0};
-    while (1 << task.shift < p.l.extent[1]) ++task.shift;
+    const FactorSmall<T> task(p, first);
     for_each_task("kiln::cholesky::factor", exec, options,
                   detail::ceil_div(p.info.size(), task.group()), task);
   }
 
   template <class Exec, class T>
   static void solve_and_update(const Exec& exec, const Options& options,
-                               const CholeskyStep<T>& step, const Strided<int, 1>& info) {
+                               const CholeskyStep<T>& step, const Standing<T>& standing) {
     using detail::ceil_div;
-    const Index batch = info.size();
+    const Index batch = standing.info.size();
     const Index rows = step.panel.extent[1];
     const Index bands = ceil_div(rows, SolvePanel<T>::band);
     for_each_task("kiln::cholesky::solve", exec, options, batch * bands,
-                  SolvePanel<T>{step, info, bands});
+                  SolvePanel<T>{step, standing, bands});
     const Index across = ceil_div(step.target.extent[2], tile_columns);
     with_best_tile<T>(exec, rows, batch * across, [&](auto kind) {
       using Tile = typename decltype(kind)::Scratch;
       const Index down = ceil_div(rows, Tile::rows);
       for_each_task("kiln::cholesky::update", exec, options, batch * down * across,
-                    UpdateTile<T, Tile>{step, info, down, across});
+                    UpdateTile<T, Tile>{step, standing, down, across});
     });
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-// The teams of the blocked factorisation. A matrix whose `info` is set sits out the later steps.
+// The teams of the blocked factorisation. A matrix whose `info` is set sits out the later steps,
+// and one that is skipped sits out all.
 
 #include <kiln/base/cholesky_steps.hpp>
 #include <kiln/portable/tiles.hpp>
@@ -10,13 +11,9 @@
 namespace kiln::portable {
 
 using detail::CholeskyStep;
+using detail::lies_by_rows;
 
 inline constexpr int cholesky_panel_width = 32;
-
-template <class T, int Rank>
-KOKKOS_INLINE_FUNCTION bool lies_by_rows(const Strided<T, Rank>& matrix) {
-  return matrix.stride[Rank - 1] <= matrix.stride[Rank - 2];
-}
 
 // A lane's part in copying the elements with j ≤ i + lead. It keeps to one place along the lines in
 // memory, so that neighbouring lanes touch neighbouring elements, and crosses `count` of them from
@@ -67,6 +64,7 @@ struct CopyTriangle {
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task,
                                          Scratch& /*none*/) const {
     const Index matrix = task / (squares * squares);
+    if (detail::skips(p, matrix)) return;
     const Index row = task / squares % squares * side;
     const Index column = task % squares * side;
     team::for_each(member, width, [&](int lane) {
@@ -85,8 +83,13 @@ struct FactorSmall {
   static_assert(Scratch::largest == cholesky_panel_width);
 
   CholeskyProblem<T> p;
-  int first;  // The columns before these.
-  int shift;
+  int first;      // The columns before these.
+  int shift = 0;  // A matrix has 2^shift threads.
+
+  KOKKOS_INLINE_FUNCTION FactorSmall(const CholeskyProblem<T>& problem, int columns_before)
+      : p(problem), first(columns_before) {
+    while (1 << shift < p.l.extent[1]) ++shift;
+  }
 
   KOKKOS_INLINE_FUNCTION int group() const { return width >> shift; }
 
@@ -103,7 +106,7 @@ struct FactorSmall {
       team::for_each(member, width, [&](int lane) {
         const int part = batch_fastest ? lane & (group() - 1) : lane >> shift;
         const int place = batch_fastest ? (lane << shift) / width : lane & ((1 << shift) - 1);
-        if (count == 1 || part < count)
+        if ((count == 1 || part < count) && !detail::skips(p, start + (count == 1 ? 0 : part)))
           use(count == 1 ? 0 : part,
               Crossing{lies_by_rows(like), place, count == 1 ? part * lines : 0, lines});
       });
@@ -113,11 +116,18 @@ struct FactorSmall {
       crossing.copy(slice(p.a, start + matrix), scratch.matrix(matrix, shift, n), 0,
                     OtherTriangle::keep);
     });
+    if (p.shift.data != nullptr) {
+      team::for_each(member, count * n, [&](int at) {
+        const Strided<T, 2> a = scratch.matrix(at / n, shift, n);
+        a(at % n, at % n) += p.shift(start + at / n);
+      });
+    }
     team::cholesky_group(member, scratch, count, shift, n);
     for_each_crossing(p.l, [&](int matrix, const Crossing& crossing) {
       crossing.copy(scratch.matrix(matrix, shift, n), slice(p.l, start + matrix), 0, p.other);
     });
     team::for_each(member, count, [&](int matrix) {
+      if (detail::skips(p, start + matrix)) return;
       // A failure spreads to every later pivot, so the last one tells whether there was any.
       const Strided<T, 2> l = scratch.matrix(matrix, shift, n);
       int failed = 0;
@@ -125,6 +135,20 @@ struct FactorSmall {
       int& info = p.info(start + matrix);
       if (first == 0 || (failed != 0 && info == 0)) info = failed;
     });
+  }
+};
+
+// Which matrices take part in a step.
+template <class T>
+struct Standing {
+  Strided<int, 1> info;
+  Strided<const T, 1> wanted;  // If there are any, those with a 0 here do not.
+
+  KOKKOS_INLINE_FUNCTION explicit Standing(const CholeskyProblem<T>& p)
+      : info(p.info), wanted(p.unshifted == Unshifted::skip ? p.shift : Strided<const T, 1>{}) {}
+
+  KOKKOS_INLINE_FUNCTION bool sits_out(Index matrix) const {
+    return (wanted.data != nullptr && wanted(matrix) == 0) || info(matrix) != 0;
   }
 };
 
@@ -141,13 +165,13 @@ struct SolvePanel {
   };
 
   CholeskyStep<T> step;
-  Strided<int, 1> info;
+  Standing<T> standing;
   Index bands;
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task, Scratch& scratch) const {
     const Index matrix = task / bands;
-    if (info(matrix) != 0) return;
+    if (standing.sits_out(matrix)) return;
     const auto diagonal = slice(step.diagonal, matrix);
     const auto rows = block(slice(step.panel, matrix), task % bands * band, 0, band, side);
     const Strided<T, 2> l{scratch.diagonal[0], {side, side}, {side + 1, 1}};
@@ -180,7 +204,7 @@ struct UpdateTile {
   static constexpr int width = Tile::patches;
 
   CholeskyStep<T> step;
-  Strided<int, 1> info;
+  Standing<T> standing;
   Index down, across;
 
   template <class Member>
@@ -191,7 +215,7 @@ struct UpdateTile {
     const Index turn = task / down % across;
     const Index column = (turn % 2 == 0 ? turn / 2 : across - 1 - turn / 2) * Tile::columns;
     const Index row = task % down * Tile::rows;
-    if (column >= row + Tile::rows || info(matrix) != 0) return;
+    if (column >= row + Tile::rows || standing.sits_out(matrix)) return;
 
     const auto source = slice(step.source, matrix);
     const auto c = block(slice(step.target, matrix), row, column, Tile::rows, Tile::columns);

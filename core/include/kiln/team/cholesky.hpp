@@ -2,16 +2,31 @@
 
 #include <kiln/base/strided.hpp>
 #include <kiln/detail/kokkos_compat.hpp>
-#include <kiln/team/for_each.hpp>
+#include <kiln/team/sharing.hpp>
 
 namespace kiln::detail {
 
 // The products of the first j entries of row i of a and row j of l.
-template <class T, class Lower>
-KOKKOS_INLINE_FUNCTION T leading_dot(const Strided<T, 2>& a, int i, const Lower& l, int j) {
-  T dot = 0;
+template <class Rows, class Lower>
+KOKKOS_INLINE_FUNCTION auto leading_dot(const Rows& a, int i, const Lower& l, int j) {
+  std::decay_t<decltype(a(0, 0))> dot = 0;
   for (int k = 0; k < j; ++k) dot += a(i, k) * l(j, k);
   return dot;
+}
+
+template <class Sharers, class Lower>
+KOKKOS_INLINE_FUNCTION int factor_columns(const Sharers& sharers, const Lower& a, int n) {
+  for (int j = 0; j < n; ++j) {
+    const auto pivot = a(j, j) - leading_dot(a, j, a, j);
+    sharers.wait();  // Every thread has read a(j, j).
+    if (!(pivot > 0)) return j + 1;
+    const auto root = square_root(pivot);
+    sharers.each(n - j, [&](int below) {
+      const int i = j + below;
+      a(i, j) = below == 0 ? root : (a(i, j) - leading_dot(a, i, a, j)) / root;
+    });
+  }
+  return 0;
 }
 
 }  // namespace kiln::detail
@@ -22,18 +37,8 @@ namespace kiln::team {
 /// to every thread: 0, or the number (from 1) of the first pivot that is not positive.
 template <class Member, class T>
 KOKKOS_INLINE_FUNCTION int cholesky(const Member& member, const Strided<T, 2>& a) {
-  const auto n = static_cast<int>(a.extent[0]);
-  for (int j = 0; j < n; ++j) {
-    const T pivot = a(j, j) - detail::leading_dot(a, j, a, j);
-    member.team_barrier();  // Every thread has read a(j, j).
-    if (!(pivot > 0)) return j + 1;
-    const T root = detail::square_root(pivot);
-    for_each(member, n - j, [&](int below) {
-      const int i = j + below;
-      a(i, j) = below == 0 ? root : (a(i, j) - detail::leading_dot(a, i, a, j)) / root;
-    });
-  }
-  return 0;
+  return detail::factor_columns(detail::Teammates<Member, true>{member}, a,
+                                static_cast<int>(a.extent[0]));
 }
 
 /// b ← b·L⁻ᵀ for the lower triangle L of `l`.

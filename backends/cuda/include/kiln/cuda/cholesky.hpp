@@ -17,13 +17,20 @@ struct CholeskyShape {
   int element_bytes = sizeof(float);
   Accuracy accuracy = Accuracy::full;
   bool batch_fastest = false;  ///< The input or the output.
+  bool irregular = false;      ///< Mixed, with n the largest order, or skipping some matrices.
 };
 
 template <class T>
 CholeskyShape shape_of(const CholeskyProblem<T>& p) {
   static_assert(detail::is_real<T>, "kiln::cuda: cholesky takes float or double");
-  return {p.a.extent[0], p.a.extent[1], sizeof(T), p.accuracy,
-          is_batch_fastest(p.a) || is_batch_fastest(p.l)};
+  // Copies of an irregular batch would include the matrices that it skips.
+  const bool irregular = detail::is_irregular(p);
+  return {p.mixed ? p.mixed.count : p.a.extent[0],
+          p.mixed ? p.mixed.largest : p.a.extent[1],
+          sizeof(T),
+          p.accuracy,
+          !irregular && (is_batch_fastest(p.a) || is_batch_fastest(p.l)),
+          irregular};
 }
 
 enum class CholeskyVariant { registers, one_tile, blocked, tiles, fast_tiles };
@@ -41,6 +48,10 @@ struct CholeskyPlan {
 
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice);
 
+/// The most scratch memory that a group of a mixed batch takes.
+Index mixed_scratch_bytes(const CholeskyShape& shape, const MixedOrders& mixed,
+                          const Choice& choice, const Device& device);
+
 template <class T>
 Choice choose(const CholeskyProblem<T>& p, const Device& device) {
   return select_cholesky(shape_of(p), device);
@@ -50,7 +61,9 @@ Choice choose(const CholeskyProblem<T>& p, const Device& device) {
 template <class T>
 std::size_t workspace_bytes(const CholeskyProblem<T>& p, const Device& device) {
   const Choice choice = choose(p, device);
-  return choice ? plan_cholesky(shape_of(p), choice).scratch_bytes : 0;
+  if (!choice) return 0;
+  return p.mixed ? mixed_scratch_bytes(shape_of(p), p.mixed, choice, device)
+                 : plan_cholesky(shape_of(p), choice).scratch_bytes;
 }
 
 template <class T>

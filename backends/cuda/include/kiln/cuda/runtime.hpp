@@ -30,9 +30,12 @@ enum class KernelId {
   sm100_cholesky_tiles,
   sm100_cholesky_fast_tiles,
   sm100_gemm,
+  solve_staged,
+  solve_tiles,
+  logdet,
 };
 
-inline constexpr int kernel_count = static_cast<int>(KernelId::sm100_gemm) + 1;
+inline constexpr int kernel_count = static_cast<int>(KernelId::logdet) + 1;
 
 constexpr std::uint64_t bit_of(KernelId kernel) {
   return std::uint64_t{1} << static_cast<int>(kernel);

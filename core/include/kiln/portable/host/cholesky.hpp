@@ -18,6 +18,14 @@ struct CholeskyPlan {
   Crew crew;
 };
 
+// For any matrix of order up to n.
+template <class T>
+constexpr Index whole_room(Index n) {
+  const Index unblocked = host::factor_room(detail::smaller(n, largest_unblocked));
+  return n <= largest_unblocked ? unblocked
+                                : std::max(unblocked, host::strips_room<T>(block_order));
+}
+
 template <class T>
 CholeskyPlan plan_cholesky(Index threads, Index lanes, Index batch, Index n) {
   const Index budget = batch * n * n * Index{sizeof(T)};
@@ -37,8 +45,13 @@ CholeskyPlan plan_cholesky(Index threads, Index lanes, Index batch, Index n) {
 template <class Exec, class T>
 CholeskyPlan plan_cholesky(const Exec& exec, const host::Loops& loops,
                            const CholeskyProblem<T>& p) {
+  const Index n = detail::largest_of(p);
+  if (p.mixed || (detail::is_irregular(p) && n <= largest_in_lanes)) {
+    return {CholeskyPlan::by_matrix, Crew::within(exec.concurrency(), detail::batch_of(p),
+                                                  whole_room<T>(n), p.l.size() * Index{sizeof(T)})};
+  }
   return plan_cholesky<T>(exec.concurrency(), loops.get<host::CholeskyLoops<T>>().lanes(),
-                          p.l.extent[0], p.l.extent[1]);
+                          p.l.extent[0], n);
 }
 
 // These rows or columns of the upper triangle, whichever lie closer together.
@@ -81,7 +94,7 @@ class BlockStep {
   Index updates() const { return 1 + (blocks_ - 1) * parts_ * blocks_; }
 
   void solve(Index matrix, Index task, void* room) const {
-    if (p_.info(matrix) != 0) return;
+    if (detail::skips(p_, matrix) || p_.info(matrix) != 0) return;
     const auto l = slice(p_.l, matrix);
     const Index row = next_ + task * solved_rows_;
     loops_->solve(block(l, first_, first_, block_order, block_order),
@@ -92,6 +105,7 @@ class BlockStep {
   // The first task also factors the next diagonal block, while the others are still at work. It
   // alone may touch `info`.
   void update(Index matrix, Index task, void* room) const {
+    if (detail::skips(p_, matrix)) return;
     if (task > 0) {
       const Index rows = block_order / parts_;
       const Index row = next_ + block_order + (task - 1) / blocks_ * rows;
@@ -100,7 +114,7 @@ class BlockStep {
     } else if (p_.info(matrix) == 0) {
       update_tile(matrix, next_, next_, block_order, room);
       const auto diagonal = block(slice(p_.l, matrix), next_, next_, block_order, block_order);
-      const int info = loops_->factor(diagonal, diagonal, room);
+      const int info = loops_->factor(diagonal, detail::shift_at(p_, matrix), diagonal, room);
       if (info != 0) p_.info(matrix) = static_cast<int>(next_) + info;
     }
   }
@@ -131,13 +145,15 @@ template <class T>
 void factor_first(const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
                   void* room) {
   const Index order = p.l.extent[1] <= largest_unblocked ? largest_unblocked : block_order;
-  p.info(matrix) = loops.factor(block(slice(p.a, matrix), 0, 0, order, order),
-                                block(slice(p.l, matrix), 0, 0, order, order), room);
+  p.info(matrix) =
+      loops.factor(block(slice(p.a, matrix), 0, 0, order, order), detail::shift_at(p, matrix),
+                   block(slice(p.l, matrix), 0, 0, order, order), room);
 }
 
 template <class T>
 void factor_whole(const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
                   void* room) {
+  if (detail::skips(p, matrix)) return;
   const Index n = p.l.extent[1];
   factor_first(loops, p, matrix, room);
   for (Index first = 0; n > largest_unblocked && first + block_order < n && p.info(matrix) == 0;
@@ -158,6 +174,7 @@ void factor_by_step(const Launcher<Exec>& launcher, Index teams,
   const Index bands = p.other == OtherTriangle::zero ? detail::ceil_div(n, band) : 0;
   launcher.for_each_ticket("kiln::cholesky::factor", batch * (1 + bands),
                            [=, &loops](Index task, void* room) {
+                             if (detail::skips(p, task % batch)) return;
                              if (task < batch) return factor_first(loops, p, task, room);
                              zero_upper(slice(p.l, task % batch), (task / batch - 1) * band, band);
                            });
@@ -178,8 +195,13 @@ void cholesky(const Exec& exec, const host::Loops& all_loops, const CholeskyProb
   const auto& loops = all_loops.get<host::CholeskyLoops<T>>();
   const CholeskyPlan plan = plan_cholesky(exec, all_loops, p);
   const Launcher<Exec> launcher(exec, plan.crew, options.workspace);
-  const Index batch = p.l.extent[0];
+  const Index batch = detail::batch_of(p);
   if (plan.way == CholeskyPlan::by_step) return factor_by_step(launcher, plan.crew.teams, loops, p);
+  if (detail::is_irregular(p)) {
+    return launcher.for_each_in_turn(
+        "kiln::cholesky::matrices", batch,
+        [=, &loops](Index at, void* room) { factor_whole(loops, detail::one_of(p, at), 0, room); });
+  }
   if (plan.way == CholeskyPlan::by_matrix) {
     return launcher.for_each_share("kiln::cholesky::matrices", batch,
                                    [=, &loops](Index first, Index count, void* room) {
@@ -190,11 +212,8 @@ void cholesky(const Exec& exec, const host::Loops& all_loops, const CholeskyProb
   const Index lanes = loops.lanes();
   launcher.for_each_share("kiln::cholesky::lanes", detail::ceil_div(batch, lanes),
                           [=, &loops](Index first, Index count, void* room) {
-                            CholeskyProblem<T> share = p;
-                            share.a = host::part_of_batch(p.a, first * lanes, count * lanes);
-                            share.l = host::part_of_batch(p.l, first * lanes, count * lanes);
-                            share.info = segment(p.info, first * lanes, count * lanes);
-                            loops.factor_batch(share, room);
+                            loops.factor_batch(detail::part_of(p, first * lanes, count * lanes),
+                                               room);
                           });
 }
 

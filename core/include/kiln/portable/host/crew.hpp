@@ -72,6 +72,17 @@ class Launcher {
     });
   }
 
+  // The same for many tasks of uneven length. A ticket is good for a few, which keeps short ones
+  // from queueing at the counter.
+  template <class Body>
+  void for_each_in_turn(const char* label, Index count, const Body& body) const {
+    const Index tickets = std::min(count, 64 * crew_.teams);
+    for_each_ticket(label, tickets, [=](Index ticket, void* room) {
+      for (Index index = count * ticket / tickets; index < count * (ticket + 1) / tickets; ++index)
+        body(index, room);
+    });
+  }
+
  private:
   template <class Body>
   void for_each_team(const char* label, Index teams, const Body& body) const {
