@@ -6,7 +6,8 @@ endif()
 
 add_library(kiln_suite STATIC
   suite/measure.cpp suite/shapes.cpp suite/suite.cpp suite/table.cpp
-  workloads/cholesky.cpp workloads/products.cpp)
+  workloads/cholesky.cpp workloads/launch.cpp workloads/mixed.cpp workloads/products.cpp
+  workloads/solve.cpp)
 target_include_directories(kiln_suite PUBLIC .)
 target_link_libraries(kiln_suite PUBLIC kiln_support PRIVATE benchmark::benchmark)
 kiln_compile_settings(kiln_suite)

@@ -30,14 +30,22 @@ Call looped(const Handle& handle, const CholeskyProblem<T>& p) {
   };
 }
 
+template <class U>
+auto addresses_of(const Target& target, const Strided<U, 3>& matrices) {
+  using Address = std::remove_const_t<U>*;
+  std::vector<Address> addresses(matrices.extent[0]);
+  for (Index b = 0; b < matrices.extent[0]; ++b)
+    addresses[b] = const_cast<Address>(slice(matrices, b).data);
+  support::Buffer<Address> on_device(target, matrices.extent[0]);
+  on_device.write(0, addresses);
+  return on_device;
+}
+
 template <class T>
 Call batched(const Handle& handle, const Target& target, const CholeskyProblem<T>& p) {
   const auto batch = static_cast<int>(p.info.size());
   const auto n = static_cast<int>(p.l.extent[1]);
-  std::vector<T*> addresses(batch);
-  for (int b = 0; b < batch; ++b) addresses[b] = slice(p.l, b).data;
-  const support::Buffer<T*> matrices(target, batch);
-  matrices.write(0, addresses);
+  const auto matrices = addresses_of(target, p.l);
   return [=](const AnyProblem& /*same*/) {
     if constexpr (std::is_same_v<T, float>) {
       check(
@@ -45,6 +53,40 @@ Call batched(const Handle& handle, const Target& target, const CholeskyProblem<T
     } else {
       check(
           cusolverDnDpotrfBatched(handle.get(), lower, n, matrices.data(), n, p.info.data, batch));
+    }
+  };
+}
+
+template <class T>
+Call looped_solve(const Handle& handle, const Target& target, const CholeskySolveProblem<T>& p) {
+  constexpr cudaDataType type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
+  return [=, info = support::Buffer<int>(target, 1)](const AnyProblem& /*same*/) {
+    const Index n = p.l.extent[1];
+    for (Index b = 0; b < p.l.extent[0]; ++b) {
+      check(cusolverDnXpotrs(handle.get(), nullptr, lower, n, p.b.extent[2], type,
+                             slice(p.l, b).data, n, type, slice(p.b, b).data, n, info.data()));
+    }
+  };
+}
+
+// It takes one right-hand side, so it is called for each.
+template <class T>
+Call batched_solve(const Handle& handle, const Target& target, const CholeskySolveProblem<T>& p) {
+  const auto batch = static_cast<int>(p.l.extent[0]);
+  const auto n = static_cast<int>(p.l.extent[1]);
+  std::vector<support::Buffer<T*>> columns;
+  for (Index j = 0; j < p.b.extent[2]; ++j)
+    columns.push_back(addresses_of(target, block(p.b, 0, j, n, 1)));
+  return [=, l = addresses_of(target, p.l),
+          info = support::Buffer<int>(target, 1)](const AnyProblem& /*same*/) {
+    for (const auto& b : columns) {
+      if constexpr (std::is_same_v<T, float>) {
+        check(cusolverDnSpotrsBatched(handle.get(), lower, n, 1, l.data(), n, b.data(), n,
+                                      info.data(), batch));
+      } else {
+        check(cusolverDnDpotrsBatched(handle.get(), lower, n, 1, l.data(), n, b.data(), n,
+                                      info.data(), batch));
+      }
     }
   };
 }
@@ -65,6 +107,16 @@ void add_cusolver(Machine& machine) {
     });
   };
   machine.contenders.push_back({"cholesky", "cusolver", Role::vendor, prepare});
+
+  const auto prepare_solve = [&machine, handle](const Workload& workload) {
+    return visit_solve(workload.sets[0], [&](const auto& p) {
+      std::vector<Call> calls;
+      if (p.l.extent[0] <= 1024) calls.push_back(looped_solve(handle, machine.target(), p));
+      if (p.l.extent[0] > 1) calls.push_back(batched_solve(handle, machine.target(), p));
+      return fastest(machine, workload, calls);
+    });
+  };
+  machine.contenders.push_back({"solve", "cusolver", Role::vendor, prepare_solve});
 }
 
 }  // namespace kiln::perf

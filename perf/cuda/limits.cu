@@ -53,6 +53,8 @@ __global__ __launch_bounds__(threads) void copy_kernel(Range from, Range to) {
   if (i < from.words) to.data[i] = from.data[i];
 }
 
+__global__ void empty_kernel() {}
+
 void touch(cudaStream_t stream, Range first, Range second = {}, Range written = {}) {
   touch_kernel<<<first.chunks() + second.chunks() + written.chunks(), threads, 0, stream>>>(
       first, second, written);
@@ -87,6 +89,9 @@ void add_limits(Machine& machine) {
   add("cholesky", [=](const AnyProblem& any) {
     visit_cholesky(any, [=](const auto& p) { copy(stream, p.a, p.l); });
   });
+  const Call bare = [=](const AnyProblem&) { empty_kernel<<<1, 32, 0, stream>>>(); };
+  machine.contenders.push_back(
+      {"launch", "bare", Role::vendor, [bare](const Workload&) { return bare; }, false});
 }
 
 }  // namespace kiln::perf

@@ -116,6 +116,7 @@ std::unique_ptr<Machine> make_cuda_machine(std::unique_ptr<Target> target) {
   add_kiln(*machine, machine->target(), "kiln", Role::kiln);
   add_kiln(*machine, machine->target(), "kiln-fast", Role::fast);
   add_kiln(*machine, machine->target(), "kiln-batch-fastest", Role::batch_fastest);
+  add_kiln(*machine, machine->target(), "kiln-padded", Role::padded);
   add_cusolver(*machine);
   add_cublas(*machine);
   add_cub(*machine);

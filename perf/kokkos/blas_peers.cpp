@@ -25,23 +25,29 @@ void wake_blas() {
 }
 
 template <class T>
-void lapack_factor(const CholeskyProblem<T>& p, Index b) {
+void call_lapack(const CholeskyProblem<T>& p, Index b) {
   p.info(b) = support::lapack_cholesky(slice(p.l, b).data, p.l.extent[1]);
 }
 
+template <class T>
+void call_lapack(const CholeskySolveProblem<T>& p, Index b) {
+  support::lapack_solve(slice(p.l, b).data, p.l.extent[1], slice(p.b, b).data, p.b.extent[2]);
+}
+
 // A plain loop leaves the threads to LAPACK.
-void factor_in_turn(const AnyProblem& any) {
-  visit_cholesky(any, [](const auto& p) {
-    for (Index b = 0; b < p.info.size(); ++b) lapack_factor(p, b);
+template <template <class> class Problem>
+void lapack_in_turn(const AnyProblem& any) {
+  visit_either<Problem<float>, Problem<double>>(any, [](const auto& p) {
+    for (Index b = 0; b < p.l.extent[0]; ++b) call_lapack(p, b);
   });
 }
 
 // A threaded loop gives each call one.
-void factor_side_by_side(const AnyProblem& any) {
+template <template <class> class Problem>
+void lapack_side_by_side(const AnyProblem& any) {
   set_blas_threads(1);
-  visit_cholesky(any, [](const auto& p) {
-    in_parallel(p.info.size(), [&](Index b) { lapack_factor(p, b); });
-  });
+  visit_either<Problem<float>, Problem<double>>(
+      any, [](const auto& p) { in_parallel(p.l.extent[0], [&](Index b) { call_lapack(p, b); }); });
   set_blas_threads(support::Exec().concurrency());
 }
 
@@ -108,10 +114,15 @@ void add_blas_peers(Machine& machine) {
   set_blas_threads(support::Exec().concurrency());
   const auto always = [](const Call& call) { return [call](const Workload&) { return call; }; };
   std::vector<Contender>& all = machine.contenders;
-  all.push_back(
-      {"cholesky", "lapack", Role::vendor, always(factor_in_turn), true, nullptr, wake_blas});
-  all.push_back({"cholesky", "lapack-loop", Role::vendor, always(factor_side_by_side)});
-  all.back().needs_batch = true;
+  const auto add_lapack = [&](const char* operation, const Call& in_turn,
+                              const Call& side_by_side) {
+    all.push_back({operation, "lapack", Role::vendor, always(in_turn), true, nullptr, wake_blas});
+    all.push_back({operation, "lapack-loop", Role::vendor, always(side_by_side)});
+    all.back().needs_batch = true;
+  };
+  add_lapack("cholesky", lapack_in_turn<CholeskyProblem>, lapack_side_by_side<CholeskyProblem>);
+  add_lapack("solve", lapack_in_turn<CholeskySolveProblem>,
+             lapack_side_by_side<CholeskySolveProblem>);
   all.push_back({"gemm", "sgemm", Role::vendor, prepare_sgemm, false, nullptr, wake_blas});
   all.push_back({"gemv", "sgemv", Role::vendor, prepare_sgemv, false, nullptr, wake_blas});
 }

@@ -132,6 +132,7 @@ void add_limits(Machine& machine) {
 std::unique_ptr<Machine> make_host_machine(std::unique_ptr<Target> target) {
   std::unique_ptr<Machine> machine = std::make_unique<HostMachine>(std::move(target));
   add_kiln(*machine, machine->target(), "kiln", Role::kiln);
+  add_kiln(*machine, machine->target(), "kiln-padded", Role::padded);
   add_blas_peers(*machine);
   add_limits(*machine);
   return machine;

@@ -25,7 +25,8 @@ enum class Role {
   kiln,
   portable,
   fast,           // Kiln's Cholesky in fast mode,
-  batch_fastest,  // and in the layout of a plain View on CUDA. Only some shapes have these.
+  batch_fastest,  // in the layout of a plain View on CUDA,
+  padded,         // and on a mixed batch padded to its largest order. Only some shapes have these.
   vendor,         // Timed in turn with Kiln on a GPU. Its Cholesky is in place and column-major.
   kokkos,
   limit,  // Only moves the bytes.

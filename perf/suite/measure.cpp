@@ -5,9 +5,24 @@
 namespace kiln::perf {
 namespace {
 
+// Few enough calls that the device's queue never fills.
+double host_seconds(const Machine& machine, const Workload& workload, const Call& call) {
+  constexpr int calls = 200;
+  std::chrono::duration<double> taken{};
+  machine.timer(
+      [&] {
+        const auto start = std::chrono::steady_clock::now();
+        for (int i = 0; i < calls; ++i) call(workload.sets[0]);
+        taken = std::chrono::steady_clock::now() - start;
+      },
+      false)();
+  return taken.count() / calls;
+}
+
 // Times one call, or a back-to-back sequence over the input sets.
 Timer make_sampler(const Machine& machine, const Workload& workload, const Call& call,
                    const Work& wake) {
+  if (workload.times_host) return [&] { return host_seconds(machine, workload, call); };
   const Timer once = machine.timer([&] { call(workload.sets[0]); }, false);
   if (workload.one_by_one) {
     return [&, once] {

@@ -74,6 +74,61 @@ struct Lister {
     add("application", {{100000, 7}, {50000, 11}, {10000, 30}, {1000, 100}, {30, 777}, {1, 5001}});
   }
 
+  template <class T>
+  void mixed(const char* type) {
+    struct Mix {
+      Index batch;
+      int least, most;
+      bool logarithmic;
+    };
+    for (const Mix& mix : {Mix{10000, 4, 32, false},
+                           {2000, 4, 128, false},
+                           {60, 4, 1000, false},
+                           {500, 4, 1000, false},
+                           {500, 4, 1000, true}}) {
+      if (!gpu && mix.batch == 500) continue;
+      const std::string label = joined({mix.batch, mix.least}) + "-" + std::to_string(mix.most) +
+                                (mix.logarithmic ? "-log" : "");
+      const auto make = [=](const Machine& on) {
+        return mixed_workload<T>(on, mix.batch, mix.least, mix.most, mix.logarithmic);
+      };
+      shapes.push_back({"cholesky", type, label, "mixed", make, {Role::padded}});
+      shapes.back().batched = true;
+      if (quick) return;
+    }
+  }
+
+  template <class T>
+  void solve(const char* type) {
+    const auto add = [&](const char* group, const std::vector<std::array<Index, 3>>& sizes) {
+      for (const auto& size : sizes) {
+        const Index batch = gpu || size[1] <= 128 ? size[0] : detail::ceil_div(size[0], 10);
+        const Index n = gpu ? size[1] : std::min<Index>(size[1], 2048);
+        shapes.push_back(
+            {"solve", type, joined({batch, n, size[2]}), group,
+             [=](const Machine& on) { return solve_workload<T>(on, batch, n, size[2]); }});
+        shapes.back().batched = batch > 1;
+      }
+    };
+    if (quick) return add("batched", {{4096, 32, 1}});
+    add("batched", {{100000, 7, 1},
+                    {50000, 11, 1},
+                    {10000, 30, 1},
+                    {4096, 32, 1},
+                    {1024, 64, 1},
+                    {1000, 100, 1},
+                    {256, 128, 1}});
+    add("single", {{1, 8192, 1}, {1, 8192, 256}});
+    add("other", {{640, 512, 1}, {256, 128, 32}, {1, 1024, 1024}});
+  }
+
+  void launch() {
+    for (const char* function : {"cholesky", "solve", "logdet", "gemm", "gemv", "sum", "scan"}) {
+      shapes.push_back({"launch", "tiny", function, function,
+                        [=](const Machine& on) { return launch_workload(on, function); }});
+    }
+  }
+
   void gemm() {
     const auto add = [&](const char* group, const std::string& label, Index m, Index n, Index k) {
       shapes.push_back({"gemm", "f16", label, group, [=](const Machine& on) {
@@ -186,10 +241,15 @@ std::vector<Shape> listed_shapes(bool gpu, bool quick) {
   Lister lister{gpu, quick};
   lister.cholesky<float>("f32");
   lister.cholesky<double>("f64");
+  lister.mixed<float>("f32");
+  lister.mixed<double>("f64");
+  lister.solve<float>("f32");
+  lister.solve<double>("f64");
   lister.gemm();
   lister.gemv();
   lister.vectors("sum", 1638400, 52428800);
   lister.vectors("scan", 1 << 18, gpu ? 1 << 28 : 1 << 26);
+  if (gpu) lister.launch();
   return lister.shapes;
 }
 

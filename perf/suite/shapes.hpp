@@ -4,7 +4,8 @@
 
 namespace kiln::perf {
 
-inline constexpr const char* operations[] = {"cholesky", "gemm", "gemv", "sum", "scan"};
+inline constexpr const char* operations[] = {"cholesky", "solve", "gemm",  "gemv",
+                                             "sum",      "scan",  "launch"};
 
 struct Shape {
   std::string operation, type, label;
@@ -19,7 +20,8 @@ struct Shape {
   bool batched = false;
 
   bool enters(const Contender& c) const {
-    const bool is_variant = c.role == Role::fast || c.role == Role::batch_fastest;
+    const bool is_variant =
+        c.role == Role::fast || c.role == Role::batch_fastest || c.role == Role::padded;
     return c.operation == operation && (!alone || c.role == Role::kiln) &&
            (has_kokkos_peer || c.role != Role::kokkos) && (batched || !c.needs_batch) &&
            (!is_variant || std::count(variants.begin(), variants.end(), c.role) > 0);

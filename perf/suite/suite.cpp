@@ -35,8 +35,9 @@ Settings read_settings(const std::vector<std::string>& words) {
       if (++word == words.end()) throw std::runtime_error("--input needs a Matrix Market file");
       settings.inputs.push_back(*word);
     } else {
-      throw std::runtime_error("unknown argument \"" + *word +
-                               "\"; the operations are cholesky, gemm, gemv, sum and scan");
+      throw std::runtime_error(
+          "unknown argument \"" + *word +
+          "\"; the operations are cholesky, solve, gemm, gemv, sum, scan and launch");
     }
   }
   const auto& named = settings.operations;
@@ -91,7 +92,7 @@ class Runner {
 
   double extra_memory(const Contender& contender) const {
     Workspace workspace;
-    contender.target->run(workload_.sets[0], &workspace);
+    contender.target->run(workload_.problem_for(contender.role, workload_.sets[0]), &workspace);
     const double share =
         static_cast<double>(workspace.bytes()) / static_cast<double>(workload_.input_bytes);
     if (share >= 1) throw std::runtime_error("the workspace is no smaller than the input");

@@ -25,6 +25,7 @@ struct Workload {
   Index input_bytes = 0;    // Of one call.
   Work reset;               // Spoils the first set's output, or restores what a call overwrites.
   bool one_by_one = false;  // Whether every timed call needs a reset and a flush of the cache.
+  bool times_host = false;  // Whether the time is that of queueing a call, not of running it.
   std::function<Outcome(Role)> judge;  // The first set's output.
   std::vector<std::shared_ptr<void>> memory;
 
@@ -70,17 +71,34 @@ Workload cholesky_workload(const Machine& machine, Index batch, Index n,
 template <class T>
 Workload cholesky_workload(const Machine& machine, const support::SymmetricMatrix& matrix);
 
-// Calls `visit` with the Cholesky problem, of either type, that `any` holds.
+// Orders from `least` to `most`, spread evenly or evenly in their logarithms.
+template <class T>
+Workload mixed_workload(const Machine& machine, Index batch, int least, int most, bool logarithmic);
+template <class T>
+Workload solve_workload(const Machine& machine, Index batch, Index n, Index columns);
+// A tiny call of this function.
+Workload launch_workload(const Machine& machine, const std::string& function);
+
+// Calls `visit` with the problem, of either type, that `any` holds.
+template <class First, class Second, class Visit>
+auto visit_either(const AnyProblem& any, const Visit& visit) {
+  const auto* first = std::get_if<First>(&any);
+  return first != nullptr ? visit(*first) : visit(std::get<Second>(any));
+}
+
 template <class Visit>
 auto visit_cholesky(const AnyProblem& any, const Visit& visit) {
-  const auto* single = std::get_if<CholeskyProblem<float>>(&any);
-  return single != nullptr ? visit(*single) : visit(std::get<CholeskyProblem<double>>(any));
+  return visit_either<CholeskyProblem<float>, CholeskyProblem<double>>(any, visit);
+}
+
+template <class Visit>
+auto visit_solve(const AnyProblem& any, const Visit& visit) {
+  return visit_either<CholeskySolveProblem<float>, CholeskySolveProblem<double>>(any, visit);
 }
 
 template <class Visit>
 auto visit_gemm(const AnyProblem& any, const Visit& visit) {
-  const auto* halves = std::get_if<GemmProblem<half, half>>(&any);
-  return halves != nullptr ? visit(*halves) : visit(std::get<GemmProblem<bfloat16, bfloat16>>(any));
+  return visit_either<GemmProblem<half, half>, GemmProblem<bfloat16, bfloat16>>(any, visit);
 }
 
 inline Nvfp4Array<const std::uint8_t> gemv_matrix(const AnyProblem& any) {

@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Draws Kiln's speedup over the fastest peer as an SVG, from the JSON of `perf/run --benchmark_out`."""
+
+import argparse
+import json
+import math
+import statistics
+import sys
+from collections import defaultdict
+from html import escape
+from pathlib import Path
+
+PEERS = {
+    "cusolver": "cuSOLVER",
+    "cublas": "cuBLASLt",
+    "cub": "CUB",
+    "kokkos": "Kokkos",
+    "kokkos-kernels": "Kokkos Kernels",
+    "lapack": "LAPACK",
+    "lapack-loop": "LAPACK",
+    "sgemm": "sgemm",
+    "sgemv": "sgemv",
+    "limit": "a read of the bytes",
+}
+ROWS = {
+    ("cholesky", "f32"): "Cholesky, fp32",
+    ("cholesky", "f64"): "Cholesky, fp64",
+    ("solve", "f32"): "Solve, fp32",
+    ("solve", "f64"): "Solve, fp64",
+    ("gemm", "f16"): "GEMM, fp16",
+    ("gemv", "nvfp4"): "GEMV, NVFP4",
+    ("sum", "f32"): "Sum, fp32",
+    ("scan", "f32"): "Scan, fp32",
+}
+SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 760, 270, 690, 60, 30
+
+Times = dict[tuple[str, str, str], dict[str, float]]
+Row = tuple[str, list[float]]
+
+
+def read_run(path: Path) -> tuple[str, Times]:
+    """Returns the machine, and each contender's seconds by operation, type and shape."""
+    run = json.loads(path.read_text(encoding="utf-8"))
+    times: Times = defaultdict(dict)
+    for result in run["benchmarks"]:
+        if result.get("error_occurred"):
+            raise ValueError(f"{result['name']} failed: {result['error_message']}")
+        if result["run_type"] == "iteration":
+            operation, kind, shape, contender = result["name"].split("/")[:4]
+            seconds = result["real_time"] * SECONDS[result["time_unit"]]
+            times[operation, kind, shape][contender] = seconds
+    return run["context"]["machine"], times
+
+
+def rows_of(times: Times) -> list[Row]:
+    """Returns each row's title and speedups. `limit` stands in only where there is no other peer."""
+    rows = []
+    for key, title in ROWS.items():
+        speedups, winners = [], []
+        for (operation, kind, _), seconds in times.items():
+            peers = [name for name in seconds if name in PEERS]
+            # A mixed batch's peers factor it padded, which is other work.
+            is_mixed = operation == "cholesky" and "kiln-padded" in seconds
+            if (operation, kind) != key or is_mixed or "kiln" not in seconds or not peers:
+                continue
+            best = min((name == "limit", seconds[name], name) for name in peers)[2]
+            speedups.append(seconds[best] / seconds["kiln"])
+            winners.append(PEERS[best])
+        if speedups:
+            rows.append((f"{title}, over {statistics.mode(winners)}", speedups))
+    if not rows:
+        raise ValueError("no shape has both Kiln and a peer")
+    return rows
+
+
+def draw(machine: str, rows: list[Row]) -> str:
+    every = [speedup for _, speedups in rows for speedup in speedups]
+    low = min(-1, math.floor(math.log2(min(every))))
+    high = max(1, math.ceil(math.log2(max(every))))
+    bottom = TOP + ROW_HEIGHT * len(rows)
+
+    def across(speedup: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * (math.log2(speedup) - low) / (high - low), 1)
+
+    def text(x: float, y: float, words: str, anchor: str = "start") -> str:
+        return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>'
+
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 32}"'
+        ' font-family="sans-serif" font-size="13" fill="#222">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        text(12, 22, f"The peer's time over Kiln's. {machine}"),
+        text(12, 42, "A dot is one shape. A bar and its number are the geometric mean."),
+    ]
+    for power in range(low, high + 1):
+        x = across(2.0**power)
+        colour = "#222" if power == 0 else "#ddd"
+        parts.append(f'<path d="M{x} {TOP}V{bottom}" stroke="{colour}"/>')
+        parts.append(text(x, bottom + 18, f"{2.0**power:g}\u00d7", "middle"))
+    for index, (title, speedups) in enumerate(rows):
+        y = TOP + ROW_HEIGHT * index + ROW_HEIGHT // 2
+        mean = statistics.geometric_mean(speedups)
+        parts.append(text(LEFT - 10, y + 4, title, "end"))
+        parts.append(
+            f'<path d="M{across(1)} {y}H{across(mean)}" stroke="#f0a860" stroke-width="18"/>'
+        )
+        parts += [f'<circle cx="{across(s)}" cy="{y}" r="2.5" opacity="0.6"/>' for s in speedups]
+        parts.append(text(WIDTH - 12, y + 4, f"{mean:.2f}\u00d7", "end"))
+    return "\n".join([*parts, "</svg>", ""])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path, help="the suite's JSON")
+    parser.add_argument("chart", type=Path, help="the SVG to write")
+    arguments = parser.parse_args()
+    try:
+        machine, times = read_run(arguments.run)
+        arguments.chart.write_text(draw(machine, rows_of(times)), encoding="utf-8")
+    except (KeyError, TypeError):
+        sys.exit(f"kiln: {arguments.run} is not the JSON of perf/run")
+    except (OSError, ValueError) as error:
+        sys.exit(f"kiln: {arguments.run}: {error}")
+
+
+if __name__ == "__main__":
+    main()
