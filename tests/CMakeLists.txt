@@ -88,6 +88,8 @@ if(KILN_HAS_CUDA)
   endif()
 endif()
 
+add_subdirectory(compile)
+
 set(discovery ${CMAKE_CURRENT_BINARY_DIR}/DiscoverBuilt.cmake)
 file(WRITE ${discovery} "include([[${CMAKE_CURRENT_SOURCE_DIR}/Discover.cmake]])\n"
                         "kiln_discover([[${PROJECT_BINARY_DIR}/bin]])\n")

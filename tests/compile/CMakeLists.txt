@@ -1,0 +1,58 @@
+# Tests of what compiles and what does not. They build these targets when they run.
+
+# Each header is a source of its own, with only its layer's dependencies.
+function(kiln_headers_alone name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LINK")
+  set(sources)
+  foreach(header IN LISTS arg_HEADERS)
+    string(REGEX REPLACE ".*/(include|kokkos)/kiln/" "kiln/" header ${header})
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")
+    list(APPEND sources ${source})
+  endforeach()
+  add_library(kiln_${name}_headers OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(kiln_${name}_headers PRIVATE ${arg_LINK})
+  kiln_compile_settings(kiln_${name}_headers)
+  target_compile_options(kiln_${name}_headers PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+  set_target_properties(kiln_${name}_headers PROPERTIES UNITY_BUILD OFF)
+  add_test(NAME HeadersAlone.${name}
+           COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target kiln_${name}_headers)
+  set_tests_properties(HeadersAlone.${name} PROPERTIES LABELS long RESOURCE_LOCK build TIMEOUT 3000)
+endfunction()
+
+set(core ${PROJECT_SOURCE_DIR}/core/include/kiln)
+file(GLOB base CONFIGURE_DEPENDS ${core}/base/*.hpp)
+file(GLOB_RECURSE all CONFIGURE_DEPENDS ${core}/*.hpp ${PROJECT_SOURCE_DIR}/backends/host/include/*.hpp)
+file(GLOB plain CONFIGURE_DEPENDS ${backend_dir}/include/kiln/cuda/*.hpp)
+kiln_headers_alone(base HEADERS ${base} LINK Kiln::base)
+if(KILN_HAS_CUDA)
+  kiln_headers_alone(cuda HEADERS ${plain} LINK Kiln::cuda)
+endif()
+if(NOT KILN_HAS_KOKKOS)
+  return()
+endif()
+
+list(REMOVE_ITEM all ${base})
+if(NOT KILN_HAS_KOKKOS_KERNELS)
+  list(REMOVE_ITEM all ${core}/detail/vendor_blas.hpp)
+endif()
+if(KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
+  list(APPEND all ${backend_dir}/kokkos/kiln/cuda/kokkos_adapter.hpp)
+endif()
+kiln_headers_alone(kokkos HEADERS ${all} LINK Kiln::kiln)
+
+# The script reads GCC's way of saying which line an error comes from.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  configure_file(misuse.txt misuse.cpp COPYONLY)
+  add_library(kiln_misuse OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/misuse.cpp)
+  target_link_libraries(kiln_misuse PRIVATE Kiln::kiln)
+  set_target_properties(kiln_misuse PROPERTIES UNITY_BUILD OFF)
+  if(KILN_HAS_CUDA)
+    target_link_libraries(kiln_misuse PRIVATE Kiln::cuda)
+    target_compile_definitions(kiln_misuse PRIVATE PLAIN_INTERFACE)
+  endif()
+  add_test(NAME Misuse.EveryMessage COMMAND ${CMAKE_COMMAND}
+    -DBUILD=${PROJECT_BINARY_DIR} -DROOT=${PROJECT_SOURCE_DIR} -DCUDA=${KILN_HAS_CUDA}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/Misuse.cmake)
+  set_tests_properties(Misuse.EveryMessage PROPERTIES LABELS long RESOURCE_LOCK build)
+endif()
