@@ -1,4 +1,4 @@
-# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS and KILN_HAS_CUDA.
+# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS, KILN_HAS_CUDA and KILN_CUDA_ON_DEMAND.
 
 # Sets KILN_HAS_<part>, and fails if the part was asked for by name and is missing.
 macro(kiln_settle part advice)
@@ -38,6 +38,13 @@ if(KILN_ENABLE_CUDA)
 endif()
 kiln_settle(CUDA "nvcc 13 or later was not found. Set CMAKE_CUDA_COMPILER."
             CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+
+# An application on a host-only Kokkos builds the CUDA backend only if it links Kiln::cuda.
+set(KILN_CUDA_ON_DEMAND OFF)
+if(NOT PROJECT_IS_TOP_LEVEL AND KILN_HAS_CUDA AND KILN_ENABLE_CUDA STREQUAL "AUTO"
+   AND KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)
+  set(KILN_CUDA_ON_DEMAND ON)
+endif()
 
 if(NOT KILN_HAS_KOKKOS AND NOT KILN_HAS_CUDA)
   message(FATAL_ERROR "Kiln needs Kokkos (set Kokkos_ROOT), or nvcc 13 for the CUDA backend alone.")

@@ -1,10 +1,12 @@
 # The language level and warnings of a target that compiles Kiln's sources. None of it is inherited.
 function(kiln_compile_settings target)
-  set(warnings -Wall -Wextra -Wshadow)
   target_compile_features(${target} PRIVATE cxx_std_17)
-  target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:${warnings}>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+  if(PROJECT_IS_TOP_LEVEL OR KILN_WARNINGS_AS_ERRORS)
+    set(warnings -Wall -Wextra -Wshadow)
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:${warnings}>"
+      "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+  endif()
   set_target_properties(${target} PROPERTIES
     COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS}
     CUDA_STANDARD 17
@@ -23,12 +25,21 @@ endfunction()
 function(kiln_export name)
   add_library(Kiln::${name} ALIAS kiln_${name})
   set_target_properties(kiln_${name} PROPERTIES EXPORT_NAME ${name})
-  install(TARGETS kiln_${name} EXPORT KilnTargets)
+  if(name STREQUAL "cuda" AND KILN_CUDA_ON_DEMAND)
+    install(TARGETS kiln_${name} EXPORT KilnCudaTargets OPTIONAL)
+  else()
+    install(TARGETS kiln_${name} EXPORT KilnTargets)
+  endif()
 endfunction()
 
-# Gives a target's users a folder of headers, in the build tree and installed.
+# Gives a target's users a folder of headers, in the build tree and installed. An application sees
+# them as system headers either way, so its warnings pass over them.
 function(kiln_headers target folder)
-  target_include_directories(${target} INTERFACE
+  set(kind)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set(kind SYSTEM)
+  endif()
+  target_include_directories(${target} ${kind} INTERFACE
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${folder}>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   install(DIRECTORY ${folder}/ TYPE INCLUDE)

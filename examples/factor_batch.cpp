@@ -24,6 +24,8 @@ bool run(const Kokkos::DefaultExecutionSpace& exec) {
 
   const Kokkos::View<int*> info("info", batch);
   kiln::cholesky(exec, a, info);
+  const Kokkos::View<double*> all("all", batch);
+  kiln::cholesky_logdet(exec, a, all);
 
   const Kokkos::View<int*> place("place", batch);
   Kokkos::parallel_for(
@@ -34,8 +36,7 @@ bool run(const Kokkos::DefaultExecutionSpace& exec) {
   const Kokkos::View<double*> logdet("logdet", sound);
   Kokkos::parallel_for(
       "pack", matrices, KOKKOS_LAMBDA(int b) {
-        if (info(b) != 0) return;
-        for (int i = 0; i < n; ++i) logdet(place(b)) += 2 * log(a(b, i, i));
+        if (info(b) == 0) logdet(place(b)) = all(b);
       });
 
   const double mean = kiln::sum(exec, logdet) / static_cast<double>(sound);
