@@ -30,6 +30,15 @@ class IdentityFixture : public LargeFixture {
       const std::vector<float> l = a.read(first, std::min(slab, a.size() - first));
       ASSERT_TRUE(std::equal(l.begin(), l.end(), expected.begin())) << "after element " << first;
     }
+
+    const Buffer<float> b(target(), batch * n);
+    const Buffer<float> logdet(target(), batch);
+    b.repeat({12});
+    run(CholeskySolveProblem<float>{all, row_major(b.data(), batch, n, 1)});
+    run(CholeskyLogdetProblem<float>{all, logdet.vector()});
+    EXPECT_TRUE(b.read() == std::vector<float>(batch * n, 3));
+    EXPECT_FLOAT_EQ(logdet.read().back(),
+                    static_cast<float>(static_cast<double>(n) * std::log(4.0)));
   }
 };
 

@@ -40,6 +40,52 @@ TEST(Views, CountsToOffsetsWithTheTotalAtTheEnd) {
   EXPECT_EQ(values_of(counts), (Values{3, 4, 8, 9, 14}));
 }
 
+TEST(Views, OneMatrixIsShiftedFactoredAndSolvedWith) {
+  const Instance on;
+  const auto a = make_view<View<double**>>({3, 2, 2, 4}, 2, 2);
+  const auto info = make_view<View<int>>({-7});
+  const auto one = make_view<View<double*>>({10, 17}, 2);
+  const auto two = make_view<View<double**>>({10, 16, 17, 24}, 2, 2);
+  const auto logdet = make_view<View<double>>({0});
+  EXPECT_THROW(cholesky(on.exec, a, info, Shift{View<double>{}}), std::invalid_argument);
+  EXPECT_THROW(cholesky(on.exec, a, info, Shift{View<double*>{}}), std::invalid_argument);
+  cholesky(on.exec, a, info, Shift{make_view<View<double>>({1})});
+  const View<const double**> l = a;
+  cholesky_solve(on.exec, l, one);
+  cholesky_solve(on.exec, l, two);
+  cholesky_logdet(on.exec, l, logdet);
+  EXPECT_EQ(values_of(one), (Values{1, 3}));
+  EXPECT_EQ(values_of(two), (Values{1, 2, 3, 4}));
+  EXPECT_DOUBLE_EQ(values_of(logdet)[0], std::log(16.0));
+}
+
+struct FillDiagonals {
+  MixedBatch<Exec::memory_space> batch;
+  View<float*> a, b;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int matrix) const {
+    for (int i = 0; i < batch.order(matrix); ++i) {
+      a(batch.entry(matrix, i, i)) = 4;
+      b(batch.first_row(matrix) + i) = static_cast<float>(4 * matrix);
+    }
+  }
+};
+
+TEST(Views, AMixedBatchSaysWhereThingsAreInAKernelAndOnTheHost) {
+  const Instance on;
+  const MixedBatch batch(on.exec, {1, 0, 3, 2});
+  EXPECT_EQ((std::vector{batch.size(), batch.entries(), batch.rows(), batch.first_row(3),
+                         batch.entry(3, 1, 0)}),
+            (std::vector<Index>{4, 14, 6, 4, 12}));
+  const FillDiagonals fill{batch, make_view<View<float*>>({0}, 14),
+                           make_view<View<float*>>({0}, 6)};
+  Kokkos::parallel_for("test", Kokkos::RangePolicy<Exec>(on.exec, 0, 4), fill);
+  const auto info = make_view<View<int*>>({-7}, 4);
+  cholesky(on.exec, fill.a, info, batch);
+  cholesky_solve(on.exec, fill.a, fill.b, batch);
+  EXPECT_EQ(values_of(fill.b), (Values{0, 2, 2, 2, 3, 3}));
+}
+
 TEST(Views, AnUnallocatedTotalIsRefused) {
   const auto x = make_view<View<int*>>({1}, 5);
   EXPECT_THROW(inclusive_scan(Exec{}, x, x, View<int>{}), std::invalid_argument);
