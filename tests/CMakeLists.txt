@@ -40,8 +40,12 @@ endfunction()
 kiln_case_library(kiln_cases SOURCES
   cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
   cases/cholesky_memory.cpp cases/cholesky_mixed.cpp cases/cholesky_shift.cpp
-  cases/cholesky_solve.cpp cases/every_call.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
+  cases/cholesky_solve.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
   cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp cases/workspace.cpp)
+
+add_library(kiln_every_call STATIC cases/every_call.cpp)
+target_link_libraries(kiln_every_call PUBLIC kiln_support GTest::gtest)
+kiln_compile_settings(kiln_every_call)
 
 kiln_test_program(kiln_base_tests
   SOURCES base/half.cpp base/matrix_market.cpp base/overlap.cpp base/reference.cpp
@@ -52,13 +56,13 @@ if(KILN_HAS_KOKKOS)
     SOURCES kokkos/dispatch.cpp kokkos/host.cpp kokkos/in_kernel.cpp kokkos/main.cpp
             kokkos/manners.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
             kokkos/same_bits.cpp kokkos/targets.cpp kokkos/team.cpp kokkos/views.cpp
-    LINK kiln_cases kiln_kokkos_target)
+    LINK kiln_cases kiln_every_call kiln_kokkos_target)
 endif()
 
 if(KILN_HAS_CUDA)
   kiln_case_library(kiln_cuda_cases
     SOURCES cuda/blackwell.cpp cuda/capture.cpp cuda/gemm_tilings.cpp cuda/small_device.cpp
-    LINK Kiln::cuda)
+    LINK kiln_every_call Kiln::cuda)
   kiln_test_program(kiln_cuda_tests
     SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp cuda/selectors.cpp
             cuda/targets.cpp

@@ -44,8 +44,8 @@ struct Shared {
   }
 };
 
-template <class T, int Sets>
-__global__ __launch_bounds__(warps* warp_size, Sets == 1 ? 2 : 1) void tiles_kernel(
+template <class T, int Sets, int Resident>
+__global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
     const __grid_constant__ CholeskySolveProblem<T> p, const __grid_constant__ Pass pass) {
   using X = Unknowns<Sets>;
   extern __shared__ uint4 memory[];
@@ -123,7 +123,7 @@ __global__ __launch_bounds__(warps* warp_size, Sets == 1 ? 2 : 1) void tiles_ker
 }
 
 // Chains run in groups whose images, for both passes, fit in 64 MiB.
-template <int Sets, class T>
+template <int Sets, int Resident, class T>
 cudaError_t start_chains(const CholeskySolveProblem<T>& p, const Queue& queue) {
   constexpr Index head_bytes = 128;
   constexpr Index panel_bytes = Unknowns<Sets>::pairs * sizeof(Pair<double>);
@@ -141,7 +141,7 @@ cudaError_t start_chains(const CholeskySolveProblem<T>& p, const Queue& queue) {
     KILN_TRY(
         borrow(queue.stream, queue.workspace, Workspace::Part::scratch, 2 * pass_bytes, memory));
 
-  KILN_TRY(allow_shared(tiles_kernel<T, Sets>, sizeof(Shared<T, Sets>)));
+  KILN_TRY(allow_shared(tiles_kernel<T, Sets, Resident>, sizeof(Shared<T, Sets>)));
   const auto threads =
       static_cast<int>(std::min<Index>(warps, ceil_div(n, piece_size))) * warp_size;
   for (Index first = 0; first < chains; first += group) {
@@ -159,8 +159,9 @@ cudaError_t start_chains(const CholeskySolveProblem<T>& p, const Queue& queue) {
         pass.ticket = reinterpret_cast<unsigned*>(own);
         pass.images = reinterpret_cast<Pair<double>*>(own + head_bytes);
       }
-      KILN_TRY(start(tiles_kernel<T, Sets>, {pass.chains * tiles, threads, sizeof(Shared<T, Sets>)},
-                     queue.stream, p, pass));
+      KILN_TRY(start(tiles_kernel<T, Sets, Resident>,
+                     {pass.chains * tiles, threads, sizeof(Shared<T, Sets>)}, queue.stream, p,
+                     pass));
     }
   }
   return cudaSuccess;
@@ -176,7 +177,11 @@ cudaError_t solve_tiles(const CholeskySolveProblem<T>& p, const Queue& queue) {
   const bool roomy = queue.device.capability == 90 || queue.device.capability == 100;
   const bool wide = roomy && p.b.extent[2] > piece_size && detail::largest_of(p) > tile_rows &&
                     narrow_blocks > 2 * queue.device.multiprocessors;
-  return wide ? start_chains<2>(p, queue) : start_chains<1>(p, queue);
+  if (wide) return start_chains<2, 1>(p, queue);
+  // Two blocks to a multiprocessor leave too few registers, which slows the hand-over of each
+  // panel.
+  return narrow_blocks > queue.device.multiprocessors ? start_chains<1, 2>(p, queue)
+                                                      : start_chains<1, 1>(p, queue);
 }
 
 template cudaError_t solve_tiles(const CholeskySolveProblem<float>&, const Queue&);
