@@ -9,7 +9,7 @@ template <class T>
 using Rows = Kokkos::View<T**, Kokkos::LayoutRight>;
 
 Rows<kiln::half> random_rows(int rows, int columns, unsigned seed) {
-  const Rows<kiln::half> values("random", rows, columns);
+  Rows<kiln::half> values("random", rows, columns);
   const auto host = Kokkos::create_mirror_view(values);
   std::mt19937 engine(seed);
   std::normal_distribution<float> normal;

@@ -73,7 +73,8 @@ void expect_forms_right(Index n, Index columns, Triangle triangle) {
                                     make_view<Kokkos::View<int*>>({-7}, 2)};
     const auto policy = [&](int threads) {
       Kokkos::TeamPolicy<Exec> teams(2, threads, turn / 6 == 2 ? 8 : 1);
-      teams.set_scratch_size(0, Kokkos::PerTeam(TeamCholesky::scratch_bytes<double>(n)));
+      const auto bytes = static_cast<int>(TeamCholesky::scratch_bytes<double>(n));
+      teams.set_scratch_size(0, Kokkos::PerTeam(bytes));
       return teams;
     };
     const int largest = policy(1).team_size_max(kernel, Kokkos::ParallelForTag{});

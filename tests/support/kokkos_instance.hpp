@@ -26,7 +26,7 @@ struct Instance {
   }
 #else
   explicit Instance(void* /*borrowed*/ = nullptr) {}
-  explicit Instance(Exec given) : exec(std::move(given)) {}
+  explicit Instance(const Exec& given) { exec = given; }
   static int capability() { return 0; }
 #endif
 
