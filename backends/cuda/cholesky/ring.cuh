@@ -50,7 +50,10 @@ class RingCursor {
   }
 
   // Gives back the stage that was taken last.
-  __device__ void release() { taken(0).arrive(); }
+  __device__ void release() {
+    ptx::fence_before_refill();
+    taken(0).arrive();
+  }
 
   // The same, or `age` stages before that, if only the tensor cores read it. One lane can then
   // speak for its warp.

@@ -112,6 +112,10 @@ inline __device__ void prefetch_box(const Box& box) {
 // Every thread that wrote part of a box calls this before the barrier that precedes `store_box`.
 inline __device__ void publish_shared() { isa::fence_proxy_async(isa::space_shared); }
 
+// Every thread that read a buffer with ordinary loads calls this before it lets a copy refill it.
+// An arrival at a barrier does not wait for those loads, and the copy can overtake them.
+inline __device__ void fence_before_refill() { isa::fence_proxy_async(isa::space_shared); }
+
 inline __device__ void store_box(const Box& box, std::uint32_t from) {
   asm volatile(
       "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];" ::"l"(box.map),
