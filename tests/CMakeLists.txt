@@ -64,8 +64,8 @@ if(KILN_HAS_CUDA)
     SOURCES cuda/blackwell.cpp cuda/capture.cpp cuda/gemm_tilings.cpp cuda/small_device.cpp
     LINK kiln_every_call Kiln::cuda)
   kiln_test_program(kiln_cuda_tests
-    SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp cuda/selectors.cpp
-            cuda/targets.cpp
+    SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp cuda/reset.cpp
+            cuda/selectors.cpp cuda/targets.cpp
     LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
   add_subdirectory(model)

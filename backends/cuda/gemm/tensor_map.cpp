@@ -1,22 +1,13 @@
 #include "gemm/tensor_map.hpp"
 
+#include "runtime/driver.hpp"
+
 namespace kiln::cuda {
-namespace {
-
-using Encode = decltype(&cuTensorMapEncodeTiled);
-
-// Looked up at run time, so that a program links and starts on a machine with no driver.
-Encode find_encoder() {
-  void* function = nullptr;
-  cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault);
-  return reinterpret_cast<Encode>(function);
-}
-
-}  // namespace
 
 cudaError_t make_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int box_lines,
                             CUtensorMapL2promotion promotion) {
-  static const Encode encode = find_encoder();
+  static auto* const encode =
+      driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   if (encode == nullptr) return cudaErrorSymbolNotFound;
   const cuuint64_t extents[] = {static_cast<cuuint64_t>(matrix.length),
                                 static_cast<cuuint64_t>(matrix.lines)};

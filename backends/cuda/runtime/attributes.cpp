@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
 
+#include "runtime/driver.hpp"
 #include "runtime/try.hpp"
 
 namespace kiln::cuda {
@@ -27,9 +29,20 @@ cudaError_t can_take_turns(const void* kernel, bool& can) {
   return cudaSuccess;
 }
 
-// This is not remembered: the driver forgets it when the device is reset.
+// The driver forgets this when the device is reset, so it is remembered by the context's unique
+// number.
 cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
-  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  static auto* const identify = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+  using Setting = std::tuple<const void*, unsigned long long, int>;
+  thread_local std::array<Setting, 61> settings{};
+  unsigned long long context = 0;
+  const bool has_context = identify != nullptr && identify(nullptr, &context) == CUDA_SUCCESS;
+  const Setting wanted{kernel, context, bytes};
+  Setting& known = settings[(reinterpret_cast<std::uintptr_t>(kernel) + context) % settings.size()];
+  if (has_context && known == wanted) return cudaSuccess;
+  KILN_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  if (has_context) known = wanted;
+  return cudaSuccess;
 }
 
 }  // namespace kiln::cuda
