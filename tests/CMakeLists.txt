@@ -41,14 +41,15 @@ kiln_case_library(kiln_cases SOURCES
   cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
   cases/cholesky_memory.cpp cases/cholesky_mixed.cpp cases/cholesky_shift.cpp
   cases/cholesky_solve.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
-  cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp cases/workspace.cpp)
+  cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp cases/update.cpp
+  cases/workspace.cpp)
 
 add_library(kiln_every_call STATIC cases/every_call.cpp)
 target_link_libraries(kiln_every_call PUBLIC kiln_support GTest::gtest)
 kiln_compile_settings(kiln_every_call)
 
 kiln_test_program(kiln_base_tests
-  SOURCES base/half.cpp base/matrix_market.cpp base/overlap.cpp base/reference.cpp
+  SOURCES base/half.cpp base/index_set.cpp base/matrix_market.cpp base/overlap.cpp base/reference.cpp
   LINK GTest::gtest_main)
 
 if(KILN_HAS_KOKKOS)

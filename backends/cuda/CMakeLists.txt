@@ -25,6 +25,10 @@ add_library(kiln_cuda
   solve/enqueue.cpp solve/logdet.cu solve/select.cpp solve/staged.cu solve/tiles.cu
   sum/select.cpp sum/sum.cu)
 set_target_properties(kiln_cuda PROPERTIES CUDA_ARCHITECTURES "80;90a-real;100a-real")
+if(KILN_QUICK_TEST_BUILD)
+  # The code for 10.0 takes every branch that the code for 9.0 would.
+  set_target_properties(kiln_cuda PROPERTIES CUDA_ARCHITECTURES "80;100a-real")
+endif()
 
 foreach(target kiln_cuda kiln_cuda_sm90 kiln_cuda_sm100)
   kiln_compile_settings(${target})

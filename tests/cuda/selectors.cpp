@@ -174,6 +174,14 @@ TEST(Selectors, GemvNeedsTilesAndPlainVectorsOnSixteenBytes) {
   EXPECT_FALSE(takes(0, 4));
 }
 
+TEST(Selectors, AnUpdateRunsWhereTheTileKernelIsInService) {
+  EXPECT_EQ(select_update(h100).kernel, "kiln::cuda::sm90::update_tiles");
+  EXPECT_EQ(select_update(b200).kernel, "kiln::cuda::sm100::update_tiles");
+  EXPECT_FALSE(select_update({80, 108}));
+  EXPECT_FALSE(select_update({90, 132, bit_of(KernelId::sm90_cholesky_tiles)}));
+  EXPECT_FALSE(select_update({100, 148, bit_of(KernelId::sm100_cholesky_tiles)}));
+}
+
 TEST(Selectors, WorkBeyondOneGridIsDeclined) {
   EXPECT_TRUE(select_sum(Index{1} << 36, h100));
   EXPECT_FALSE(select_sum(Index{1} << 50, h100));

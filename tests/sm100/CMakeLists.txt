@@ -18,7 +18,7 @@ set(tensor_memory
   tcgen05.mma.cta_group::1.kind::f16 tcgen05.commit tcgen05.wait::ld
   tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
 set(gemm/sm100.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
-set(cholesky/sm100.cu KERNELS TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
+set(cholesky/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
 set(gemv/sm100.cu ALL cvt.rn.f16x2.e2m1x2 KERNELS ProductILi4E ALSO ld.global.nc.L1::no_allocate.v8.b32)
 set(sum/sm100.cu ALL ld.global.v8.b32)
 # A scan's loads are as wide as its stores only where x is as wide as y.

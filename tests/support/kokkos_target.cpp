@@ -1,32 +1,13 @@
 // Turns problems back into Views, and hands them to the public functions.
 
 #include <kiln/kiln.hpp>
+#include <kiln/portable/update.hpp>
 
-#include "support/kokkos_instance.hpp"
+#include "support/kokkos_views.hpp"
 #include "support/target.hpp"
 
 namespace kiln::support {
 namespace {
-
-template <class T, int Rank>
-auto view(const Strided<T, Rank>& array) {
-  using Data = std::conditional_t<Rank == 1, T*, std::conditional_t<Rank == 2, T**, T***>>;
-  const Index* e = array.extent;
-  const Index* s = array.stride;
-  using View = Kokkos::View<Data, Kokkos::LayoutStride, Exec, Kokkos::MemoryUnmanaged>;
-  if constexpr (Rank == 1) {
-    return View(array.data, Kokkos::LayoutStride(e[0], s[0]));
-  } else if constexpr (Rank == 2) {
-    return View(array.data, Kokkos::LayoutStride(e[0], s[0], e[1], s[1]));
-  } else {
-    return View(array.data, Kokkos::LayoutStride(e[0], s[0], e[1], s[1], e[2], s[2]));
-  }
-}
-
-template <class T>
-auto scalar(T* value) {
-  return Kokkos::View<T, Exec, Kokkos::MemoryUnmanaged>(value);
-}
 
 // Calls `use` with a kiln::Nvfp4 of these parts.
 template <int Rank, class Use>
@@ -110,6 +91,7 @@ struct Caller {
 
   template <class T>
   Kernel operator()(const CholeskySolveProblem<T>& p) const {
+    if (p.sweeps != Sweeps::both) return directly<portable::CholeskySolve>(p);
     Options with_form = options;
     with_form.triangle = p.triangle;
     const auto call = [&](const auto&... arguments) {
@@ -152,7 +134,19 @@ struct Caller {
     return multiply(p.a, view(p.x), p.y);
   }
 
+  template <class T>
+  Kernel operator()(const UpdateProblem<T>& p) const {
+    return directly<portable::Update>(p);
+  }
+
  private:
+  // For the steps of Kiln::mpi, which have no public function.
+  template <class Portable, class Problem>
+  Kernel directly(const Problem& p) const {
+    if (runs) detail::dispatch<Portable>(exec, p, options);
+    return detail::choose<Portable>(exec, p, options);
+  }
+
   const Mixed& batch_for(const MixedOrders& orders) const {
     return *std::find_if(batches.begin(), batches.end(), [&](const Mixed& batch) {
       return batch.orders().on_host == orders.on_host;

@@ -4,6 +4,7 @@
 // and benchmarks are written once against this, and compile without Kokkos or CUDA.
 
 #include <kiln/base/self_check_report.hpp>
+#include <kiln/base/update_problem.hpp>
 #include <kiln/options.hpp>
 #include <memory>
 #include <optional>
@@ -42,7 +43,8 @@ std::variant<SumProblem<typename S::Input, typename S::Output>...,
              CholeskyLogdetProblem<float>, CholeskyLogdetProblem<double>, GemvProblem<half>,
              GemvProblem<bfloat16>, GemvProblem<float>, WeightGemvProblem<half, half>,
              WeightGemvProblem<half, float>, WeightGemvProblem<bfloat16, bfloat16>,
-             WeightGemvProblem<bfloat16, float>, WeightGemvProblem<float, float>>
+             WeightGemvProblem<bfloat16, float>, WeightGemvProblem<float, float>,
+             UpdateProblem<float>, UpdateProblem<double>>
     any_problem(TypeList<S...>, TypeList<G...>);
 using AnyProblem = decltype(any_problem(SumTypes{}, GemmTypes{}));
 

@@ -1,3 +1,5 @@
+#include <kiln/cuda/update.hpp>
+
 #include "cholesky/groups.hpp"
 #include "cholesky/kernels.hpp"
 #include "runtime/try.hpp"
@@ -90,6 +92,15 @@ cudaError_t enqueue(const CholeskyProblem<T>& problem, const Choice& choice, con
   return cudaSuccess;
 }
 
+template <class T>
+cudaError_t enqueue(const UpdateProblem<T>& p, const Choice& /*choice*/, const Queue& queue) {
+  if (p.c.size() == 0 || p.left.size() == 0) return cudaSuccess;
+  return queue.device.capability == 100 ? sm100::update_tiles(p, queue)
+                                        : sm90::update_tiles(p, queue);
+}
+
+template cudaError_t enqueue(const UpdateProblem<float>&, const Choice&, const Queue&);
+template cudaError_t enqueue(const UpdateProblem<double>&, const Choice&, const Queue&);
 template cudaError_t enqueue(const CholeskyProblem<float>&, const Choice&, const Queue&);
 template cudaError_t enqueue(const CholeskyProblem<double>&, const Choice&, const Queue&);
 

@@ -56,6 +56,8 @@ cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* s
                          const Queue& queue);
 cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
                          const Queue& queue);
+cudaError_t update_tiles(const UpdateProblem<float>& p, const Queue& queue);
+cudaError_t update_tiles(const UpdateProblem<double>& p, const Queue& queue);
 }  // namespace sm90
 
 namespace sm100 {
@@ -63,6 +65,8 @@ cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* s
                          const Queue& queue);
 cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
                          const Queue& queue);
+cudaError_t update_tiles(const UpdateProblem<float>& p, const Queue& queue);
+cudaError_t update_tiles(const UpdateProblem<double>& p, const Queue& queue);
 }  // namespace sm100
 
 template <class T>

@@ -1,5 +1,7 @@
 #include "runtime/select.hpp"
 
+#include <kiln/cuda/update.hpp>
+
 #include "cholesky/groups.hpp"
 #include "cholesky/packing.hpp"
 #include "cholesky/scratch.hpp"
@@ -48,6 +50,18 @@ Choice select_cholesky(const CholeskyShape& shape, const Device& device) {
        as(KernelId::sm100_cholesky_fast_tiles, CholeskyVariant::fast_tiles, blackwell && fast),
        as(KernelId::sm100_cholesky_tiles, CholeskyVariant::tiles, blackwell),
        as(KernelId::cholesky_blocked, CholeskyVariant::blocked, large && !shape.irregular)});
+}
+
+Choice select_update(const Device& device) {
+  const bool blackwell = device.capability == 100;
+  if (!blackwell && device.capability != 90)
+    return decline("the tile product needs compute capability 9.0 or 10.0");
+  Choice choice = first_in_service(
+      device, {{blackwell ? KernelId::sm100_cholesky_tiles : KernelId::sm90_cholesky_tiles}});
+  if (choice)
+    choice.kernel =
+        blackwell ? "kiln::cuda::sm100::update_tiles" : "kiln::cuda::sm90::update_tiles";
+  return choice;
 }
 
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {

@@ -3,6 +3,7 @@
 
 #include "cholesky/double_product.cuh"
 #include "cholesky/half_image.cuh"
+#include "cholesky/update_tiles.cuh"
 #include "runtime/accumulators.cuh"
 
 namespace kiln::cuda::sm100 {
@@ -136,6 +137,14 @@ cudaError_t factor_tiles(const CholeskyProblem<float>& p, Copied copied, void* s
 cudaError_t factor_tiles(const CholeskyProblem<double>& p, Copied copied, void* scratch,
                          const Queue& queue) {
   return start_tiles<Fp64Product>(p, copied, scratch, queue);
+}
+
+cudaError_t update_tiles(const UpdateProblem<float>& p, const Queue& queue) {
+  return start_update<TensorProduct<2>>(p, queue);
+}
+
+cudaError_t update_tiles(const UpdateProblem<double>& p, const Queue& queue) {
+  return start_update<Fp64Product>(p, queue);
 }
 
 }  // namespace kiln::cuda::sm100

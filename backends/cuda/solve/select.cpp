@@ -13,8 +13,8 @@ Choice select_solve(const SolveShape& shape, const Device& device) {
   // The tile kernel works in fp64, which other devices run at a small part of fp32's rate.
   const bool tiles = shape.element_bytes == sizeof(double) || device.capability == 80 ||
                      device.capability == 90 || device.capability == 100;
-  const bool small = shape.n <= largest_staged;
-  if (!small && !tiles) return decline("large float solves need fast fp64 tensor cores");
+  const bool small = shape.n <= largest_staged && shape.sweeps == Sweeps::both;
+  if (!small && !tiles) return decline("large or one-way float solves need fast fp64 tensor cores");
   const bool wide = shape.n > 32 && shape.columns >= 16;
   return first_in_service(
       device,

@@ -147,6 +147,7 @@ cudaError_t start_chains(const CholeskySolveProblem<T>& p, const Queue& queue) {
   for (Index first = 0; first < chains; first += group) {
     if (memory) KILN_TRY(cudaMemsetAsync(memory.get(), 0xFF, 2 * pass_bytes, queue.stream));
     for (const bool backward : {false, true}) {
+      if (p.sweeps == (backward ? Sweeps::forward : Sweeps::backward)) continue;
       Pass pass{backward,
                 static_cast<unsigned>(first),
                 static_cast<unsigned>(std::min(group, chains - first)),

@@ -70,9 +70,11 @@ struct Factors final : CholeskyLoops<T> {
     subtract_product(a, b, lead, from, to, room);
   }
 
-  void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b, void* room) const override {
-    Substitution<T>(l, false, b, room).solve(0, l.extent[0]);
-    Substitution<T>(transposed(l), true, b, room).solve(0, l.extent[0]);
+  void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b, Sweeps sweeps,
+                  void* room) const override {
+    if (sweeps != Sweeps::backward) Substitution<T>(l, false, b, room).solve(0, l.extent[0]);
+    if (sweeps != Sweeps::forward)
+      Substitution<T>(transposed(l), true, b, room).solve(0, l.extent[0]);
   }
 
  private:

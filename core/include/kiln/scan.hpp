@@ -36,8 +36,14 @@ auto scan_problem(ScanKind kind, const X& x, const Y& y, const Total& total) {
       sums_into<Element<X>, Element<Total>>,
       "kiln::inclusive_scan, exclusive_scan: total must hold the type of x, or a wider one "
       "of its kind");
-  Checker(scan_name(kind)).input("total", strided<1>(total));
   return ScanProblem<Element<X>, Element<Y>, Element<Total>>{kind, p.x, p.y, data_of(total)};
+}
+
+// A View that is not allocated would otherwise pass for no total at all.
+template <class Problem>
+const Problem& with_total(const Problem& p) {
+  Checker(scan_name(p.kind)).input("total", row_major(p.total, 1));
+  return p;
 }
 
 }  // namespace detail
@@ -54,7 +60,8 @@ template <class Exec, class X, class Y, class Total>
 void inclusive_scan(const Exec& exec, const X& x, const Y& y, const Total& total,
                     const Options& options = {}) {
   detail::dispatch<portable::Scan>(
-      exec, detail::scan_problem<Exec>(ScanKind::inclusive, x, y, total), options);
+      exec, detail::with_total(detail::scan_problem<Exec>(ScanKind::inclusive, x, y, total)),
+      options);
 }
 
 /// y(0) = 0 and y(i) = x(0) + … + x(i − 1), asynchronously on `exec`. y may be x, or hold a wider
@@ -70,7 +77,8 @@ template <class Exec, class X, class Y, class Total>
 void exclusive_scan(const Exec& exec, const X& x, const Y& y, const Total& total,
                     const Options& options = {}) {
   detail::dispatch<portable::Scan>(
-      exec, detail::scan_problem<Exec>(ScanKind::exclusive, x, y, total), options);
+      exec, detail::with_total(detail::scan_problem<Exec>(ScanKind::exclusive, x, y, total)),
+      options);
 }
 
 /// The kernel that either scan would run for these arguments.
@@ -84,7 +92,8 @@ template <class Exec, class X, class Y, class Total>
 Kernel scan_kernel(const Exec& exec, const X& x, const Y& y, const Total& total,
                    const Options& options = {}) {
   return detail::choose<portable::Scan>(
-      exec, detail::scan_problem<Exec>(ScanKind::inclusive, x, y, total), options);
+      exec, detail::with_total(detail::scan_problem<Exec>(ScanKind::inclusive, x, y, total)),
+      options);
 }
 
 }  // namespace kiln

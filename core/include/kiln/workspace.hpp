@@ -35,6 +35,8 @@ class Workspace {
     scratch,  ///< Holds anything between calls.
     flags,    ///< Zeroed when allocated; every kernel leaves it fit for the next.
     result,   ///< The value that a blocking call returns.
+    panels,   ///< What a call over MPI keeps while its local calls use the other parts.
+    pinned,   ///< Host memory that its messages pass through.
   };
 
   struct Block {
@@ -51,7 +53,7 @@ class Workspace {
   Block& block(Part part) { return blocks_[static_cast<std::size_t>(part)]; }
 
  private:
-  std::array<Block, 3> blocks_;
+  std::array<Block, 5> blocks_;
 };
 
 }  // namespace kiln

@@ -6,6 +6,7 @@
 #include <kiln/base/cholesky_checks.hpp>
 #include <kiln/base/nvfp4_checks.hpp>
 #include <kiln/base/problems.hpp>
+#include <kiln/base/update_problem.hpp>
 
 namespace kiln::detail {
 

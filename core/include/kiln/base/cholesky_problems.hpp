@@ -36,6 +36,9 @@ struct CholeskyProblem {
   MixedOrders mixed{};
 };
 
+/// Which of a solve's substitutions run: b ← L⁻¹·b, b ← L⁻ᵀ·b, or one after the other.
+enum class Sweeps { both, forward, backward };
+
 /// b ← (L·Lᵀ)⁻¹·b.
 template <class T>
 struct CholeskySolveProblem {
@@ -43,6 +46,7 @@ struct CholeskySolveProblem {
   Strided<T, 3> b;        ///< (batch, n, columns), or (1, rows, columns)
   Triangle triangle = Triangle::lower;
   MixedOrders mixed{};
+  Sweeps sweeps = Sweeps::both;
 };
 
 template <class T>
@@ -117,7 +121,7 @@ CholeskyProblem<T> lower_form(CholeskyProblem<T> p) {
 template <class T>
 CholeskySolveProblem<T> lower_form(const CholeskySolveProblem<T>& p) {
   if (p.triangle == Triangle::lower) return p;
-  return {transposed(p.l), p.b, Triangle::lower, p.mixed};
+  return {transposed(p.l), p.b, Triangle::lower, p.mixed, p.sweeps};
 }
 
 // Lᵀ with its rows and columns reversed is a lower triangle again. So forward substitution with it,

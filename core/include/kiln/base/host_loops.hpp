@@ -95,7 +95,7 @@ class CholeskyLoops {
                       void* room) const = 0;
   // b ← (L·Lᵀ)⁻¹·b, for at most `substitution_block` columns. Takes substitution_room(), unless
   // they are fewer than `wide_columns`.
-  virtual void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b,
+  virtual void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b, Sweeps sweeps,
                           void* room) const = 0;
 
  protected:

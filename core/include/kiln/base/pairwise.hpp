@@ -27,11 +27,12 @@ class PairwiseStream {
  public:
   KILN_FUNCTION void clear() { count_ = 0; }
 
-  KILN_FUNCTION void add(Acc term) {
-    int level = 0;
+  // A term may stand for 2^level of them, if it comes after a multiple of that many.
+  KILN_FUNCTION void add(Acc term, int level = 0) {
+    const std::uint64_t terms = std::uint64_t{1} << level;
     for (; (count_ >> level & 1) != 0; ++level) term = subtree_[level] + term;
     subtree_[level] = term;
-    ++count_;
+    count_ += terms;
   }
 
   KILN_FUNCTION Acc total() const {

@@ -48,6 +48,12 @@ template <class T>
 inline constexpr bool is_kokkos_bfloat16 = false;
 #endif
 
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+using PinnedSpace = Kokkos::SharedHostPinnedSpace;
+#else
+using PinnedSpace = Kokkos::HostSpace;
+#endif
+
 // Kokkos Kernels shares Kokkos's version numbers.
 inline constexpr bool blas_takes_instance = KOKKOS_VERSION >= 40200;
 

@@ -93,17 +93,19 @@ struct CholeskySolve {
     const Index batch = detail::batch_of(p);
     const Index n = detail::largest_of(p);
     const Index columns = p.b.extent[2];
-    if (n <= 16) {
+    const bool forward = p.sweeps != Sweeps::backward;
+    const bool backward = p.sweeps != Sweeps::forward;
+    if (n <= 16 && forward && backward) {
       return for_each_task("kiln::cholesky_solve::columns", exec, options,
                            detail::ceil_div(batch * columns, SolveTiny<T>::width), SolveTiny<T>{p});
     }
     const Index parts = detail::ceil_div(columns, solve_columns);
     if (n <= strip || p.mixed) {
       return for_each_task("kiln::cholesky_solve::strip", exec, options, batch * parts,
-                           SolveStrip<T>{p, parts, true, true});
+                           SolveStrip<T>{p, parts, forward, backward});
     }
-    for (Index first = 0; first < n; first += strip) step(exec, options, p, first, true);
-    for (Index first = (n - 1) / strip * strip; first >= 0; first -= strip)
+    for (Index first = 0; forward && first < n; first += strip) step(exec, options, p, first, true);
+    for (Index first = (n - 1) / strip * strip; backward && first >= 0; first -= strip)
       step(exec, options, p, first, false);
   }
 

@@ -23,20 +23,37 @@ struct ScanChunk {
     const Index first = chunk * team::chunk_size;
     const Acc total = team::scan(member, p.kind, segment(p.x, first, team::chunk_size),
                                  segment(p.y, first, team::chunk_size),
-                                 chunk == 0 ? Acc{0} : carries[chunk], scratch);
+                                 carries == nullptr ? Acc{0} : carries[chunk], scratch);
     if (p.total != nullptr && chunk == last_chunk && member.team_rank() == 0) {
       *p.total = detail::convert<Total>(total);
     }
   }
 };
 
+template <class Out, class Total>
+using ScanAccumulator =
+    detail::Accumulator<std::conditional_t<(sizeof(Total) > sizeof(Out)), Total, Out>>;
+
+// Each chunk starts from its carry. A single chunk need have none.
+template <class Exec, class In, class Out, class Total, class Acc>
+void scan_chunks(const Exec& exec, const Options& options, const ScanProblem<In, Out, Total>& p,
+                 const Acc* carries) {
+  if constexpr (detail::is_host<Exec>) {
+    if (const host::Loops* loops = detail::backend::host_loops(options))
+      return on_host::scan_chunks<Acc>(exec, *loops, p, carries);
+  }
+  const Index chunks = chunk_count(p.x.size());
+  for_each_task("kiln::scan::chunks", exec, options, chunks,
+                ScanChunk<In, Out, Total, Acc>{p, carries, chunks - 1});
+}
+
 struct Scan {
   static constexpr const char* name = "kiln::portable::scan";
 
   template <class Exec, class In, class Out, class Total>
   static void run(const Exec& exec, const ScanProblem<In, Out, Total>& p, const Options& options) {
-    using Acc = detail::Accumulator<std::conditional_t<(sizeof(Total) > sizeof(Out)), Total, Out>>;
-    const auto partial = borrow_partial_sums<Acc>(exec, options, p.x.size());
+    const auto partial =
+        borrow_partial_sums<ScanAccumulator<Out, Total>>(exec, options, p.x.size());
     level(exec, p, options, partial.get());
   }
 
@@ -51,12 +68,7 @@ struct Scan {
       level(exec, ScanProblem<Acc, Acc>{ScanKind::exclusive, sums, sums}, options,
             carries + chunks);
     }
-    if constexpr (detail::is_host<Exec>) {
-      if (const host::Loops* loops = detail::backend::host_loops(options))
-        return on_host::scan_chunks<Acc>(exec, *loops, p, chunks > 1 ? carries : nullptr);
-    }
-    for_each_task("kiln::scan::chunks", exec, options, chunks,
-                  ScanChunk<In, Out, Total, Acc>{p, carries, chunks - 1});
+    scan_chunks(exec, options, p, chunks > 1 ? carries : nullptr);
   }
 };
 

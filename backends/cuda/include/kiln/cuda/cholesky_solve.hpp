@@ -9,12 +9,13 @@ struct SolveShape {
   Index n = 0;  ///< The largest order.
   Index columns = 0;
   int element_bytes = sizeof(float);
+  Sweeps sweeps = Sweeps::both;
 };
 
 template <class T>
 SolveShape shape_of(const CholeskySolveProblem<T>& p) {
   static_assert(detail::is_real<T>, "kiln::cuda: cholesky_solve takes float or double");
-  return {detail::batch_of(p), detail::largest_of(p), p.b.extent[2], sizeof(T)};
+  return {detail::batch_of(p), detail::largest_of(p), p.b.extent[2], sizeof(T), p.sweeps};
 }
 
 enum class SolveVariant { staged, tiles };

@@ -10,3 +10,4 @@
 #include <kiln/cuda/scan.hpp>
 #include <kiln/cuda/self_check.hpp>
 #include <kiln/cuda/sum.hpp>
+#include <kiln/cuda/update.hpp>

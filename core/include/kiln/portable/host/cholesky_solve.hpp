@@ -23,7 +23,7 @@ void cholesky_solve(const Exec& exec, const host::Loops& all_loops,
       "kiln::cholesky_solve::columns", tasks, [=, &loops](Index task, void* own) {
         const auto b = p.mixed.right_sides(p.b, task / parts);
         loops.substitute(p.mixed.matrix(p.l, task / parts),
-                         block(b, 0, task % parts * width, b.extent[0], width), own);
+                         block(b, 0, task % parts * width, b.extent[0], width), p.sweeps, own);
       });
 }
 
