@@ -1,4 +1,4 @@
-# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS, KILN_HAS_CUDA and KILN_CUDA_ON_DEMAND.
+# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS, KILN_HAS_MPI, KILN_HAS_CUDA and KILN_CUDA_ON_DEMAND.
 
 # Sets KILN_HAS_<part>, and fails if the part was asked for by name and is missing.
 macro(kiln_settle part advice)
@@ -23,6 +23,14 @@ if(KILN_HAS_KOKKOS AND KILN_ENABLE_KOKKOS_KERNELS AND NOT TARGET Kokkos::kokkosk
 endif()
 kiln_settle(KOKKOS_KERNELS "Kokkos Kernels was not found. Set KokkosKernels_ROOT."
             KILN_HAS_KOKKOS AND TARGET Kokkos::kokkoskernels)
+
+if(KILN_HAS_KOKKOS AND KILN_ENABLE_MPI AND NOT TARGET MPI::MPI_CXX)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's old C++ bindings")
+  endif()
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+endif()
+kiln_settle(MPI "Kokkos or MPI 3 was not found. Set MPI_HOME." KILN_HAS_KOKKOS AND TARGET MPI::MPI_CXX)
 
 if(KILN_ENABLE_CUDA)
   include(CheckLanguage)
@@ -50,4 +58,5 @@ if(NOT KILN_HAS_KOKKOS AND NOT KILN_HAS_CUDA)
   message(FATAL_ERROR "Kiln needs Kokkos (set Kokkos_ROOT), or nvcc 13 for the CUDA backend alone.")
 endif()
 message(STATUS "Kiln: Kokkos ${KILN_HAS_KOKKOS} ${Kokkos_VERSION} ${Kokkos_DEVICES}, "
-               "Kokkos Kernels ${KILN_HAS_KOKKOS_KERNELS}, CUDA backend ${KILN_HAS_CUDA}")
+               "Kokkos Kernels ${KILN_HAS_KOKKOS_KERNELS}, CUDA backend ${KILN_HAS_CUDA}, "
+               "MPI ${KILN_HAS_MPI}")

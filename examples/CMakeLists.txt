@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(KilnExamples LANGUAGES CXX)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
-find_package(Kiln REQUIRED)
+find_package(Kiln REQUIRED OPTIONAL_COMPONENTS mpi)
 enable_testing()
 
 foreach(example block_jacobi csr_offsets factor_batch gaussian_process quantised_layer)
@@ -13,6 +13,12 @@ foreach(example block_jacobi csr_offsets factor_batch gaussian_process quantised
     add_test(NAME ${example} COMMAND ${example})
   endif()
 endforeach()
+
+if(TARGET Kiln::mpi)
+  add_executable(sharded_batch sharded_batch.cpp)
+  target_link_libraries(sharded_batch PRIVATE Kiln::mpi)
+  add_test(NAME sharded_batch COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:sharded_batch>)
+endif()
 
 # A chain of 200 springs, and a real matrix if there is one to hand.
 set(chain "%%MatrixMarket matrix coordinate real symmetric\n200 200 399\n1 1 2\n")

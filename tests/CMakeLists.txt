@@ -93,9 +93,19 @@ if(KILN_HAS_CUDA)
   endif()
 endif()
 
+if(KILN_HAS_MPI AND TARGET kiln_mpi_support)
+  kiln_test_program(kiln_mpi_tests
+    SOURCES mpi/cholesky.cpp mpi/errors.cpp mpi/main.cpp mpi/manners.cpp mpi/vectors.cpp
+    LINK kiln_mpi_support kiln_kokkos_target)
+elseif(KILN_HAS_MPI)
+  add_test(NAME Mpi COMMAND ${CMAKE_COMMAND} -E echo "ScaLAPACK was not found")
+  set_tests_properties(Mpi PROPERTIES LABELS mpi SKIP_REGULAR_EXPRESSION "not found")
+endif()
+
 add_subdirectory(compile)
 
 set(discovery ${CMAKE_CURRENT_BINARY_DIR}/DiscoverBuilt.cmake)
 file(WRITE ${discovery} "include([[${CMAKE_CURRENT_SOURCE_DIR}/Discover.cmake]])\n"
+                        "set(mpiexec [[${MPIEXEC_EXECUTABLE}]])\n"
                         "kiln_discover([[${PROJECT_BINARY_DIR}/bin]])\n")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${discovery})

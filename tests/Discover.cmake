@@ -2,8 +2,33 @@
 # at build time, lets a machine without a CUDA driver build programs that need one.
 #
 # Labels come from suite names: Long* is `long`, Large* is `large` and Sm100* is `sm100`. Cases that run
-# through the plain CUDA interface are `gpu`.
+# through the plain CUDA interface are `gpu`. The MPI program runs whole on each grid, with the label `mpi`.
 cmake_policy(VERSION 3.25)
+
+function(kiln_add_mpi_tests program)
+  if(NOT mpiexec)
+    set(mpiexec mpiexec)
+  endif()
+  # Open MPI's settings for more ranks than cores, on one host, over loopback; it also leaks.
+  # The caller's settings come first.
+  set(environment)
+  foreach(setting OMP_NUM_THREADS=1 OMP_PROC_BIND=false OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0
+          OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+          OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
+          OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo)
+    string(REGEX REPLACE "=.*" "" name ${setting})
+    if(NOT DEFINED ENV{${name}})
+      list(APPEND environment ${setting})
+    endif()
+  endforeach()
+  foreach(grid 1x1 1x2 3x1 2x2)
+    string(REPLACE x * product ${grid})
+    math(EXPR ranks ${product})
+    add_test(Mpi/${grid} "${mpiexec}" -n ${ranks} "${program}" ${grid})
+    set_tests_properties(Mpi/${grid} PROPERTIES LABELS mpi TIMEOUT 600 PROCESSORS ${ranks}
+                         ENVIRONMENT "${environment}")
+  endforeach()
+endfunction()
 
 function(kiln_discover folder)
   # Teams of several threads need two at least. Unbound threads suit tests that run side by side.
@@ -18,6 +43,10 @@ function(kiln_discover folder)
 
   file(GLOB programs "${folder}/*_tests")
   foreach(program IN LISTS programs)
+    if(program MATCHES "/kiln_mpi_tests$")
+      kiln_add_mpi_tests("${program}")
+      continue()
+    endif()
     execute_process(COMMAND "${program}" --gtest_list_tests
                     OUTPUT_VARIABLE listing ERROR_VARIABLE errors RESULT_VARIABLE status)
     if(NOT status EQUAL 0)

@@ -22,6 +22,8 @@ is_available() {
     libgtest-dev) have_header gtest/gtest.h ;;
     libbenchmark-dev) have_header benchmark/benchmark.h ;;
     libopenblas-dev) have c++ && [[ $(c++ -print-file-name=libopenblas.so) == /* ]] ;;
+    libopenmpi-dev) have mpicxx && have mpiexec ;;
+    libscalapack-openmpi-dev) have c++ && [[ $(c++ -print-file-name=libscalapack-openmpi.so) == /* ]] ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;
   esac
@@ -41,4 +43,9 @@ need() {
   fi
   say "missing, and cannot be installed from here: ${missing[*]} (Debian's names)"
   return 1
+}
+
+# Lets Open MPI start as root, as in a container, and with more ranks than cores.
+allow_local_mpi() {
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 }

@@ -40,6 +40,11 @@ if(KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
   list(APPEND all ${backend_dir}/kokkos/kiln/cuda/kokkos_adapter.hpp)
 endif()
 
+if(KILN_HAS_MPI)
+  file(GLOB_RECURSE mpi CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/backends/mpi/include/*.hpp)
+  list(APPEND all ${mpi})
+endif()
+
 # A header that leads to Kokkos_Core.hpp can have it precompiled without hiding a missing include. The
 # others get no Kokkos at all.
 set(with_kokkos)
@@ -61,6 +66,12 @@ while(NOT count EQUAL known)
 endwhile()
 kiln_headers_alone(plain HEADERS ${all} LINK Kiln::host)
 kiln_headers_alone(kokkos HEADERS ${with_kokkos} LINK Kiln::kiln)
+if(KILN_HAS_MPI)
+  foreach(target kiln_plain_headers kiln_kokkos_headers)
+    target_link_libraries(${target} PRIVATE MPI::MPI_CXX)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/backends/mpi/include)
+  endforeach()
+endif()
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   target_precompile_headers(kiln_kokkos_headers PRIVATE <Kokkos_Core.hpp>)
 endif()
@@ -75,8 +86,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP
     target_link_libraries(kiln_misuse PRIVATE Kiln::cuda)
     target_compile_definitions(kiln_misuse PRIVATE PLAIN_INTERFACE)
   endif()
+  if(KILN_HAS_MPI)
+    target_link_libraries(kiln_misuse PRIVATE Kiln::mpi)
+    target_compile_definitions(kiln_misuse PRIVATE WITH_MPI)
+  endif()
   add_test(NAME Misuse.EveryMessage COMMAND ${CMAKE_COMMAND}
-    -DBUILD=${PROJECT_BINARY_DIR} -DROOT=${PROJECT_SOURCE_DIR} -DCUDA=${KILN_HAS_CUDA}
+    -DBUILD=${PROJECT_BINARY_DIR} -DROOT=${PROJECT_SOURCE_DIR} -DCUDA=${KILN_HAS_CUDA} -DMPI=${KILN_HAS_MPI}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/Misuse.cmake)
   set_tests_properties(Misuse.EveryMessage PROPERTIES LABELS long RESOURCE_LOCK build)
 endif()

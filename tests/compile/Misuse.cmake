@@ -1,4 +1,4 @@
-# cmake -DBUILD=... -DROOT=... -DCUDA=ON|OFF -P Misuse.cmake
+# cmake -DBUILD=... -DROOT=... -DCUDA=ON|OFF -DMPI=ON|OFF -P Misuse.cmake
 #
 # Compiles misuse.txt. The first assertion that each of its lines fails must have the words in that line's
 # comment, and every message in the headers must be some line's first.
@@ -29,7 +29,7 @@ to_lines("${source}" source)
 set(number 0)
 foreach(line IN LISTS source)
   math(EXPR number "${number} + 1")
-  if(line MATCHES "  // (.*)" AND (CUDA OR NOT line MATCHES "kiln::cuda"))
+  if(line MATCHES "  // (.*)" AND (CUDA OR NOT line MATCHES "kiln::cuda") AND (MPI OR NOT line MATCHES "kiln::mpi"))
     string(REGEX REPLACE ".*  // " "" words "${line}")
     string(FIND "${first_${number}}" "${words}" at)
     if(at EQUAL -1)
@@ -42,8 +42,11 @@ file(GLOB_RECURSE headers ${ROOT}/core/include/*.hpp)
 if(CUDA)
   file(GLOB plain ${ROOT}/backends/cuda/include/kiln/cuda/*.hpp)
 endif()
+if(MPI)
+  file(GLOB_RECURSE mpi ${ROOT}/backends/mpi/include/*.hpp)
+endif()
 set(count 0)
-foreach(header IN LISTS headers plain)
+foreach(header IN LISTS headers plain mpi)
   file(READ ${header} text)
   string(REGEX REPLACE "\"[ \n]+\"" "" text "${text}")
   string(REPLACE "); " ") " text "${text}")

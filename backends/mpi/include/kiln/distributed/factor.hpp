@@ -1,0 +1,202 @@
+#pragma once
+
+// Right-looking, in panels whose width has nothing to do with the layout's blocks. A panel takes
+// three rounds of messages:
+//
+//   gather     One rank gets its diagonal block, and each rank an even slice of its grid row's
+//   rows. broadcast  That rank has factored the block. Every rank then solves its slice. spread
+//   Each rank gets the solved rows that match its own rows, and its own columns.
+//
+// The panel before it is first subtracted from this panel's columns alone. A third of the remaining
+// update then runs during each round.
+
+#include <cmath>
+#include <kiln/distributed/exchange.hpp>
+#include <kiln/distributed/matrix.hpp>
+#include <kiln/portable/cholesky.hpp>
+#include <kiln/portable/cholesky_solve.hpp>
+#include <kiln/portable/update.hpp>
+#include <utility>
+
+namespace kiln::distributed {
+
+template <class Exec, class T>
+class Factorisation {
+ public:
+  Factorisation(Call<Exec>& call, const Matrix<T>& a, int width, const mpi::Options& options)
+      : call_(call),
+        a_(a),
+        n_(a.rows()),
+        width_(width),
+        exchange_(call, options.transport, options.triangle == Triangle::upper) {}
+
+  void reserve() {
+    const Index w = width_;
+    const Index rows = a_.own.area.rows.size();
+    const Index columns = alone() ? 0 : a_.own.area.columns.size();
+    const Index slice = detail::ceil_div(rows, a_.own.area.columns.period);
+    const Index out = alone() ? 0 : std::max({rows, 2 * slice, w}) * w;
+    const Index in = alone() ? 0 : (rows + std::max(columns, w)) * w;
+    const Index panels = alone() ? 1 : 2;
+    T* next = call_.template borrow<T>(panels * (rows + columns) * w + w * w + out + in + 1);
+    const auto take = [&](Index count) { return std::exchange(next, next + count); };
+    for (int i = 0; i < 2; ++i) {
+      left_[i] = i < panels ? take(rows * w) : left_[0];
+      above_[i] = take(columns * w);
+    }
+    square_ = take(w * w);
+    exchange_.reserve(take(out + in), out, in);
+    info_ = reinterpret_cast<int*>(take(1));
+    call_.zero(square_, w * w);
+  }
+
+  // Collective. Returns info.
+  int run() {
+    for (int first = 0, turn = 0; first < n_; first += width_, ++turn) {
+      const IndexSet step{first, std::min(first + width_, n_)};
+      const IndexSet below{step.end, n_};
+      const int root = turn % call_.ranks();
+      subtract({first, alone() ? n_ : step.end});
+
+      const Piece<T> left = exchange_.piece(left_[turn % 2], {meet(a_.own.area.rows, below), step});
+      const Piece<T> slice = left.within(slice_of(call_.rank(), below), step);
+      const Piece<T> square = gather_diagonal(exchange_, a_, step, square_, root, call_.rank());
+      exchange_.route(
+          a_.own.read_only(), [&](int peer) { return a_.held(peer); }, slice,
+          [&](int peer) {
+            return Area{slice_of(peer, below), step};
+          });
+      exchange_.start();
+      overlap(below, 0);
+
+      int info = call_.rank() == root ? factor(square.data) : 0;
+      exchange_.start_broadcast(square, root, &info);
+      overlap(below, 1);
+      if (info != 0) return first + info;
+      call_.attempt([&] { solve(square.data, slice.data); });
+
+      const Piece<T> above =
+          alone() ? left
+                  : exchange_.piece(above_[turn % 2], {meet(a_.own.area.columns, below), step});
+      if (!alone()) spread(slice, left, above, below);
+      overlap(below, 2);
+      if (!alone()) exchange_.copy(left.read_only(), above);
+      exchange_.copy(square.read_only(), a_.own);
+      exchange_.copy(left.read_only(), a_.own);
+      done_ = {left.read_only(), above.read_only()};
+    }
+    return 0;
+  }
+
+ private:
+  bool alone() const { return call_.ranks() == 1; }
+
+  IndexSet slice_of(int rank, const IndexSet& below) const {
+    const Area held = a_.held(rank);
+    const IndexSet rows = meet(held.rows, below);
+    const auto each = static_cast<int>(detail::ceil_div(rows.size(), held.columns.period));
+    return rows.between(held.columns.place * each, (held.columns.place + 1) * each);
+  }
+
+  int factor(const Strided<T, 2>& square) {
+    int info = 0;
+    call_.attempt([&] {
+      const auto matrix = detail::batch_of_one(square);
+      detail::dispatch<portable::Cholesky>(
+          call_.exec, CholeskyProblem<T>{matrix, matrix, row_major(info_, 1)}, call_.options);
+      call_.download(&info, info_, 1);
+      call_.wait();
+    });
+    return info;
+  }
+
+  // x ← x·L⁻ᵀ. A GPU goes by halves, which moves most of the work into updates.
+  void solve(const Strided<const T, 2>& l, const Strided<T, 2>& x) const {
+    constexpr Index leaf = 256;
+    const auto [m, n] = x.extent;
+    if (m == 0) return;
+    if (detail::is_host<Exec> || n <= leaf) {
+      CholeskySolveProblem<T> p{detail::batch_of_one(l), detail::batch_of_one(transposed(x))};
+      p.sweeps = Sweeps::forward;
+      return detail::dispatch<portable::CholeskySolve>(call_.exec, p, call_.options);
+    }
+    const Index front = detail::ceil_div(n / 2, leaf) * leaf;
+    const auto early = block(x, 0, 0, m, front);
+    const auto late = block(x, 0, front, m, n);
+    solve(block(l, 0, 0, front, front), early);
+    const IndexSet rows{static_cast<int>(n), static_cast<int>(n + m)};
+    update({early, block(l, front, 0, n, front), late, rows, {0, static_cast<int>(n - front)}});
+    solve(block(l, front, front, n, n), late);
+  }
+
+  // What a rank's own grid row has solved reaches `above` from `left`.
+  void spread(const Piece<T>& slice, const Piece<T>& left, const Piece<T>& above,
+              const IndexSet& below) {
+    const IndexSet step = slice.area.columns;
+    const auto is_beside = [&](int peer) {
+      return a_.held(peer).rows.place == a_.own.area.rows.place;
+    };
+    const auto solved_by = [&](int peer) { return Area{slice_of(peer, below), step}; };
+    exchange_.route(slice.read_only(), solved_by, left, [&](int peer) {
+      return Area{a_.held(peer).rows, step};
+    });
+    exchange_.route(
+        slice.read_only(), [&](int peer) { return is_beside(peer) ? Area{} : solved_by(peer); },
+        above,
+        [&](int peer) {
+          return is_beside(peer) ? Area{} : Area{a_.held(peer).columns, step};
+        });
+    exchange_.start();
+  }
+
+  void update(const UpdateProblem<T>& p) const {
+    detail::dispatch<portable::Update>(call_.exec, p, call_.options);
+  }
+
+  // Subtracts the finished panel from this range of columns.
+  void subtract(const IndexSet& columns) {
+    const IndexSet depth = done_.left.area.columns;
+    const IndexSet rows{columns.begin, n_};
+    const Piece<T> c = a_.own.within(rows, columns);
+    if (depth.size() == 0 || c.area.size() == 0) return;
+    call_.attempt([&] {
+      update({done_.left.within(rows, depth).data, done_.above.within(columns, depth).data, c.data,
+              c.area.rows, c.area.columns});
+    });
+  }
+
+  // Runs one third of the finished panel's update of `columns`, and finishes the round. A host
+  // stops now and then to let MPI work; a GPU leaves the host free for that.
+  void overlap(const IndexSet& columns, int third) {
+    constexpr int tile = detail::is_host<Exec> ? portable::on_host::block_order : 128;
+    const IndexSet own = meet(a_.own.area.columns, columns);
+    const auto tiles = static_cast<int>(detail::ceil_div(own.size(), tile));
+    const auto cut = [&](int thirds) {
+      return static_cast<int>(std::lround(tiles * (1 - std::sqrt(1 - thirds / 3.0))));
+    };
+    const Index down = 1 + meet(a_.own.area.rows, columns).size() / tile;
+    const int stride = detail::is_host<Exec>
+                           ? static_cast<int>(detail::ceil_div(8 * call_.exec.concurrency(), down))
+                           : tiles;
+    for (int at = cut(third); !alone() && at < cut(third + 1); at += stride) {
+      const IndexSet part = own.between(at * tile, std::min(at + stride, cut(third + 1)) * tile);
+      subtract({part.begin, part.end});
+      exchange_.poll();
+    }
+    exchange_.finish();
+  }
+
+  struct Finished {
+    Piece<const T> left, above;
+  };
+
+  Call<Exec>& call_;
+  Matrix<T> a_;
+  int n_, width_;
+  Exchange<Exec, T> exchange_;
+  T *left_[2] = {}, *above_[2] = {}, *square_ = nullptr;
+  int* info_ = nullptr;
+  Finished done_;
+};
+
+}  // namespace kiln::distributed

@@ -1,0 +1,55 @@
+#pragma once
+
+// Each rank sums its chunks. The total of the ranks before it then leads those sums, and their scan
+// gives every chunk its carry. So x is read twice and y is written, and rounded, once.
+
+#include <kiln/distributed/call.hpp>
+#include <kiln/scan.hpp>
+
+namespace kiln::distributed {
+
+template <class Exec, class In, class Out, class Total>
+void scan(const Exec& exec, MPI_Comm comm, ScanProblem<In, Out, Total> p,
+          const kiln::Options& options, bool has_total = false) {
+  using Acc = portable::ScanAccumulator<Out, Total>;
+  Call<Exec> call(
+      p.kind == ScanKind::inclusive ? "kiln::mpi::inclusive_scan" : "kiln::mpi::exclusive_scan",
+      exec, comm, options);
+  const Index chunks = team::chunk_count(p.x.size());
+  Acc* carries = nullptr;
+  Acc own = 0;
+  call.attempt([&] {
+    detail::check(p);
+    if (has_total) detail::with_total(p);
+    carries = call.template borrow<Acc>(1 + chunks);
+    portable::sum_chunks(exec, call.options, p.x, carries + 1);
+    detail::dispatch<portable::Sum>(
+        exec, SumProblem<Acc, Acc>{row_major(carries + 1, chunks), carries}, call.options);
+    call.download(&own, carries, 1);
+    call.wait();
+  });
+  call.agree({type_term<In>("the type of x"), type_term<Out>("the type of y"),
+              type_term<Acc>("the type that y and total accumulate in")});
+
+  const std::vector<Acc> totals = call.gather(own);
+  detail::PairwiseStream<Acc> tree;
+  tree.clear();
+  Acc before = 0;
+  for (int rank = 0; rank < call.ranks(); ++rank) {
+    if (rank == call.rank()) before = tree.total();
+    tree.add(totals[rank]);
+  }
+  const auto total = detail::finish_sum<Total>(tree.total());
+  call.attempt([&] {
+    if (has_total) call.upload(p.total, &total, 1);
+    p.total = nullptr;
+    call.upload(carries, &before, 1);
+    const auto sums = row_major(carries, chunks);
+    detail::dispatch<portable::Scan>(exec, ScanProblem<Acc, Acc>{ScanKind::inclusive, sums, sums},
+                                     call.options);
+    portable::scan_chunks(exec, call.options, p, carries);
+  });
+  call.settle();
+}
+
+}  // namespace kiln::distributed
