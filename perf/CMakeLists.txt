@@ -34,6 +34,13 @@ if(KILN_HAS_CUDA)
   kiln_perf_program(kiln_cuda_perf SOURCES cuda/main.cpp LINK kiln_cuda_machine kiln_cuda_target)
 endif()
 
+if(TARGET kiln_mpi_support)
+  kiln_perf_program(kiln_mpi_perf SOURCES mpi/contest.cpp mpi/main.cpp LINK kiln_mpi_support benchmark::benchmark)
+  if(KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
+    target_link_libraries(kiln_mpi_perf PRIVATE CUDA::cusolver)
+  endif()
+endif()
+
 if(KILN_HAS_KOKKOS AND KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
   kiln_perf_program(kiln_kokkos_cuda_perf
     SOURCES kokkos/main.cpp kokkos/peers.cpp LINK kiln_cuda_machine kiln_kokkos_target)

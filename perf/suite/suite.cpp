@@ -1,12 +1,11 @@
 // The command line, and the benchmarks as Google Benchmark sees them.
 
-#include <benchmark/benchmark.h>
-
 #include <iostream>
 #include <map>
 #include <sstream>
 #include <utility>
 
+#include "suite/benchmarks.hpp"
 #include "suite/measure.hpp"
 #include "suite/table.hpp"
 
@@ -127,11 +126,6 @@ class Runner {
   std::map<const Contender*, Result> waiting_;
 };
 
-class Silent : public benchmark::BenchmarkReporter {
-  bool ReportContext(const Context& /*context*/) override { return true; }
-  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
-};
-
 void report(benchmark::State& state, const Result& result) {
   while (state.KeepRunning()) state.SetIterationTime(result.seconds);
   state.SetLabel(result.kernel.c_str());
@@ -165,11 +159,8 @@ int run_benchmarks(const Machine& machine, const std::vector<Shape>& shapes, dou
   for (const Shape& shape : shapes) {
     for (const Contender& contender : machine.contenders) {
       if (!shape.enters(contender)) continue;
-      benchmark::RegisterBenchmark((shape.name() + "/" + contender.name).c_str(), run, &shape,
-                                   &contender)
-          ->UseManualTime()
-          ->Iterations(1)
-          ->Unit(benchmark::kMicrosecond);
+      run_once(benchmark::RegisterBenchmark((shape.name() + "/" + contender.name).c_str(), run,
+                                            &shape, &contender));
     }
   }
 
