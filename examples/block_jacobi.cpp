@@ -24,7 +24,7 @@ SparseRows read_matrix(const char* path) {
   int columns = 0;
   int entries = 0;
   if (!(file >> n >> columns >> entries) || n < 1 || n != columns)
-    throw std::runtime_error("is not square");
+    throw std::runtime_error("has no line that gives a square size and a count of entries");
   SparseRows rows(n);
   for (int i = 0, j = 0; entries > 0; --entries) {
     double value = 0;
