@@ -3,9 +3,9 @@
 // Right-looking, in panels whose width has nothing to do with the layout's blocks. A panel takes
 // three rounds of messages:
 //
-//   gather     One rank gets its diagonal block, and each rank an even slice of its grid row's
-//   rows. broadcast  That rank has factored the block. Every rank then solves its slice. spread
-//   Each rank gets the solved rows that match its own rows, and its own columns.
+// 1. One rank gathers its diagonal block, and each rank an even slice of its grid row's rows.
+// 2. That rank factors the block and broadcasts it. Every rank then solves its slice.
+// 3. Each rank gets the solved rows that match its own rows, and its own columns.
 //
 // The panel before it is first subtracted from this panel's columns alone. A third of the remaining
 // update then runs during each round.

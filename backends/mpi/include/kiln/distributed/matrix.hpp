@@ -7,6 +7,7 @@
 #include <kiln/distributed/piece.hpp>
 #include <kiln/mpi/grid.hpp>
 #include <kiln/mpi/options.hpp>
+#include <kiln/portable/host/cholesky.hpp>
 
 namespace kiln::distributed {
 
@@ -60,13 +61,13 @@ class Matrix {
   bool turned_ = false;
 };
 
-// A host's loops take 240 columns at once. A GPU needs many more to hide the traffic of an update,
+// A host's loops take one block at once. A GPU needs many more to hide the traffic of an update,
 // and gets them as long as they are a small part of a share. A lone rank holds fewer panels.
 template <class Exec>
 int panel_width(const detail::Checker& c, const mpi::Options& options, int n, int ranks) {
   c.require(options.panel >= 0, "panel is ", options.panel);
   const double most = ranks == 1 ? n / 16.0 : n / std::sqrt(ranks) / 32;
-  int usual = detail::is_host<Exec> ? 240 : 256;
+  int usual = detail::is_host<Exec> ? portable::on_host::block_order : 256;
   while (!detail::is_host<Exec> && usual < 2048 && 2 * usual <= most) usual *= 2;
   return std::max(1, std::min(n, options.panel > 0 ? options.panel : usual));
 }
