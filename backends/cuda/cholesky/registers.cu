@@ -19,38 +19,47 @@ struct Group {
   static constexpr int pitch = packed(Size, 0) | 1;  // Odd, to spread the matrices over the banks.
 };
 
+constexpr int offset_step = 4;
+
 // Factors a staged matrix, padded with zeros. Returns 0, or the number (from 1) of the first
 // bad pivot. Entries above the diagonal hold garbage, which never flows below it.
+//
+// The matrix starts `offset` places down the diagonal, and the columns before it are left out. That
+// is a multiple of `offset_step`, and the same for a whole warp.
 template <class G, class T>
-__device__ int factor(T* staged, int n) {
+__device__ int factor(T* staged, int n, int offset) {
   const int lane = threadIdx.x % G::lanes;
   T row[G::rows][G::size];
-  const auto for_each_entry = [&](const auto& visit) {
+  T* slots[G::rows];
+  const auto is_lower = [&](int r, int j) { return j <= r * G::lanes || j <= r * G::lanes + lane; };
 #pragma unroll
-    for (int r = 0; r < G::rows; ++r) {
-      const int i = r * G::lanes + lane;
+  for (int r = 0; r < G::rows; ++r) {
+    const int i = r * G::lanes + lane - offset;
+    slots[r] = staged + packed(i, -offset);
 #pragma unroll
-      for (int j = 0; j < (r + 1) * G::lanes; ++j)
-        visit(row[r][j], staged + packed(i, j), i < n && (j <= r * G::lanes || j <= i));
-    }
-  };
+    for (int j = 0; j < (r + 1) * G::lanes; ++j)
+      row[r][j] = j >= offset && i < n && is_lower(r, j) ? slots[r][j] : 0;
+  }
   const auto entry = [&](int i, int j) {
     const T value = row[i / G::lanes][j];
     return G::lanes == 1 ? value : __shfl_sync(all_lanes, value, i % G::lanes, G::lanes);
   };
 
-  for_each_entry([](T& value, const T* slot, bool held) { value = held ? *slot : 0; });
   int failed = 0;
-#pragma unroll
-  for (int j = 0; j < G::size; ++j) {
+  const auto eliminate = [&](int j) {
     const T pivot = entry(j, j);
-    if (failed == 0 && !(pivot > 0)) failed = j + 1;
+    if (failed == 0 && !(pivot > 0)) failed = j + 1 - offset;
     const Root<T> root = root_of(pivot);
 #pragma unroll
     for (int r = 0; r < G::rows; ++r) {
       if (r >= j / G::lanes) row[r][j] *= root.inverse;
     }
     if (lane == j % G::lanes) row[j / G::lanes][j] = root.value;
+#pragma unroll
+    for (int r = 0; r < G::rows; ++r) {
+      if (r >= j / G::lanes && r * G::lanes + lane - offset < n && is_lower(r, j))
+        slots[r][j] = row[r][j];
+    }
 #pragma unroll
     for (int k = 0; k < G::size; ++k) {
       if (k <= j) continue;
@@ -60,45 +69,14 @@ __device__ int factor(T* staged, int n) {
         if (r >= k / G::lanes) row[r][k] = fma(-row[r][j], above, row[r][k]);
       }
     }
-  }
-  for_each_entry([](const T& value, T* slot, bool held) {
-    if (held) *slot = value;
-  });
-  return failed <= n ? failed : 0;
-}
-
-// Factors as many matrices from `first` on as a block holds, stopping at `end`.
-template <class G, class T>
-__device__ __forceinline__ void factor_block(const CholeskyProblem<T>& p, T* staged, Index first,
-                                             Index end) {
-  const auto count = static_cast<int>(detail::smaller(G::matrices, end - first));
-  const auto move = [&](const auto& all, bool whole, const auto& visit) {
-    if (!detail::is_irregular(p)) return sweep(G{}, all, first, count, whole, visit);
-    sweep_each<G::lanes>(
-        G{}, [&](Index at) { return unless_skipped(p, all, at); }, first, count, whole, visit);
   };
-
-  move(p.a, false, [&](const T* address, int slot, bool) {
-    __pipeline_memcpy_async(&staged[slot], address, sizeof(T));
-  });
-  await_staging();
-
-  // Lanes without a matrix factor an empty one, to stay in step with their warp.
-  const int matrix = threadIdx.x / G::lanes;
-  const bool taken = matrix < count && !detail::skips(p, first + matrix);
-  const int n = taken ? static_cast<int>(p.mixed.matrix(p.a, first + matrix).extent[0]) : 0;
-  T* const own = staged + matrix * G::pitch;
-  if (p.shift.data != nullptr) {
-#pragma unroll 1
-    for (int i = threadIdx.x % G::lanes; i < n; i += G::lanes)
-      own[packed(i, i)] += detail::shift_at(p, first + matrix);
+#pragma unroll
+  for (int start = 0; start < G::size; start += offset_step) {
+    if (start < offset) continue;
+#pragma unroll
+    for (int j = 0; j < offset_step; ++j) eliminate(start + j);
   }
-  const int failed = factor<G>(own, n);
-  if (taken && threadIdx.x % G::lanes == 0) p.info(p.mixed.index(first + matrix)) = failed;
-  __syncthreads();
-
-  move(p.l, p.other == OtherTriangle::zero,
-       [&](T* address, int slot, bool is_lower) { *address = is_lower ? staged[slot] : 0; });
+  return failed <= n ? failed : 0;
 }
 
 // The compiler would give the largest groups far more registers than they need.
@@ -111,7 +89,18 @@ template <class T, class G>
 __global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void registers_kernel(
     CholeskyProblem<T> p) {
   __shared__ T staged[G::matrices * G::pitch];
-  factor_block<G>(known_as<true>(p), staged, Index{blockIdx.x} * G::matrices, p.info.extent[0]);
+  const Index first = Index{blockIdx.x} * G::matrices;
+  const auto count = static_cast<int>(detail::smaller(G::matrices, p.info.extent[0] - first));
+  sweep(G{}, p.a, first, count, false, Fetch<T>{staged});
+  await_staging();
+
+  // Lanes without a matrix factor an empty one, to stay in step with their warp.
+  const int matrix = threadIdx.x / G::lanes;
+  const int n = matrix < count ? static_cast<int>(p.a.extent[1]) : 0;
+  const int failed = factor<G>(staged + matrix * G::pitch, n, 0);
+  if (matrix < count && threadIdx.x % G::lanes == 0) p.info(first + matrix) = failed;
+  __syncthreads();
+  sweep(G{}, p.l, first, count, p.other == OtherTriangle::zero, Store<T>{staged});
 }
 
 template <int Size, int Lanes, class T>
@@ -120,7 +109,18 @@ cudaError_t start_group(const CholeskyProblem<T>& p, cudaStream_t stream) {
   return start(registers_kernel<T, G>, {ceil_div(p.info.size(), G::matrices), threads}, stream, p);
 }
 
-// A problem that is not plain has all its sizes in one launch, the largest first.
+// A Group that is known only at run time.
+struct AnyGroup {
+  int size, lanes, matrices, pitch;
+};
+
+struct Share {
+  AnyGroup group;
+  Index first, end;
+};
+
+// A problem that is not plain has all its sizes in one launch, the largest first. Such a launch
+// mostly waits for instructions, so its groups are few, and share all code but `factor`.
 template <class T, class... G>
 struct Sizes {
   static constexpr int entries = std::max({G::matrices * G::pitch...});
@@ -144,33 +144,69 @@ struct Sizes {
     return count;
   }
 
-  // Calls `visit(group, first matrix, end)` for the group that a block belongs to.
-  template <class Visit>
-  __device__ void with_group_of(Index block, const Visit& visit) const {
-    Index first = 0;
+  __device__ Share share_of(Index block) const {
+    Share share{};
     int k = 0;
-    const auto try_group = [&](auto group) {
-      const Index own = first + block * group.matrices;
-      if (own < end[k]) return visit(group, own, end[k]), true;
-      block -= ceil_div(end[k] - first, group.matrices);
-      first = end[k++];
-      return false;
+    const auto try_group = [&](auto g) {
+      const Index first = k == 0 ? 0 : end[k - 1];
+      share = {{g.size, g.lanes, g.matrices, g.pitch}, first + block * g.matrices, end[k++]};
+      block -= ceil_div(share.end - first, g.matrices);
+      return block < 0;
     };
     (try_group(G{}) || ...);
+    return share;
+  }
+
+  // Takes only as many columns as the warp's largest matrix needs.
+  static __device__ int factor_in(const AnyGroup& group, T* staged, int n) {
+    const int offset = (group.size - __reduce_max_sync(all_lanes, n)) / offset_step * offset_step;
+    int failed = 0;
+    ((group.size == G::size && (failed = factor<G>(staged, n, offset), true)) || ...);
+    return failed;
   }
 };
 
 template <class T>
-using GeneralSizes =
-    Sizes<T, Group<largest_in_registers, 2 * sizeof(T)>, Group<24, 8>, Group<16, 4>, Group<8, 2>>;
+using GeneralSizes = std::conditional_t<
+    sizeof(T) == 4, Sizes<T, Group<largest_in_registers, 8>, Group<16, 4>, Group<8, 2>>,
+    Sizes<T, Group<largest_in_registers, 16>, Group<24, 8>, Group<16, 4>, Group<8, 2>>>;
 
 template <class T>
 __global__ __launch_bounds__(threads, 16 / sizeof(T)) void general_kernel(
     const __grid_constant__ CholeskyProblem<T> p, GeneralSizes<T> sizes) {
-  __shared__ T staged[GeneralSizes<T>::entries];
-  sizes.with_group_of(blockIdx.x, [&](auto group, Index first, Index end) {
-    factor_block<decltype(group)>(p, staged, first, end);
-  });
+  __shared__ T memory[GeneralSizes<T>::entries];
+  T* const staged = in_register(memory);
+  const Share share = sizes.share_of(blockIdx.x);
+  const AnyGroup& g = share.group;
+  const auto count = static_cast<int>(detail::smaller(g.matrices, share.end - share.first));
+  const auto takes = [&](int matrix) {
+    return matrix < count && !detail::skips(p, share.first + matrix);
+  };
+  const auto move = [&](const auto& all, bool whole, const auto& visit) {
+    if (is_batch_fastest(all)) return sweep_batch_fastest(g, all, share.first, takes, whole, visit);
+    if (!detail::is_irregular(p)) return sweep(g, all, share.first, count, whole, visit);
+    sweep_each(g, p.mixed, all, share.first, takes, whole, visit);
+  };
+
+  // Reading these first brings in the block's part of the table all at once.
+  const int matrix = threadIdx.x / g.lanes;
+  const int lane = threadIdx.x % g.lanes;
+  const Index at = share.first + matrix;
+  const bool taken = takes(matrix);
+  const int n = taken ? static_cast<int>(p.mixed.matrix(p.a, at).extent[0]) : 0;
+  move(p.a, false, Fetch<T>{staged});
+  await_staging();
+
+  T* const own = staged + matrix * g.pitch;
+  if (p.shift.data != nullptr) {
+#pragma unroll 1
+    for (int i = lane; i < n; i += g.lanes) own[packed(i, i)] += detail::shift_at(p, at);
+    __syncwarp();  // An offset gives the row to another lane.
+  }
+  const int failed = sizes.factor_in(g, own, n);
+  if (taken && lane == 0) p.info(p.mixed.index(at)) = failed;
+  __syncthreads();
+  move(p.l, p.other == OtherTriangle::zero, Store<T>{staged});
 }
 
 }  // namespace

@@ -79,12 +79,10 @@ __global__ __launch_bounds__(staging_threads) void staged_kernel(
   const Index first = Index{blockIdx.x / staging.column_groups} * staging.matrices;
   const auto count =
       static_cast<int>(detail::smaller(staging.matrices, detail::batch_of(p) - first));
-  const auto fetch = [&](const T* address, int slot, bool) {
-    __pipeline_memcpy_async(&staged[slot], address, sizeof(T));
-  };
+  const Fetch<T> fetch{staged};
   if (p.mixed) {
-    sweep_each<Lanes>(
-        staging, [&](Index at) { return p.mixed.matrix(p.l, at); }, first, count, false, fetch);
+    const auto takes = [&](int matrix) { return matrix < count; };
+    sweep_each(staging, p.mixed, p.l, first, takes, false, fetch);
   } else {
     sweep(staging, p.l, first, count, false, fetch);
   }
