@@ -91,6 +91,44 @@ TEST_P(Mixed, EachKernelTakesSmallerMatricesToo) {
   }
 }
 
+// Seventeen of an order are enough for some warp to hold none larger.
+TEST_P(Mixed, EverySmallOrderAmongItsLikeAndItsNeighbours) {
+  std::vector<int> orders(Index{17} * 33);
+  for (std::size_t at = 0; at < orders.size(); ++at) orders[at] = static_cast<int>(at % 33);
+  expect_right<float>(orders, 1, {});
+  expect_right<float>(orders, 5, {Layout::strided, Triangle::upper, true});
+  expect_right<double>(orders, 1, {Layout::right, Triangle::upper, false});
+  expect_right<double>(orders, 2, {Layout::strided, Triangle::lower, true});
+}
+
+TEST_P(Mixed, EveryPivotOfEverySmallOrderIsNamed) {
+  const auto check = [&](auto zero) {
+    using T = decltype(zero);
+    std::vector<int> orders;
+    std::vector<int> expected;
+    std::vector<T> given;
+    for (int n = 1; n <= 32; ++n) {
+      for (int copy = 0; copy <= std::max(n, 16); ++copy) {
+        const int bad = copy % (n + 1);  // From 1, or 0 for none.
+        std::vector<T> a = scaled_identity(n, T{4});
+        if (bad > 0) a[Index{bad - 1} * (n + 1)] = -1;
+        given.insert(given.end(), a.begin(), a.end());
+        orders.push_back(n);
+        expected.push_back(bad);
+      }
+    }
+    const MixedOrders mixed = target().mix(orders);
+    const Array<T, 1> a(target(), {mixed.entries});
+    const Array<int, 1> info(target(), {mixed.count});
+    CholeskyProblem<T> p{as_mixed(*a.set(given)), as_mixed(*a), *info.fill(-7)};
+    p.mixed = mixed;
+    run(p);
+    EXPECT_EQ(info.get(), expected) << 8 * sizeof(T) << " bits";
+  };
+  check(0.0F);
+  check(0.0);
+}
+
 TEST_P(Mixed, ALongBatchRunsInGroups) {
   std::vector<int> orders = random_orders(1100, 2, 40);
   orders[500] = 140;

@@ -79,6 +79,15 @@ TEST_P(CholeskyShift, ARetryLeavesTheOthersAlone) {
   expect_retried_on_every_kernel(Unshifted::skip);
 }
 
+TEST_P(CholeskyShift, EverySmallOrder) {
+  for (int n = 1; n <= 32; ++n) {
+    const Unshifted unshifted = n % 2 == 0 ? Unshifted::factor : Unshifted::skip;
+    const Layout layout = all_layouts[n / 2 % std::size(all_layouts)];
+    expect_retried<float>(20, n, {layout, Triangle::lower, n % 3 == 0}, unshifted);
+    expect_retried<double>(20, n, {layout, Triangle::upper, n % 3 != 0}, unshifted);
+  }
+}
+
 TEST_P(CholeskyShift, MayBeTheWholeMatrixOrSpoilIt) {
   for (const Index n : {5, 70, 140}) {
     const Array<float, 3> a(target(), {4, n, n});
