@@ -2,7 +2,7 @@
 
 // A block moves small matrices through shared memory, so that any layout is read and written in
 // whole lines. A layout G has `matrices` triangles (a power of two), `pitch` apart, of order up to
-// the constant `size`.
+// `size`.
 
 #include <cuda_pipeline_primitives.h>
 
