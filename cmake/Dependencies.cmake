@@ -24,13 +24,14 @@ endif()
 kiln_settle(KOKKOS_KERNELS "Kokkos Kernels was not found. Set KokkosKernels_ROOT."
             KILN_HAS_KOKKOS AND TARGET Kokkos::kokkoskernels)
 
-if(KILN_HAS_KOKKOS AND KILN_ENABLE_MPI AND NOT TARGET MPI::MPI_CXX)
+# FindMPI defines its target even when it fails, so the target alone proves nothing.
+if(KILN_HAS_KOKKOS AND KILN_ENABLE_MPI AND NOT (MPI_CXX_FOUND AND TARGET MPI::MPI_CXX))
   if(PROJECT_IS_TOP_LEVEL)
     set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's old C++ bindings")
   endif()
   find_package(MPI 3.0 QUIET COMPONENTS CXX)
 endif()
-kiln_settle(MPI "Kokkos or MPI 3 was not found. Set MPI_HOME." KILN_HAS_KOKKOS AND TARGET MPI::MPI_CXX)
+kiln_settle(MPI "Kokkos or MPI 3 was not found. Set MPI_HOME." KILN_HAS_KOKKOS AND MPI_CXX_FOUND)
 
 if(KILN_ENABLE_CUDA)
   include(CheckLanguage)
@@ -46,6 +47,11 @@ if(KILN_ENABLE_CUDA)
 endif()
 kiln_settle(CUDA "nvcc 13 or later was not found. Set CMAKE_CUDA_COMPILER."
             CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+if(Kokkos_ENABLE_CUDA AND KILN_ENABLE_CUDA AND NOT KILN_HAS_CUDA)
+  message(WARNING "Kokkos has CUDA, but Kiln's CUDA backend needs nvcc 13 or later, which was not found. "
+                  "Every call on Kokkos::Cuda will take the much slower portable path. "
+                  "Set CMAKE_CUDA_COMPILER, or set KILN_ENABLE_CUDA=OFF to accept that.")
+endif()
 
 # An application on a host-only Kokkos builds the CUDA backend only if it links Kiln::cuda.
 set(KILN_CUDA_ON_DEMAND OFF)

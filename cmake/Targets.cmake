@@ -13,6 +13,14 @@ function(kiln_compile_settings target)
     POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
+# Kiln's libraries need IEEE arithmetic, whatever the application has put in CMAKE_<LANG>_FLAGS or in
+# its directory's options. A target's own options come after those, so they win.
+function(kiln_keep_ieee target)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang,IntelLLVM>:-fno-fast-math>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--ftz=false;--prec-div=true;--prec-sqrt=true;-Xcompiler=-fno-fast-math>")
+endfunction()
+
 # For code in tests and benchmarks whose speed matters only where there is a GPU, if at all.
 function(kiln_compile_quickly target)
   if(KILN_QUICK_TEST_BUILD)

@@ -82,7 +82,7 @@ build_programs() {
   local part=$1 package=$2 flags=() fingerprint
   need g++ cmake ninja-build || exit 1
   # CMake may still find these elsewhere, and names them if it does not.
-  need libopenblas-dev "$package" || true
+  need libopenblas-dev zlib1g-dev "$package" || true
   if ! have nvcc && [[ -x /usr/local/cuda/bin/nvcc ]]; then PATH=$PATH:/usr/local/cuda/bin; fi
   if have ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
 

@@ -21,6 +21,7 @@ is_available() {
     ninja-build) have ninja || have make ;;
     libgtest-dev) have_header gtest/gtest.h ;;
     libbenchmark-dev) have_header benchmark/benchmark.h ;;
+    zlib1g-dev) have_header zlib.h ;;
     libopenblas-dev) have c++ && [[ $(c++ -print-file-name=libopenblas.so) == /* ]] ;;
     libopenmpi-dev) have mpicxx && have mpiexec ;;
     libscalapack-openmpi-dev) have c++ && [[ $(c++ -print-file-name=libscalapack-openmpi.so) == /* ]] ;;
@@ -43,6 +44,18 @@ need() {
   fi
   say "missing, and cannot be installed from here: ${missing[*]} (Debian's names)"
   return 1
+}
+
+debian_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
+# The mirror that this machine uses for its own release.
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt expands these.
+  apt-get indextargets --no-release-info --format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
+    awk -v release="$(debian_release)" '($1 == release || $1 == "stable") && $2 == "main" {
+      if (first == "") first = $3
+      if (debian == "" && $3 ~ /\/debian\/?$/) debian = $3
+    } END { print debian != "" ? debian : first }'
 }
 
 # Lets Open MPI start as root, as in a container, and with more ranks than cores.
