@@ -1,7 +1,11 @@
 #include "support/matrix_market.hpp"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
+#include <zlib.h>
 
+#include <filesystem>
+#include <fstream>
 #include <sstream>
 
 namespace kiln::support {
@@ -25,6 +29,11 @@ TEST(MatrixMarket, EverySpellingOfOneMatrix) {
       symmetric("3 3 5\n1 1 4\n3 1 -2\n1 3 -2\n2 2 5\n3 3 6\n"),
       symmetric("% note\n\n  3\t3 4 \n\n1 1 +4.\n% note\n3 1 -.2E+1\n2 2 0.5D1\n3 3 6e0\n\n\n"),
       file("coordinate integer general", "3 3 6\n1 1 4\n3 1 -2\n1 3 -2\n2 2 5\n3 3 6\n2 1 0\n"),
+      symmetric("3 3 6\n1 1 1\n3 1 -3\n2 2 5\n3 1 1\n3 3 6\n1 1 3\n"),
+      file("coordinate real general",
+           "3 3 7\n1 1 1\n3 1 -2\n1 3 -1\n2 2 5\n3 3 6\n1 3 -1\n1 1 3\n"),
+      file("coordinate real hermitian", "3 3 4\n1 1 4\n3 1 -2\n2 2 5\n3 3 6\n"),
+      "%MatrixMarket matrix array real symmetric\n3 3\n4\n0\n-2\n5\n0\n6\n",
       file("array real symmetric", "3 3\n4\n0\n-2\n5\n0\n6\n"),
       file("array integer general", "3 3\n4\n0\n-2\n0\n5\n0\n-2\n0\n6\n"),
       std::string("\xEF\xBB\xBF%%MATRIXMARKET Matrix Coordinate REAL Symmetric\r\n\r\n") +
@@ -56,7 +65,7 @@ TEST(MatrixMarket, RefusalsNameTheLineAndTheCause) {
       {symmetric("4000000000 4000000000 1\n"), "2: the matrix is too large: order 4000000000"},
       {symmetric("99999999999999999999 99999999999999999999 1\n"),
        "2: \"99999999999999999999\" is too large"},
-      {symmetric("2 2 5\n"), "2: a matrix of order 2 cannot have 5 entries"},
+      {symmetric("2 2 -5\n"), "2: a matrix cannot have -5 entries"},
       {symmetric("2 2 1\n0 1 4\n"), "3: entry (0, 1) lies outside 1 to 2"},
       {symmetric("2 2 1\n1.5 1 4\n"), "3: \"1.5\" is not a whole number"},
       {symmetric("2 2 1\n1 1 4,5\n"), "3: \"4,5\" is not a finite number"},
@@ -64,7 +73,9 @@ TEST(MatrixMarket, RefusalsNameTheLineAndTheCause) {
       {symmetric("2 2 1\n1 1 4 0\n"),
        "3: expected row, column and value, but the line has 4 fields"},
       {symmetric("2 2 1\n1 1 4\n2 2 5\n"), "4: there are more entries than the 1 declared"},
-      {symmetric("2 2 2\n1 1 4\n1 1 4\n"), "4: entry (1, 1) repeats line 3"},
+      {symmetric("2 2 2\n1 1 1e308\n1 1 1e308\n"), "4: the sum for entry (1, 1) is too large"},
+      {file("array real general", "2 2\n4\n2\n2.00000000001\n5\n"),
+       "5: the matrix is not symmetric"},
       {symmetric("2 2 2\n2 1 1\n1 2 3\n"),
        "4: the matrix is not symmetric: entry (1, 2) is 3 but entry (2, 1) is 1"},
       {file("coordinate real general", "2 2 2\n2 1 1\n2 2 3\n"), "3: the matrix is not symmetric"},
@@ -78,6 +89,66 @@ TEST(MatrixMarket, RefusalsNameTheLineAndTheCause) {
       EXPECT_EQ(std::string(error.what()).rfind("m.mtx:" + words, 0), 0) << error.what();
     }
   }
+}
+
+TEST(MatrixMarket, UnsignedIntegersAndMoreEntriesThanPlaces) {
+  std::string body = "1 1 40\n";
+  for (int i = 0; i < 40; ++i) body += "1 1 2\n";
+  EXPECT_EQ(read(file("coordinate unsigned-integer general", body)).values,
+            std::vector<double>{80});
+}
+
+TEST(MatrixMarket, HalvesMayDifferByRoundingsOfTheDiagonal) {
+  const std::string cancelled = "2 2\n4e10\n1e-6\n-2e-6\n5e10\n";
+  EXPECT_EQ(read(file("array real general", cancelled)).values,
+            (std::vector<double>{4e10, 1e-6, 1e-6, 5e10}));
+  EXPECT_EQ(read(file("coordinate real general", "2 2 3\n1 1 4\n2 2 5\n1 2 1e-17\n")).values,
+            (std::vector<double>{4, 1e-17, 1e-17, 5}));
+}
+
+class MatrixMarketFile : public testing::Test {
+ protected:
+  void TearDown() override { std::filesystem::remove(path); }
+
+  // zlib's mode "wT" writes plain text.
+  void write(const std::string& text, const char* mode) const {
+    gzFile out = gzopen(path.c_str(), mode);
+    ASSERT_GT(gzwrite(out, text.data(), static_cast<unsigned>(text.size())), 0);
+    ASSERT_EQ(gzclose(out), Z_OK);
+  }
+
+  std::string refusal() const {
+    try {
+      read_matrix_market(path, limit);
+    } catch (const std::runtime_error& error) {
+      return std::string(error.what()).substr(path.size());
+    }
+    return "accepted";
+  }
+
+  static constexpr std::size_t limit = 1 << 20;
+  const std::string path = testing::TempDir() + "kiln-" + std::to_string(getpid()) + ".mtx";
+  const std::string small = file("array real symmetric", "2 2\n4\n2\n5\n");
+};
+
+TEST_F(MatrixMarketFile, PlainOrGzipIsReadUpToTheLimitAndNoFurther) {
+  for (const char* mode : {"w", "wT"}) {
+    const std::string padding(limit - small.size(), '\n');
+    write(padding + small, mode);
+    EXPECT_EQ(read_matrix_market(path, limit).values, (std::vector<double>{4, 2, 2, 5}));
+    // The size is refused before any line is parsed.
+    write("?" + padding + small, mode);
+    EXPECT_EQ(refusal(), ": the file is too large: unpacked, it passes the limit of 1 MiB");
+  }
+}
+
+TEST_F(MatrixMarketFile, ACutOrDamagedGzipIsRefused) {
+  write(small, "w");
+  const auto checksum = static_cast<std::streamoff>(std::filesystem::file_size(path)) - 8;
+  std::fstream(path).seekp(checksum) << "????";
+  EXPECT_EQ(refusal(), ": the gzip file is damaged");
+  std::filesystem::resize_file(path, checksum);
+  EXPECT_EQ(refusal(), ": the gzip file is truncated");
 }
 
 TEST(MatrixMarket, AMissingFileOrAFolderIsRefused) {

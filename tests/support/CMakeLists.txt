@@ -5,10 +5,16 @@ if(NOT LAPACK_FOUND)
   message(FATAL_ERROR "The tests and benchmarks need LAPACK (Debian: libopenblas-dev). "
                       "To build the library alone, set KILN_BUILD_TESTS and KILN_BUILD_PERF to OFF.")
 endif()
+find_package(ZLIB)
+if(NOT ZLIB_FOUND)
+  message(FATAL_ERROR "The tests and benchmarks need zlib (Debian: zlib1g-dev). "
+                      "To build the library alone, set KILN_BUILD_TESTS and KILN_BUILD_PERF to OFF.")
+endif()
 
-add_library(kiln_support STATIC cholesky_reference.cpp families.cpp matrix_market.cpp reference.cpp)
+add_library(kiln_support STATIC
+  cholesky_reference.cpp families.cpp matrix_market.cpp reference.cpp text_file.cpp)
 target_include_directories(kiln_support PUBLIC ..)
-target_link_libraries(kiln_support PUBLIC Kiln::base LAPACK::LAPACK Threads::Threads)
+target_link_libraries(kiln_support PUBLIC Kiln::base LAPACK::LAPACK Threads::Threads PRIVATE ZLIB::ZLIB)
 kiln_compile_settings(kiln_support)
 
 if(KILN_HAS_KOKKOS)

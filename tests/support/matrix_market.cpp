@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
-#include <limits>
+#include <map>
 #include <sstream>
 #include <tuple>
+
+#include "support/text_file.hpp"
 
 namespace kiln::support {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 // The file as lines of lower-case words.
 class Lines {
  public:
-  Lines(std::istream& text, std::string name) : text_(text), name_(std::move(name)) {}
+  Lines(std::istream& text, std::string name) : text_(*text.rdbuf()), name_(std::move(name)) {}
 
   // Moves to the next line that has any words. A comment counts only if it is wanted.
   bool next(bool want_comment = false) {
@@ -25,9 +25,13 @@ class Lines {
       ++number_;
       if (number_ == 1 && line.rfind("\xEF\xBB\xBF", 0) == 0) line.erase(0, 3);
       for (char& c : line) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-      std::istringstream split(line);
       words_.clear();
-      for (std::string word; split >> word;) words_.push_back(word);
+      const char* const blanks = " \t\v\f";
+      for (std::size_t first = line.find_first_not_of(blanks); first != std::string::npos;) {
+        const std::size_t end = line.find_first_of(blanks, first);
+        words_.push_back(line.substr(first, end - first));
+        first = line.find_first_not_of(blanks, end);
+      }
       if (!words_.empty() && (want_comment || words_[0][0] != '%')) return true;
     }
     return false;
@@ -51,7 +55,7 @@ class Lines {
 
   void expect_words(std::size_t count, const char* form) const {
     if (words_.size() == count) return;
-    const bool cut = words_.size() < count && text_.eof();
+    const bool cut = words_.size() < count && at_end_;
     fail(cut ? "the file is truncated: " : "", "expected ", form, ", but the line has ",
          words_.size(), " fields");
   }
@@ -78,19 +82,22 @@ class Lines {
   bool read_line(std::string& line) {
     constexpr std::size_t longest = 1 << 20;
     line.clear();
-    for (char c = 0; text_.get(c);) {
-      if (c == '\r' && text_.peek() == '\n') continue;
+    for (int c = text_.sbumpc(); c != EOF; c = text_.sbumpc()) {
+      if (c == '\r' && text_.sgetc() == '\n') continue;
       if (c == '\n' || c == '\r') return true;
       if (c == '\0' || line.size() == longest) {
         fail_at(number_ + 1,
-                "this is not plain text; unpack a compressed file, and save UTF-16 as UTF-8");
+                "this is not plain text; unpack an archive or any compression but gzip, and save "
+                "UTF-16 as UTF-8");
       }
-      line += c;
+      line += static_cast<char>(c);
     }
+    at_end_ = true;
     return !line.empty();
   }
 
-  std::istream& text_;
+  std::streambuf& text_;
+  bool at_end_ = false;
   std::string name_;
   std::vector<std::string> words_;
   Index number_ = 0;
@@ -115,7 +122,7 @@ struct Entry {
 Header read_header(Lines& lines, Index largest_order) {
   if (!lines.next(true)) lines.fail("the file is empty");
   const std::vector<std::string> banner = lines.words();
-  if (banner[0] != "%%matrixmarket")
+  if (banner[0] != "%%matrixmarket" && banner[0] != "%matrixmarket")
     lines.fail("not a Matrix Market file: it must begin with %%MatrixMarket");
   lines.expect_words(5, "\"%%MatrixMarket matrix FORMAT FIELD SYMMETRY\"");
   const auto require = [&](std::size_t position, std::initializer_list<std::string_view> allowed,
@@ -126,10 +133,11 @@ Header read_header(Lines& lines, Index largest_order) {
   };
   require(1, {"matrix"}, "the object must be matrix");
   require(2, {"coordinate", "array"}, "the format must be coordinate or array");
-  require(3, {"real", "double", "integer"}, "the field must be real or integer");
-  require(4, {"symmetric", "general"}, "the symmetry must be symmetric or general");
+  require(3, {"real", "double", "integer", "unsigned-integer"},
+          "the field must be real or integer");
+  require(4, {"symmetric", "hermitian", "general"}, "the symmetry must be symmetric or general");
 
-  Header header{banner[2] == "coordinate", banner[4] == "symmetric"};
+  Header header{banner[2] == "coordinate", banner[4] != "general"};
   if (!lines.next()) lines.fail("the file is truncated: it has no size line");
   lines.expect_words(header.coordinate ? 3 : 2,
                      header.coordinate ? "rows, columns and entries" : "rows and columns");
@@ -143,10 +151,23 @@ Header read_header(Lines& lines, Index largest_order) {
   header.entries = header.coordinate  ? lines.number_at<Index>(2)
                    : header.symmetric ? n * (n + 1) / 2
                                       : n * n;
-  if (header.entries < 0 || header.entries > n * n) {
-    lines.fail("a matrix of order ", n, " cannot have ", header.entries, " entries");
-  }
+  if (header.entries < 0) lines.fail("a matrix cannot have ", header.entries, " entries");
   return header;
+}
+
+// Sorts the entries by key, and adds up those of one place in the order of their lines.
+void assemble(const Lines& lines, std::vector<Entry>& entries) {
+  std::sort(entries.begin(), entries.end(),
+            [](const Entry& a, const Entry& b) { return a.key() < b.key(); });
+  std::size_t kept = 0;
+  for (const Entry& e : entries) {
+    if (kept == 0 || entries[kept - 1].row != e.row || entries[kept - 1].column != e.column) {
+      entries[kept++] = e;
+    } else if (!std::isfinite(entries[kept - 1].value += e.value)) {
+      lines.fail_at(e.line, "the sum for entry (", e.row, ", ", e.column, ") is too large to hold");
+    }
+  }
+  entries.resize(kept);
 }
 
 // Nothing of the dense size is allocated until the whole file has proved sound.
@@ -170,23 +191,22 @@ std::vector<Entry> read_entries(Lines& lines, const Header& header) {
     }
     entries.push_back(
         {row, column, lines.number(), lines.number_at<double>(header.coordinate ? 2 : 0)});
+    if (static_cast<Index>(entries.size()) > 2 * header.n * header.n) assemble(lines, entries);
     if (++row > header.n) {
       ++column;
       row = header.symmetric ? column : 1;
     }
   }
   if (lines.next()) lines.fail("there are more entries than the ", header.entries, " declared");
+  assemble(lines, entries);
   return entries;
 }
 
-// Takes entries sorted by key.
+// Takes assembled entries.
 void check_symmetry(const Lines& lines, const Header& header, const std::vector<Entry>& entries) {
-  for (std::size_t i = 1; i < entries.size(); ++i) {
-    const Entry& e = entries[i];
-    if (e.row == entries[i - 1].row && e.column == entries[i - 1].column) {
-      lines.fail_at(e.line, "entry (", e.row, ", ", e.column, ") repeats line ",
-                    entries[i - 1].line);
-    }
+  std::map<Index, double> roots;
+  for (const Entry& e : entries) {
+    if (e.row == e.column) roots[e.row] = std::sqrt(std::abs(e.value));
   }
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const Entry& e = entries[i];
@@ -194,9 +214,10 @@ void check_symmetry(const Lines& lines, const Header& header, const std::vector<
     const bool paired = i + 1 < entries.size() && e.mirrors(entries[i + 1]);
     if (!paired && header.symmetric) continue;
     const double mirror = paired ? entries[++i].value : 0;
-    // Assembling the two halves in different orders may leave them a few roundings apart.
-    if (std::abs(e.value - mirror) >
-        8 * std::numeric_limits<double>::epsilon() * std::abs(e.value)) {
+    // Computing the two halves in different orders leaves them roundings apart. An entry may have
+    // cancelled, so the roundings are those of the largest that it could be.
+    const double size = std::max(roots[e.row] * roots[e.column], std::abs(e.value));
+    if (std::abs(e.value - mirror) > 1e-12 * size) {
       lines.fail_at(std::max(e.line, entries[i].line), "the matrix is not symmetric: entry (",
                     e.row, ", ", e.column, ") is ", e.value, " but entry (", e.column, ", ", e.row,
                     ") is ", mirror);
@@ -210,9 +231,7 @@ SymmetricMatrix read_matrix_market(std::istream& text, const std::string& name,
                                    Index largest_order) {
   Lines lines(text, name);
   const Header header = read_header(lines, largest_order);
-  std::vector<Entry> entries = read_entries(lines, header);
-  std::sort(entries.begin(), entries.end(),
-            [](const Entry& a, const Entry& b) { return a.key() < b.key(); });
+  const std::vector<Entry> entries = read_entries(lines, header);
   check_symmetry(lines, header, entries);
 
   SymmetricMatrix matrix{header.n, std::vector<double>(header.n * header.n)};
@@ -221,10 +240,9 @@ SymmetricMatrix read_matrix_market(std::istream& text, const std::string& name,
   return matrix;
 }
 
-SymmetricMatrix read_matrix_market(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path))
-    throw std::runtime_error(path + ": cannot be opened as a file");
+SymmetricMatrix read_matrix_market(const std::string& path, std::size_t most_bytes) {
+  const auto text = open_text(path, most_bytes);
+  std::istream file(text.get());
   constexpr double bytes_per_element = 8 * sizeof(double);
   const double memory =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
