@@ -56,13 +56,24 @@ struct Factors final : CholeskyLoops<T> {
   }
 
   void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from, const Strided<T, 2>& to,
-             void* room) const override {
+             const Diagonal<T>& diagonal, void* room) const override {
     const Index n = l.extent[0];
     RowPanel<T> panel(room, n);
     panel.invert_diagonal(l);
-    for (Index i = 0; i < to.extent[0]; i += height)
+    for (Index i = 0; i < to.extent[0]; i += height) {
+      const Index rows = smaller(height, to.extent[0] - i);
+      for (Index row = i; row < i + rows; ++row) prefetch(&diagonal.from(row));
       panel.solve(l, block(from, i, 0, height, n), block(to, i, 0, height, n),
                   next_rows(from, i, n, n));
+      T squares[height];
+      panel.sum_squares(rows, n, squares);
+      for (Index row = i; row < i + rows; ++row) {
+        const T before = diagonal.from(row);
+        const T owed = squares[row - i] + diagonal.excess[row];
+        const T after = diagonal.to(row) = before - owed;
+        diagonal.excess[row] = std::isfinite(after) ? (after - before) + owed : 0;
+      }
+    }
   }
 
   void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,

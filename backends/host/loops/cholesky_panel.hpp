@@ -36,6 +36,23 @@ class RowPanel {
       scatter_columns(data_ + i, width, block(to, i, 0, lanes<T>, to.extent[1]));
   }
 
+  // Of each row just solved, in the order of base/summation.hpp.
+  void sum_squares(Index rows, Index columns, T* sums) const {
+    for (Index i = 0; i < rows; i += lanes<T>) {
+      Vec<T> sum = zeros<T>();
+      for (Index first = columns - strip_rows; first >= 0; first -= strip_rows) {
+        Vec<T> part = zeros<T>();
+        KILN_UNROLLED
+        for (int j = strip_rows - 1; j >= 0; --j) {
+          const Vec<T> x = load(data_ + (first + j) * width + i);
+          part = multiply_add(x, x, part);
+        }
+        sum = sum + part;
+      }
+      store(sums + i, sum);
+    }
+  }
+
   // Factors the triangle that follows the `first` columns just solved. Returns info.
   int factor(Index first, const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to) {
     const Index n = from.extent[0];
@@ -71,10 +88,19 @@ class RowPanel {
     }
   }
 
+  // Up to 32 columns are one running sum, as in MatrixLanes, so that both give the same bits.
+  template <int Count>
+  KILN_INLINE static Patch<T, Count> products(const T* strip, Index down, Index along,
+                                              const T* panel, Index depth) {
+    using Sums = Patch<T, Count>;
+    return depth < 32 ? Sums(strip, down, along, panel, depth)
+                      : Sums::template blocked<32>(strip, down, along, panel, depth);
+  }
+
   // The strip's worth of columns from `first` on. `l` is L's row of that number.
   template <int Count>
   void solve_columns(const T* l, Index down, Index along, Index first) {
-    Patch<T, Count> patch(l, down, along, data_, first);
+    Patch<T, Count> patch = products<Count>(l, down, along, data_, first);
     T* const columns = data_ + first * width;
     const T* const inverse = inverse_ + first;
     l += first * along;
@@ -100,7 +126,7 @@ class RowPanel {
   // wholly above it.
   template <int Count>
   int factor_columns(Index first, Index lane, Index skipped, Index count) {
-    Patch<T, Count> patch(data_ + lane, 1, width, data_ + skipped, first);
+    Patch<T, Count> patch = products<Count>(data_ + lane, 1, width, data_ + skipped, first);
     KILN_UNROLLED
     for (int j = 0; j < patch_rows; ++j) {
       if (j >= count) return 0;

@@ -93,9 +93,9 @@ void multiply_patches(const Strided<const In, 2>& a, const Strided<const In, 2>&
   for_each_patch(a, b, depth, strips,
                  [&](Index i, Index j, Index k, const T* strip, const T* panel, Index piece) {
                    const Lines<T> to{sums + j * height + i * panel_width<T>, panel_width<T>};
-                   add_product(strip, panel, piece, b.extent[0] - j, T{1},
-                               k == 0 ? lines_of_zeros<T>() : Lines<const T>{to.data, to.pitch},
-                               to);
+                   add_product<Summation::running>(
+                       strip, panel, piece, b.extent[0] - j, T{1},
+                       k == 0 ? lines_of_zeros<T>() : Lines<const T>{to.data, to.pitch}, to);
                  });
 }
 

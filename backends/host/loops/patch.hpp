@@ -20,12 +20,13 @@ template <class T, int Count>
 struct Patch {
   Vec<T> sum[patch_rows][Count];
 
-  // The strip's element (i, k) is at `i * down + k * along`.
-  KILN_INLINE Patch(const T* strip, Index down, Index along, const T* panel, Index depth) {
+  // The strip's element (i, k) is at `i * down + k * along`, and the panel's row k at `k * pitch`.
+  KILN_INLINE Patch(const T* strip, Index down, Index along, const T* panel, Index depth,
+                    Index pitch = panel_width<T>) {
     KILN_UNROLLED
     for (int at = 0; at < patch_rows * Count; ++at) sum[at / Count][at % Count] = zeros<T>();
     KILN_PRAGMA(GCC unroll 2)
-    for (Index k = 0; k < depth; ++k, strip += along, panel += panel_width<T>) {
+    for (Index k = 0; k < depth; ++k, strip += along, panel += pitch) {
       Vec<T> right[Count];
       KILN_UNROLLED
       for (int j = 0; j < Count; ++j) right[j] = load(panel + j * lanes<T>);
@@ -35,6 +36,26 @@ struct Patch {
         KILN_UNROLLED
         for (int j = 0; j < Count; ++j) sum[i][j] = multiply_add(left, right[j], sum[i][j]);
       }
+    }
+  }
+
+  // The same in the order of base/summation.hpp: k descends, in partial sums of `Length` terms.
+  template <int Length>
+  KILN_INLINE static Patch blocked(const T* strip, Index down, Index along, const T* panel,
+                                   Index depth) {
+    alignas(line_bytes) T later[patch_rows * Count][lanes<T>];
+    for (Index end = depth, first = (depth - 1) / Length * Length;; end = first, first -= Length) {
+      Patch patch(strip + (end - 1) * along, down, -along, panel + (end - 1) * panel_width<T>,
+                  end - first, -panel_width<T>);
+      KILN_UNROLLED
+      for (int at = 0; at < patch_rows * Count && end < depth; ++at)
+        patch.sum[at / Count][at % Count] = patch.sum[at / Count][at % Count] + load(later[at]);
+      if (first == 0) return patch;
+      KILN_UNROLLED
+      for (int at = 0; at < patch_rows * Count; ++at)
+        store(later[at], patch.sum[at / Count][at % Count]);
+      // Keeps the compiler from holding `later` in registers, which the next part needs.
+      asm volatile("" : : "r"(later) : "memory");
     }
   }
 };
@@ -61,7 +82,10 @@ KILN_INLINE Lines<const T> lines_of_zeros() {
   return {line, 0};
 }
 
-template <class T, int Count>
+// GEMM's rule lets a patch be one running sum. Cholesky's does not.
+enum class Summation { running, blocked };
+
+template <Summation summation, class T, int Count>
 __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index depth, T sign,
                                          Lines<const T> from, Lines<T> to) {
   KILN_UNROLLED
@@ -69,7 +93,10 @@ __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index d
     if (at % Count * sizeof(Vec<T>) % line_bytes == 0)
       prefetch(from.data + at / Count * from.pitch + at % Count * lanes<T>);
   }
-  const Patch<T, Count> patch(strip, product_depth, 1, panel, depth);
+  using Sums = Patch<T, Count>;
+  const Sums patch = summation == Summation::running
+                         ? Sums(strip, product_depth, 1, panel, depth)
+                         : Sums::template blocked<64>(strip, product_depth, 1, panel, depth);
   KILN_UNROLLED
   for (int at = 0; at < patch_rows * Count; ++at) {
     const int i = at / Count;
@@ -80,11 +107,11 @@ __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index d
 }
 
 // to = from + sign·strip·panel, over a whole strip and the whole vectors that cover `columns`.
-template <class T>
+template <Summation summation, class T>
 KILN_INLINE void add_product(const T* strip, const T* panel, Index depth, Index columns, T sign,
                              Lines<const T> from, Lines<T> to) {
   with_vectors<T>(columns, [&](auto count) {
-    add_patch<T, decltype(count)::value>(strip, panel, depth, sign, from, to);
+    add_patch<summation, T, decltype(count)::value>(strip, panel, depth, sign, from, to);
   });
 }
 

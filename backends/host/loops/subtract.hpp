@@ -25,12 +25,13 @@ void subtract_band(const Strided<const T, 2>& a, const Strided<const T, 2>& b, I
         if (columns <= 0 || j + columns - 1 - i < least) return;
         if (rows == patch_rows && columns % lanes<T> == 0 && j - (i + rows - 1) >= least &&
             j + columns - 1 - i <= most && source.stride[1] == 1 && to.stride[1] == 1) {
-          return add_product<T>(strip, panel, piece, columns, -1, {&source(i, j), source.stride[0]},
-                                {&to(i, j), to.stride[0]});
+          return add_product<Summation::blocked, T>(strip, panel, piece, columns, -1,
+                                                    {&source(i, j), source.stride[0]},
+                                                    {&to(i, j), to.stride[0]});
         }
         alignas(line_bytes) T sums[patch_rows][panel_width<T>];
-        add_product<T>(strip, panel, piece, columns, 1, lines_of_zeros<T>(),
-                       {sums[0], panel_width<T>});
+        add_product<Summation::blocked, T>(strip, panel, piece, columns, 1, lines_of_zeros<T>(),
+                                           {sums[0], panel_width<T>});
         for (Index row = i; row < i + rows; ++row) {
           const Index end = smaller(j + columns, row + most + 1);
           for (Index at = std::max(j, row + least); at < end; at += lanes<T>) {
@@ -63,6 +64,7 @@ KILN_INLINE void for_each_vector(Index length, bool contiguous, const Use& use) 
 }
 
 inline constexpr int lines_together = 4;
+inline constexpr int partial_terms = 32;  // Of a partial sum; see base/summation.hpp.
 
 // y −= a·x, by dot products with a's rows.
 template <class T>
@@ -77,13 +79,21 @@ void subtract_by_rows(const Strided<const T, 2>& a, const Strided<const T, 1>& x
       sum[r] = zeros<T>();
       row[r] = &a(smaller(i + r, m - 1), 0);
     }
-    for_each_vector<T>(
-        a.extent[1], a.stride[1] == 1 && x.stride[0] == 1, [&](Index j, const auto& fetch) {
-          const Vec<T> right = fetch(&x(j), x.stride[0]);
-          KILN_UNROLLED
-          for (int r = 0; r < lines_together; ++r)
-            sum[r] = multiply_add(fetch(row[r] + j * a.stride[1], a.stride[1]), right, sum[r]);
-        });
+    constexpr Index length = partial_terms * lanes<T>;
+    for (Index first = 0; first < a.extent[1]; first += length) {
+      Vec<T> part[lines_together] = {zeros<T>(), zeros<T>(), zeros<T>(), zeros<T>()};
+      for_each_vector<T>(smaller(length, a.extent[1] - first), a.stride[1] == 1 && x.stride[0] == 1,
+                         [&](Index at, const auto& fetch) {
+                           const Index j = first + at;
+                           const Vec<T> right = fetch(&x(j), x.stride[0]);
+                           KILN_UNROLLED
+                           for (int r = 0; r < lines_together; ++r)
+                             part[r] = multiply_add(fetch(row[r] + j * a.stride[1], a.stride[1]),
+                                                    right, part[r]);
+                         });
+      KILN_UNROLLED
+      for (int r = 0; r < lines_together; ++r) sum[r] = sum[r] + part[r];
+    }
     Vec<T> folded = add_pairs(add_pairs(sum[0], sum[1]), add_pairs(sum[2], sum[3]));
     KILN_UNROLLED
     for (int count = lanes<T>; count > lines_together; count /= 2)
@@ -102,8 +112,14 @@ void subtract_by_columns(const Strided<const T, 2>& a, const Strided<const T, 1>
   const Index k = a.extent[1];
   for (Index first = 0; first < a.extent[0]; first += height) {
     const Index rows = smaller(height, a.extent[0] - first);
+    constexpr Index width = partial_terms * lines_together;
     alignas(line_bytes) T sum[height];
+    alignas(line_bytes) T earlier[height];
     for (Index j = 0; j < k; j += lines_together) {
+      if (j > 0 && j % width == 0) {
+        for (Index i = 0; i < rows; i += lanes<T>)
+          store(earlier + i, j == width ? load(sum + i) : load(earlier + i) + load(sum + i));
+      }
       Vec<T> factor[lines_together];
       const T* column[lines_together];
       KILN_UNROLLED
@@ -116,10 +132,10 @@ void subtract_by_columns(const Strided<const T, 2>& a, const Strided<const T, 1>
         KILN_UNROLLED
         for (int c = 0; c < lines_together; ++c)
           part = multiply_add(fetch(column[c] + i * a.stride[0], a.stride[0]), factor[c], part);
-        store(sum + i, j == 0 ? part : load(sum + i) + part);
+        store(sum + i, j % width == 0 ? part : load(sum + i) + part);
       });
     }
-    for (Index i = 0; i < rows; ++i) y(first + i) -= sum[i];
+    for (Index i = 0; i < rows; ++i) y(first + i) -= k > width ? earlier[i] + sum[i] : sum[i];
   }
 }
 

@@ -3,6 +3,7 @@
 #include <kiln/detail/dispatch.hpp>
 #include <kiln/mixed_batch.hpp>
 #include <kiln/portable/cholesky.hpp>
+#include <optional>
 
 namespace kiln {
 
@@ -21,8 +22,10 @@ Shift(Values, Unshifted) -> Shift<Values>;
 
 namespace detail {
 
+// What can only be meant to follow `info`, rightly or not.
 template <class T>
-inline constexpr bool is_cholesky_extra = is_mixed_batch<T>;
+inline constexpr bool is_cholesky_extra =
+    is_mixed_batch<T> || std::is_enum_v<T> || std::is_same_v<std::remove_pointer_t<T>, Workspace>;
 template <class Values>
 inline constexpr bool is_cholesky_extra<Shift<Values>> = true;
 
@@ -45,12 +48,17 @@ auto cholesky_problem(const A& a, const L& l, const Info& info, const Options& o
   static_assert(is_real<Element<A>>, "kiln::cholesky: a must hold float or double");
   static_assert(std::is_same_v<Element<L>, Element<A>>,
                 "kiln::cholesky: l must hold the type of a");
-  static_assert(std::is_same_v<Element<Info>, int>, "kiln::cholesky: info must hold int");
+  static_assert(!is_view<Info> || std::is_same_v<Element<Info>, int>,
+                "kiln::cholesky: info must hold int");
   static_assert(is_readable<Exec, A>, "kiln::cholesky: a must be accessible from exec");
   static_assert(is_writable<Exec, L>,
                 "kiln::cholesky: l (a, in place) must be non-const and accessible from exec");
   static_assert(is_writable<Exec, Info>,
                 "kiln::cholesky: info must be non-const and accessible from exec");
+  const Checker c("kiln::cholesky");
+  require_allocated(c, "a", a);
+  require_allocated(c, "l", l);
+  require_allocated(c, "info", info);
   return CholeskyProblem<Element<A>>{strided<3>(a),    strided<3>(l), strided<1>(info),
                                      options.triangle, other,         options.accuracy};
 }
@@ -59,19 +67,25 @@ template <class Exec, class T>
 struct CholeskyCall {
   CholeskyProblem<T> problem;
   Options options;
+  // These take the place of the options' own, in whichever order they come.
+  std::optional<Triangle> triangle{};
+  std::optional<Accuracy> accuracy{};
 
   template <class Values>
-  void add(const Shift<Values>& shift) {
+  void add([[maybe_unused]] const Shift<Values>& shift) {
     static_assert(rank_of<Values> == 0 || rank_of<Values> == 1,
                   "kiln::cholesky: shift must be a View of rank 0 or 1");
-    static_assert(std::is_same_v<Element<Values>, T>,
-                  "kiln::cholesky: shift must hold the type of a");
-    static_assert(is_readable<Exec, Values>, "kiln::cholesky: shift must be accessible from exec");
-    problem.shift = strided<1>(shift.values);
-    problem.unshifted = shift.unshifted;
-    // An empty View would otherwise pass for no shift at all.
-    Checker("kiln::cholesky")
-        .require(problem.shift.size() > 0 || problem.info.size() == 0, "shift is empty");
+    if constexpr (is_view<Values>) {
+      static_assert(std::is_same_v<Element<Values>, T>,
+                    "kiln::cholesky: shift must hold the type of a");
+      static_assert(is_readable<Exec, Values>,
+                    "kiln::cholesky: shift must be accessible from exec");
+      problem.shift = strided<1>(shift.values);
+      problem.unshifted = shift.unshifted;
+      // An empty View would otherwise pass for no shift at all.
+      Checker("kiln::cholesky")
+          .require(problem.shift.size() > 0 || problem.info.size() == 0, "shift is empty");
+    }
   }
 
   template <class Space>
@@ -81,10 +95,16 @@ struct CholeskyCall {
     problem.mixed = batch.orders();
   }
 
-  void add(const Options& given) {
-    options = given;
-    problem.triangle = given.triangle;
-    problem.accuracy = given.accuracy;
+  void add(Triangle given) { triangle = given; }
+  void add(Accuracy given) { accuracy = given; }
+
+  template <class Other>
+  void add([[maybe_unused]] const Other& given) {
+    constexpr bool is_options = std::is_convertible_v<Other, Options>;
+    static_assert(is_options,
+                  "kiln::cholesky: only a Shift, MixedBatch, Triangle, Accuracy or Options may "
+                  "follow info");
+    if constexpr (is_options) options = given;
   }
 };
 
@@ -94,13 +114,15 @@ auto cholesky_call(OtherTriangle other, const A& a, const L& l, const Info& info
   CholeskyCall<Exec, Element<A>> call{
       cholesky_problem<Exec, (is_mixed_batch<Extras> || ...)>(a, l, info, {}, other), {}};
   (call.add(extras), ...);
+  call.problem.triangle = call.triangle.value_or(call.options.triangle);
+  call.problem.accuracy = call.accuracy.value_or(call.options.accuracy);
   return call;
 }
 
 // The arguments after `a` are `info, extras...` or `l, info, extras...`.
 template <class Exec, class A, class Second, class Third, class... Rest>
 auto read_cholesky_call(const A& a, const Second& second, const Third& third, const Rest&... rest) {
-  if constexpr (is_view<Third>) {
+  if constexpr (!is_cholesky_extra<Third> && !std::is_convertible_v<Third, Options>) {
     return cholesky_call<Exec>(OtherTriangle::zero, a, second, third, rest...);
   } else {
     return cholesky_call<Exec>(OtherTriangle::keep, a, a, second, third, rest...);
@@ -138,8 +160,8 @@ void cholesky(const Exec& exec, const A& a, const L& l, const Info& info,
       exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
 }
 
-/// Either form may go on with a `Shift`, a `MixedBatch` or both, and then `Options`. With a
-/// `MixedBatch`, a and l are of rank 1.
+/// Either form may go on with any of a `Shift`, a `MixedBatch`, a `Triangle`, an `Accuracy` and
+/// `Options`. With a `MixedBatch`, a and l are of rank 1.
 template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
 void cholesky(const Exec& exec, const A& a, const Rest&... rest) {
   const auto call = detail::read_cholesky_call<Exec>(a, rest...);

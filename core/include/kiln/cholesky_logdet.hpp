@@ -24,6 +24,8 @@ auto cholesky_logdet_problem(const L& l, const Logdet& logdet, const Batch& batc
                 "kiln::cholesky_logdet: l and any MixedBatch must be accessible from exec");
   static_assert(is_writable<Exec, Logdet>,
                 "kiln::cholesky_logdet: logdet must be non-const and accessible from exec");
+  require_allocated(Checker("kiln::cholesky_logdet"), "l", l);
+  require_allocated(Checker("kiln::cholesky_logdet"), "logdet", logdet);
   return CholeskyLogdetProblem<Element<L>>{strided<3>(l), strided<1>(logdet), batch.orders()};
 }
 

@@ -25,6 +25,8 @@ auto cholesky_solve_problem(const L& l, const B& b, const Batch& batch, Triangle
                 "kiln::cholesky_solve: l and any MixedBatch must be accessible from exec");
   static_assert(is_writable<Exec, B>,
                 "kiln::cholesky_solve: b must be non-const and accessible from exec");
+  require_allocated(Checker("kiln::cholesky_solve"), "l", l);
+  require_allocated(Checker("kiln::cholesky_solve"), "b", b);
   return CholeskySolveProblem<Element<L>>{
       strided<3>(l), right_sides<3, rank_of<B> == vector_rank>(b), triangle, batch.orders()};
 }
@@ -51,6 +53,21 @@ void cholesky_solve(const Exec& exec, const L& l, const B& b, const MixedBatch<S
       exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options);
 }
 
+/// A `Triangle` may come before the options, and then takes the place of theirs.
+template <class Exec, class L, class B>
+void cholesky_solve(const Exec& exec, const L& l, const B& b, Triangle triangle,
+                    Options options = {}) {
+  options.triangle = triangle;
+  cholesky_solve(exec, l, b, options);
+}
+
+template <class Exec, class L, class B, class Space>
+void cholesky_solve(const Exec& exec, const L& l, const B& b, const MixedBatch<Space>& batch,
+                    Triangle triangle, Options options = {}) {
+  options.triangle = triangle;
+  cholesky_solve(exec, l, b, batch, options);
+}
+
 /// The kernel that `cholesky_solve` would run for these arguments.
 template <class Exec, class L, class B>
 Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
@@ -65,6 +82,21 @@ Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
                              const MixedBatch<Space>& batch, const Options& options = {}) {
   return detail::choose<portable::CholeskySolve>(
       exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options);
+}
+
+template <class Exec, class L, class B>
+Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b, Triangle triangle,
+                             Options options = {}) {
+  options.triangle = triangle;
+  return cholesky_solve_kernel(exec, l, b, options);
+}
+
+template <class Exec, class L, class B, class Space>
+Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
+                             const MixedBatch<Space>& batch, Triangle triangle,
+                             Options options = {}) {
+  options.triangle = triangle;
+  return cholesky_solve_kernel(exec, l, b, batch, options);
 }
 
 }  // namespace kiln

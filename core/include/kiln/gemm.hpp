@@ -30,6 +30,10 @@ auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, 
       multiplies_into<Element<A>, Element<C>>,
       "kiln::gemm: a must hold half, bfloat16, float or double, and c that type, or float "
       "for a 16-bit a");
+  const Checker checker("kiln::gemm");
+  require_allocated(checker, "a", a);
+  require_allocated(checker, "b", b);
+  require_allocated(checker, "c", c);
   using Acc = Accumulator<Element<C>>;
   return GemmProblem<Element<A>, Element<C>>{apply_transpose("trans_a", trans_a, strided<2>(a)),
                                              apply_transpose("trans_b", trans_b, strided<2>(b)),

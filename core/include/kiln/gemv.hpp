@@ -21,6 +21,8 @@ auto gemv_problem(const A& a, const X& x, const Y& y) {
   static_assert(is_writable<Exec, Y>, "kiln::gemv: y must be non-const and accessible from exec");
 
   const Checker c("kiln::gemv");
+  require_allocated(c, "x", x);
+  require_allocated(c, "y", y);
   const auto out = strided<2>(y);
   auto matrix = nvfp4_array<const std::uint8_t, Exec>(c, names_of_a, a);
   if (a_rank == 2) matrix.values.extent[0] = matrix.scales.extent[0] = out.extent[0];

@@ -25,7 +25,11 @@ class MixedBatch {
     table_ = decltype(table_)(name, 2 * members.size());
     MixedMember* const middle = std::copy(members.begin(), members.end(), on_host_.data());
     std::copy(sorted.begin(), sorted.end(), middle);
-    Kokkos::deep_copy(exec, table_, on_host_);
+    if constexpr (detail::is_host<Exec> && detail::is_readable<Exec, MixedBatch>) {
+      std::copy_n(on_host_.data(), on_host_.size(), table_.data());
+    } else {
+      Kokkos::deep_copy(exec, table_, on_host_);
+    }
     detail::fence(exec, "kiln::MixedBatch");
     orders_ =
         MixedOrders::of(table_.data() + members.size(), middle, static_cast<Index>(members.size()));

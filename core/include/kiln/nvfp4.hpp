@@ -90,6 +90,8 @@ Nvfp4Array<Byte> nvfp4_array(const Checker& c, const Nvfp4Names& names, const Q&
   static_assert(
       are_readable_bytes<Exec, decltype(q.values), decltype(q.scales)>,
       "kiln::Nvfp4: values and scales must hold std::uint8_t and be accessible from exec");
+  require_allocated(c, names.values, q.values);
+  require_allocated(c, names.scales, q.scales);
   Nvfp4Array<Byte> array{strided<3>(q.values),
                          strided<3>(q.scales),
                          {global_scale_of<Exec, rank>(q.global_scale), q.layout}};

@@ -9,7 +9,7 @@ namespace kiln {
 namespace detail {
 
 template <class Exec, class V>
-auto plain_tensor(const V& view) {
+auto plain_tensor(const char* function, const char* name, const V& view) {
   static_assert(is_instance<Exec>,
                 "kiln::quantize, dequantize, find_global_scale: exec must be an execution space "
                 "instance");
@@ -19,6 +19,7 @@ auto plain_tensor(const V& view) {
   static_assert((is_16_bit<Element<V>> || is_real<Element<V>>)&&is_readable<Exec, V>,
                 "kiln::quantize, dequantize, find_global_scale: the plain tensor must hold half, "
                 "bfloat16, float or double and be accessible from exec");
+  require_allocated(Checker(function), name, view);
   return strided<3>(view);
 }
 
@@ -43,7 +44,8 @@ void find_global_scale(const Exec& exec, const X& x, const Scale& scale,
                 "kiln::find_global_scale: scale must hold float, be non-const and be accessible "
                 "from exec");
   const GlobalScaleProblem<detail::Element<X>> problem{
-      detail::plain_tensor<Exec>(x), detail::scale_array<detail::rank_of<X>>(scale)};
+      detail::plain_tensor<Exec>("kiln::find_global_scale", "x", x),
+      detail::scale_array<detail::rank_of<X>>(scale)};
   detail::run_portable<portable::FindGlobalScale>(exec, problem, options);
 }
 
@@ -56,8 +58,9 @@ void quantize(const Exec& exec, const X& x, const Q& q, const Options& options =
                     detail::is_writable<Exec, decltype(q.scales)>,
                 "kiln::quantize: q.values and q.scales must be non-const and accessible from exec");
   const QuantizeProblem<detail::Element<X>> problem{
-      detail::plain_tensor<Exec>(x), detail::nvfp4_array<std::uint8_t, Exec>(
-                                         detail::Checker("kiln::quantize"), detail::names_of_q, q)};
+      detail::plain_tensor<Exec>("kiln::quantize", "x", x),
+      detail::nvfp4_array<std::uint8_t, Exec>(detail::Checker("kiln::quantize"), detail::names_of_q,
+                                              q)};
   detail::run_portable<portable::Quantize>(exec, problem, options);
 }
 
@@ -70,7 +73,7 @@ void dequantize(const Exec& exec, const Q& q, const Y& y, const Options& options
   const DequantizeProblem<detail::Element<Y>> problem{
       detail::nvfp4_array<const std::uint8_t, Exec>(detail::Checker("kiln::dequantize"),
                                                     detail::names_of_q, q),
-      detail::plain_tensor<Exec>(y)};
+      detail::plain_tensor<Exec>("kiln::dequantize", "y", y)};
   detail::run_portable<portable::Dequantize>(exec, problem, options);
 }
 

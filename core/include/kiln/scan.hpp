@@ -46,13 +46,22 @@ const Problem& with_total(const Problem& p) {
   return p;
 }
 
+// Over MPI, a rank without a share need not allocate one.
+template <class Exec, class X, class Y, class... Total>
+auto local_scan_problem(ScanKind kind, const X& x, const Y& y, const Total&... total) {
+  require_allocated(Checker(scan_name(kind)), "x", x);
+  require_allocated(Checker(scan_name(kind)), "y", y);
+  const auto p = scan_problem<Exec>(kind, x, y, total...);
+  return sizeof...(total) == 0 ? p : with_total(p);
+}
+
 }  // namespace detail
 
 /// y(i) = x(0) + … + x(i), asynchronously on `exec`. y may be x, or hold a wider type.
 template <class Exec, class X, class Y>
 void inclusive_scan(const Exec& exec, const X& x, const Y& y, const Options& options = {}) {
-  detail::dispatch<portable::Scan>(exec, detail::scan_problem<Exec>(ScanKind::inclusive, x, y),
-                                   options);
+  detail::dispatch<portable::Scan>(
+      exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y), options);
 }
 
 /// Also writes the sum of all of x to the rank-0 View `total`.
@@ -60,16 +69,15 @@ template <class Exec, class X, class Y, class Total>
 void inclusive_scan(const Exec& exec, const X& x, const Y& y, const Total& total,
                     const Options& options = {}) {
   detail::dispatch<portable::Scan>(
-      exec, detail::with_total(detail::scan_problem<Exec>(ScanKind::inclusive, x, y, total)),
-      options);
+      exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y, total), options);
 }
 
 /// y(0) = 0 and y(i) = x(0) + … + x(i − 1), asynchronously on `exec`. y may be x, or hold a wider
 /// type.
 template <class Exec, class X, class Y>
 void exclusive_scan(const Exec& exec, const X& x, const Y& y, const Options& options = {}) {
-  detail::dispatch<portable::Scan>(exec, detail::scan_problem<Exec>(ScanKind::exclusive, x, y),
-                                   options);
+  detail::dispatch<portable::Scan>(
+      exec, detail::local_scan_problem<Exec>(ScanKind::exclusive, x, y), options);
 }
 
 /// Also writes the sum of all of x to the rank-0 View `total`.
@@ -77,23 +85,21 @@ template <class Exec, class X, class Y, class Total>
 void exclusive_scan(const Exec& exec, const X& x, const Y& y, const Total& total,
                     const Options& options = {}) {
   detail::dispatch<portable::Scan>(
-      exec, detail::with_total(detail::scan_problem<Exec>(ScanKind::exclusive, x, y, total)),
-      options);
+      exec, detail::local_scan_problem<Exec>(ScanKind::exclusive, x, y, total), options);
 }
 
 /// The kernel that either scan would run for these arguments.
 template <class Exec, class X, class Y>
 Kernel scan_kernel(const Exec& exec, const X& x, const Y& y, const Options& options = {}) {
-  return detail::choose<portable::Scan>(exec, detail::scan_problem<Exec>(ScanKind::inclusive, x, y),
-                                        options);
+  return detail::choose<portable::Scan>(
+      exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y), options);
 }
 
 template <class Exec, class X, class Y, class Total>
 Kernel scan_kernel(const Exec& exec, const X& x, const Y& y, const Total& total,
                    const Options& options = {}) {
   return detail::choose<portable::Scan>(
-      exec, detail::with_total(detail::scan_problem<Exec>(ScanKind::inclusive, x, y, total)),
-      options);
+      exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y, total), options);
 }
 
 }  // namespace kiln

@@ -27,6 +27,13 @@ auto sum_problem(const X& x, const Result& result) {
   return SumProblem<Element<X>, Element<Result>>{strided<1>(x), data_of(result)};
 }
 
+// Over MPI, a rank without a share need not allocate one.
+template <class Exec, class X, class Result>
+auto local_sum_problem(const X& x, const Result& result) {
+  require_allocated(Checker("kiln::sum"), "x", x);
+  return sum_problem<Exec>(x, result);
+}
+
 template <class T>
 using ReturnedSum =
     std::conditional_t<is_integer<T>,
@@ -39,7 +46,7 @@ using ReturnedSum =
 /// wider than x. 16-bit values accumulate in float; integers wrap at the result's width.
 template <class Exec, class X, class Result>
 void sum(const Exec& exec, const X& x, const Result& result, const Options& options = {}) {
-  detail::dispatch<portable::Sum>(exec, detail::sum_problem<Exec>(x, result), options);
+  detail::dispatch<portable::Sum>(exec, detail::local_sum_problem<Exec>(x, result), options);
 }
 
 /// Returns the sum of x(n), waiting for `exec` alone: a float for 16-bit values, and 64 bits for
@@ -48,14 +55,19 @@ template <class Exec, class X>
 auto sum(const Exec& exec, const X& x, const Options& options = {}) {
   detail::check_summand<Exec, X>();
   using Value = detail::ReturnedSum<detail::Element<X>>;
-  const auto memory =
-      detail::backend::borrow(exec, options.workspace, Workspace::Part::result, sizeof(Value));
-  const Kokkos::View<Value, typename Exec::memory_space, Kokkos::MemoryUnmanaged> result(
-      static_cast<Value*>(memory.get()));
-  sum(exec, x, result, options);
+  using Result = Kokkos::View<Value, typename Exec::memory_space, Kokkos::MemoryUnmanaged>;
   Value value{};
-  Kokkos::deep_copy(exec, Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&value),
-                    result);
+  std::shared_ptr<void> memory;
+  if constexpr (detail::is_host<Exec>) {
+    sum(exec, x, Result(&value), options);
+  } else {
+    memory =
+        detail::backend::borrow(exec, options.workspace, Workspace::Part::result, sizeof(Value));
+    const Result result(static_cast<Value*>(memory.get()));
+    sum(exec, x, result, options);
+    Kokkos::deep_copy(exec, Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&value),
+                      result);
+  }
   detail::fence(exec, "kiln::sum");
   return value;
 }
@@ -63,7 +75,7 @@ auto sum(const Exec& exec, const X& x, const Options& options = {}) {
 /// The kernel that `sum` would run for these arguments.
 template <class Exec, class X, class Result>
 Kernel sum_kernel(const Exec& exec, const X& x, const Result& result, const Options& options = {}) {
-  return detail::choose<portable::Sum>(exec, detail::sum_problem<Exec>(x, result), options);
+  return detail::choose<portable::Sum>(exec, detail::local_sum_problem<Exec>(x, result), options);
 }
 
 }  // namespace kiln

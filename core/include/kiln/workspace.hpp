@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -44,6 +45,7 @@ class Workspace {
     std::size_t bytes = 0;
     std::string_view space;
     int device = 0;
+    std::uint64_t context = 0;  ///< The backend's own number for what the memory dies with.
 
     bool fits(std::size_t wanted, std::string_view in_space, int on_device) const {
       return memory && bytes >= wanted && space == in_space && device == on_device;

@@ -2,6 +2,7 @@
 
 // What a factorisation, a solve and a log-determinant compute, free of Kokkos.
 
+#include <kiln/base/ieee.hpp>
 #include <kiln/base/mixed_orders.hpp>
 
 namespace kiln {
@@ -77,7 +78,7 @@ KILN_FUNCTION T shift_at(const CholeskyProblem<T>& p, Index at) {
 
 template <class T>
 KILN_FUNCTION bool skips(const CholeskyProblem<T>& p, Index at) {
-  return p.unshifted == Unshifted::skip && shift_at(p, at) == 0;
+  return p.unshifted == Unshifted::skip && ieee::is_zero(shift_at(p, at));
 }
 
 // Whether neighbouring matrices may need different work.

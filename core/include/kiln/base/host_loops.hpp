@@ -76,6 +76,15 @@ class VectorLoops {
   ~VectorLoops() = default;
 };
 
+// The diagonal beside a panel's rows. It is often large beside all that is subtracted from it, so
+// it is a compensated (Kahan) sum, which owes its `excess`.
+template <class T>
+struct Diagonal {
+  Strided<const T, 1> from;
+  Strided<T, 1> to;
+  T* excess;
+};
+
 // Each reads `from` and writes `to`, which may be the same, and uses lower triangles only.
 template <class T>
 class CholeskyLoops {
@@ -86,9 +95,10 @@ class CholeskyLoops {
   // Factors from + shift·I, and returns info. Takes factor_room(n).
   virtual int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
                      void* room) const = 0;
-  // to = from·L⁻ᵀ. L's order n is a multiple of strip_rows. Takes factor_room(n).
+  // to = from·L⁻ᵀ, and the squares of each of its rows are subtracted from the diagonal. L's order
+  // n is a multiple of strip_rows. Takes factor_room(n).
   virtual void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from,
-                     const Strided<T, 2>& to, void* room) const = 0;
+                     const Strided<T, 2>& to, const Diagonal<T>& diagonal, void* room) const = 0;
   // to = from − a·bᵀ, where j ≤ i + lead. Takes the strips_room of its longer side.
   virtual void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
                       const Strided<const T, 2>& from, const Strided<T, 2>& to,

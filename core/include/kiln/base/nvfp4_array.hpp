@@ -2,6 +2,7 @@
 
 // Where the values and scales of an NVFP4 tensor lie, free of Kokkos.
 
+#include <kiln/base/ieee.hpp>
 #include <kiln/base/strided.hpp>
 
 namespace kiln {
@@ -63,17 +64,23 @@ struct GlobalScale {
     return array(array.extent[0] == 1 ? 0 : batch, array.extent[1] == 1 ? 0 : row);
   }
 
+  KILN_FUNCTION bool is_usable(Index batch, Index row) const {
+    const float scale = (*this)(batch, row);
+    return detail::ieee::is_positive(scale) && detail::ieee::is_finite(scale);
+  }
+
   /// In double, where no product of scales overflows.
   KILN_FUNCTION double apply(double x, Index batch, Index row) const {
     const double scale = (*this)(batch, row);
-    return divides ? x / scale : x * scale;
+    return divides ? detail::ieee::divide(x, scale) : detail::ieee::multiply(x, scale);
   }
 
   /// The x that `apply(x·factor)` turns into y. For a float y and a short factor it rounds only
   /// once, so that a tie stays a tie.
   KILN_FUNCTION double solve(double y, double factor, Index batch, Index row) const {
     const double scale = (*this)(batch, row);
-    return divides ? y * scale / factor : y / (scale * factor);
+    return divides ? detail::ieee::divide(y * scale, factor)
+                   : detail::ieee::divide(y, scale * factor);
   }
 };
 

@@ -2,7 +2,6 @@
 
 // The argument checks of the operations on NVFP4.
 
-#include <cfloat>
 #include <kiln/base/checker.hpp>
 #include <kiln/base/problems.hpp>
 
@@ -123,8 +122,8 @@ void check(const QuantizeProblem<In>& p) {
   c.apart("q.values", p.q.values, "q.scales", p.q.scales);
   c.apart("q.values", p.q.values, "q.global_scale", global.array);
   c.apart("q.scales", p.q.scales, "q.global_scale", global.array);
-  c.require(global.array.data != nullptr || (global.value > 0 && global.value <= FLT_MAX),
-            "q.global_scale is ", global.value, "; it must be positive and finite");
+  c.require(global.array.data != nullptr || global.is_usable(0, 0), "q.global_scale is ",
+            global.value, "; it must be positive and finite");
 }
 
 template <class Out>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/half.hpp>
+#include <kiln/base/ieee.hpp>
 
 namespace kiln::detail {
 
@@ -8,6 +8,12 @@ namespace kiln::detail {
 KILN_FUNCTION int doubled_e2m1(unsigned code) {
   const auto magnitude = static_cast<int>((0xC8643210U >> (4 * (code & 7))) & 15);
   return (code & 8) != 0 ? -magnitude : magnitude;
+}
+
+// The value itself. Code 8 is −0.
+KILN_FUNCTION double decode_e2m1(unsigned code) {
+  const std::uint64_t sign = std::uint64_t{code >> 3 & 1} << 63;
+  return ieee::opaque(bit_cast<double>(sign | ieee::bits_of(0.5 * doubled_e2m1(code & 7))));
 }
 
 // e4m3fn is fp16 with one exponent bit less, no infinity, and a single NaN.
@@ -24,8 +30,8 @@ inline constexpr std::uint8_t e4m3_nan = 0x7F;
 // Both encoders round to nearest with ties to even, and saturate. NaN becomes a zero.
 
 KILN_FUNCTION unsigned encode_e2m1(double value) {
-  const bool negative = (bit_cast<std::uint64_t>(value) >> 63) != 0;
-  const double size = negative ? -value : value;
+  const bool negative = (ieee::bits_of(value) >> 63) != 0;
+  const double size = ieee::magnitude(value);
   const int code = int{size > 0.25} + int{size >= 0.75} + int{size > 1.25} + int{size >= 1.75} +
                    int{size > 2.5} + int{size >= 3.5} + int{size > 5};
   return static_cast<unsigned>(negative ? code + 8 : code);

@@ -15,8 +15,8 @@ KILN_FUNCTION auto pairwise_sum(const Element& element, int first = 0) {
   if constexpr (Count == 1) {
     return element(first);
   } else {
-    return pairwise_sum<Count / 2>(element, first) +
-           pairwise_sum<Count / 2>(element, first + Count / 2);
+    return ieee::add(pairwise_sum<Count / 2>(element, first),
+                     pairwise_sum<Count / 2>(element, first + Count / 2));
   }
 }
 
@@ -30,7 +30,7 @@ class PairwiseStream {
   // A term may stand for 2^level of them, if it comes after a multiple of that many.
   KILN_FUNCTION void add(Acc term, int level = 0) {
     const std::uint64_t terms = std::uint64_t{1} << level;
-    for (; (count_ >> level & 1) != 0; ++level) term = subtree_[level] + term;
+    for (; (count_ >> level & 1) != 0; ++level) term = ieee::add(subtree_[level], term);
     subtree_[level] = term;
     count_ += terms;
   }
@@ -38,7 +38,7 @@ class PairwiseStream {
   KILN_FUNCTION Acc total() const {
     Acc sum = 0;
     for (int level = 0; count_ >> level != 0; ++level) {
-      if ((count_ >> level & 1) != 0) sum = subtree_[level] + sum;
+      if ((count_ >> level & 1) != 0) sum = ieee::add(subtree_[level], sum);
     }
     return sum;
   }
@@ -53,11 +53,13 @@ class PairwiseStream {
 template <class Out, class Acc>
 KILN_FUNCTION Out finish_sum(Acc sum) {
   if constexpr (is_real<Acc>) {
-    using Bits = std::conditional_t<sizeof(Acc) == 4, std::uint32_t, std::uint64_t>;
-    constexpr auto infinity = static_cast<Bits>(sizeof(Acc) == 4 ? 0x7F800000 : 0x7FF0ULL << 48);
-    const Bits magnitude = bit_cast<Bits>(sum) << 1 >> 1;
-    if (magnitude == 0) sum = bit_cast<Acc>(magnitude);
-    if (magnitude > infinity) sum = bit_cast<Acc>(infinity | infinity >> 1);
+    constexpr auto infinity = ieee::infinity_bits<Acc>;
+    const auto bits = ieee::bits_of(sum);
+    const auto magnitude = bits << 1 >> 1;
+    const auto settled = magnitude > infinity ? infinity | infinity >> 1
+                         : magnitude == 0     ? 0
+                                              : bits;
+    sum = ieee::opaque(bit_cast<Acc>(settled));
   }
   return convert<Out>(sum);
 }

@@ -96,11 +96,11 @@ Strided<const In, 2> vector_of(const WeightGemvProblem<In, Out>& p) {
 
 // A row's sum of products, times the operands' global scales.
 template <class Vector>
-KILN_FUNCTION float globally_scaled(double sum, const Nvfp4Array<const std::uint8_t>& a,
-                                    [[maybe_unused]] const Vector& x, Index member, Index row) {
+KILN_FUNCTION double globally_scaled(double sum, const Nvfp4Array<const std::uint8_t>& a,
+                                     [[maybe_unused]] const Vector& x, Index member, Index row) {
   if constexpr (std::is_same_v<Vector, Nvfp4Array<const std::uint8_t>>)
     sum = x.scaling.global.apply(sum, 0, member);
-  return static_cast<float>(a.scaling.global.apply(sum, member, row));
+  return a.scaling.global.apply(sum, member, row);
 }
 
 // cᵀ = bᵀ·aᵀ.
@@ -112,7 +112,8 @@ GemmProblem<In, Out> transposed_form(const GemmProblem<In, Out>& p) {
 // As in the BLAS, c is not read when beta is 0.
 template <class Out, class Acc>
 KILN_FUNCTION void store_scaled(Out& c, Acc product, Acc alpha, Acc beta) {
-  c = convert<Out>(beta == 0 ? alpha * product : alpha * product + beta * convert<Acc>(c));
+  c = convert<Out>(ieee::is_zero(beta) ? alpha * product
+                                       : alpha * product + beta * convert<Acc>(c));
 }
 
 }  // namespace detail

@@ -2,7 +2,7 @@
 
 // Which element types go together, and what they accumulate in.
 
-#include <kiln/half.hpp>
+#include <kiln/base/ieee.hpp>
 #include <type_traits>
 
 namespace kiln::detail {
@@ -44,11 +44,15 @@ struct AccumulatorOf<Out, std::enable_if_t<is_integer<Out>>> {
 template <class Out>
 using Accumulator = typename AccumulatorOf<Out>::type;
 
-// A static_cast that passes through float when either side is a 16-bit type.
+// A static_cast that also takes the 16-bit types, and rounds once.
 template <class To, class From>
 KILN_FUNCTION To convert(From value) {
-  using Via = std::conditional_t<is_16_bit<To> || is_16_bit<From>, float, To>;
-  return static_cast<To>(static_cast<Via>(value));
+  if constexpr (is_16_bit<To> && std::is_same_v<From, double>) {
+    return To(ieee::round_to_odd(value));
+  } else {
+    using Via = std::conditional_t<is_16_bit<To> || is_16_bit<From>, float, To>;
+    return static_cast<To>(static_cast<Via>(value));
+  }
 }
 
 }  // namespace kiln::detail

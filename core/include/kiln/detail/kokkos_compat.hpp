@@ -4,18 +4,10 @@
 
 #include <Kokkos_Core.hpp>
 #include <cmath>
+#include <kiln/detail/space.hpp>
 #include <type_traits>
 
 namespace kiln::detail {
-
-template <class T>
-KOKKOS_INLINE_FUNCTION T square_root(T value) {
-#if KOKKOS_VERSION >= 30700
-  return Kokkos::sqrt(value);
-#else
-  return std::sqrt(value);
-#endif
-}
 
 KOKKOS_INLINE_FUNCTION double logarithm(double value) {
 #if KOKKOS_VERSION >= 30700
@@ -27,6 +19,7 @@ KOKKOS_INLINE_FUNCTION double logarithm(double value) {
 
 template <class Exec>
 void fence(const Exec& exec, [[maybe_unused]] const char* label) {
+  if (runs_on_calling_thread<Exec>()) return;
 #if KOKKOS_VERSION >= 30500
   exec.fence(label);
 #else

@@ -4,10 +4,33 @@
 
 #include <Kokkos_Core.hpp>
 
+#ifdef KOKKOS_ENABLE_OPENMP
+#include <omp.h>
+#endif
+
 namespace kiln::detail {
 
 template <class Exec>
 inline constexpr bool is_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+// Whether this is inside an OpenMP parallel region that leaves no threads to share. Kokkos has an
+// instance serve one thread at a time, so Kiln then does without the instance. The exception is the
+// nesting that Kokkos's partitioned instances use.
+template <class Exec>
+bool runs_on_calling_thread() {
+#ifdef KOKKOS_ENABLE_OPENMP
+  if constexpr (std::is_same_v<Exec, Kokkos::OpenMP>) {
+    const int level = omp_get_level();
+    return level > 1 || (level == 1 && omp_get_max_active_levels() <= 1);
+  }
+#endif
+  return false;
+}
+
+template <class Exec>
+int threads_of(const Exec& exec) {
+  return runs_on_calling_thread<Exec>() ? 1 : exec.concurrency();
+}
 
 // Of work that is cut into `Shares`, how many a thread can hold in private memory at once: one in a
 // GPU's registers, and all of them on a host's stack.
@@ -18,7 +41,7 @@ inline constexpr int shares_held = is_host<Exec> ? Shares : 1;
 // it can hold, which is about eight times as many.
 template <class Exec>
 int teams_to_fill(const Exec& exec, int width) {
-  return is_host<Exec> ? exec.concurrency() : exec.concurrency() / (8 * width);
+  return is_host<Exec> ? threads_of(exec) : exec.concurrency() / (8 * width);
 }
 
 }  // namespace kiln::detail

@@ -55,7 +55,7 @@ Kernel offer(const GemmProblem<T, T>& p) {
   // Kokkos Kernels keeps these from the BLAS: it adds small outputs with atomics, so that their
   // bits vary, and it scales c on the default instance when k is 0.
   if (p.c.size() < 1600 || p.c.extent[0] == 1 || p.c.extent[1] == 1 || p.a.extent[1] == 0 ||
-      p.alpha == 0) {
+      ieee::is_zero(p.alpha)) {
     return {{}, "the product is too small for the vendor BLAS"};
   }
   if (!has_blas_layout(p.a) || !has_blas_layout(p.b) || !has_blas_layout(p.c)) {

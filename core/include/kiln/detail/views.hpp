@@ -2,6 +2,7 @@
 
 // What a View must be to be an argument, and its normal form.
 
+#include <kiln/base/checker.hpp>
 #include <kiln/base/strided.hpp>
 #include <kiln/detail/kokkos_compat.hpp>
 #include <kiln/detail/space.hpp>
@@ -24,29 +25,57 @@ inline constexpr int rank_of<V, IfView<V>> = int(V::rank);
 template <class Exec>
 inline constexpr bool is_instance = Kokkos::is_execution_space<Exec>::value;
 
-// True if `Exec` is no execution space, so that the message about that comes first.
-template <class Exec, class V, bool = is_instance<Exec>>
+// The traits below let a wrong `Exec` or an argument that is no View pass, so that the one message
+// about that is all there is.
+
+template <class V, class = void>
+struct ValueOf {
+  using type = std::remove_const_t<std::remove_pointer_t<std::decay_t<V>>>;
+};
+template <class V>
+struct ValueOf<V, IfView<V>> {
+  using type = typename V::value_type;
+};
+
+template <class Exec, class V, class = void>
 inline constexpr bool is_readable = true;
 template <class Exec, class V>
-inline constexpr bool is_readable<Exec, V, true> =
+inline constexpr bool is_readable<
+    Exec, V, std::void_t<std::enable_if_t<is_instance<Exec>>, typename V::memory_space>> =
     Kokkos::SpaceAccessibility<Exec, typename V::memory_space>::accessible;
 
+template <class V>
+inline constexpr bool is_const_view = std::is_const_v<typename ValueOf<V>::type>;
+
 template <class Exec, class V>
-inline constexpr bool is_writable =
-    is_readable<Exec, V> && !std::is_const_v<typename V::value_type>;
+inline constexpr bool is_writable = is_readable<Exec, V> && !is_const_view<V>;
 
 template <class T>
 using OwnType = std::conditional_t<is_kokkos_half<T>, half,
                                    std::conditional_t<is_kokkos_bfloat16<T>, bfloat16, T>>;
 
 template <class V>
-using Element = OwnType<typename V::non_const_value_type>;
+using Element = OwnType<std::remove_const_t<typename ValueOf<V>::type>>;
 
 template <class V>
-KOKKOS_INLINE_FUNCTION auto* data_of(const V& view) {
-  using T =
-      std::conditional_t<std::is_const_v<typename V::value_type>, const Element<V>, Element<V>>;
-  return reinterpret_cast<T*>(view.data());
+KOKKOS_INLINE_FUNCTION auto* data_of([[maybe_unused]] const V& view) {
+  using T = std::conditional_t<is_const_view<V>, const Element<V>, Element<V>>;
+  if constexpr (is_view<V>) {
+    return reinterpret_cast<T*>(view.data());
+  } else {
+    return static_cast<T*>(nullptr);
+  }
+}
+
+// A default-constructed View would pass for an empty array, and the call would silently do nothing.
+// An allocated View may be empty, and so may an unmanaged one.
+template <class V>
+void require_allocated(const Checker& c, const char* name, [[maybe_unused]] const V& view) {
+  if constexpr (rank_of<V> >= 1) {
+    bool is_set = view.data() != nullptr || view.use_count() > 0 || V::memory_traits::is_unmanaged;
+    for (int axis = 0; axis < int(V::rank_dynamic); ++axis) is_set |= view.extent(axis) > 0;
+    c.require(is_set, name, " is not allocated: it is a default-constructed View");
+  }
 }
 
 // A View of a lower rank than `Rank` gains leading extents of 1.

@@ -28,7 +28,4 @@ struct BlockTiles {
   }
 };
 
-// NaN stays NaN.
-KOKKOS_INLINE_FUNCTION double magnitude(double x) { return x < 0 ? -x : x; }
-
 }  // namespace kiln::portable

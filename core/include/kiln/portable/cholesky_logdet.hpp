@@ -3,6 +3,7 @@
 // Logarithms are taken and added in fp64. A team's lanes share one large matrix or a few small
 // ones.
 
+#include <kiln/base/summation.hpp>
 #include <kiln/portable/launch.hpp>
 #include <kiln/team/for_each.hpp>
 
@@ -25,13 +26,15 @@ struct SumLogs {
         static_cast<int>(detail::smaller(width / lanes, detail::batch_of(p) - first));
     team::for_each(member, count * lanes, [&](int lane) {
       const auto l = p.mixed.matrix(p.l, first + lane / lanes);
-      double sum = 0;
-      for (Index i = lane % lanes; i < l.extent[0]; i += lanes) sum += detail::logarithm(l(i, i));
-      scratch.sums[lane] = sum;
+      const auto terms = static_cast<int>((l.extent[0] - lane % lanes + lanes - 1) / lanes);
+      scratch.sums[lane] = detail::blocked_sum<double>(terms, [&](Index term) {
+        const Index i = lane % lanes + term * lanes;
+        return detail::logarithm(l(i, i));
+      });
     });
     team::for_each(member, count, [&](int matrix) {
-      double sum = 0;
-      for (int lane = 0; lane < lanes; ++lane) sum += scratch.sums[matrix * lanes + lane];
+      const double* const sums = scratch.sums + matrix * lanes;
+      const auto sum = detail::blocked_sum<double>(lanes, [&](int lane) { return sums[lane]; });
       p.logdet(p.mixed.index(first + matrix)) = static_cast<T>(2 * sum);
     });
   }

@@ -74,7 +74,7 @@ struct SubtractSolved {
         member, segment(slice(a, matrix), row, Scratch::rows),
         segment(transposed(slice(x, matrix)), column, solve_columns), c, scratch,
         [&](int i, int j) { return c(i, j); },
-        [&](int i, int j, T sum, T old) { c(i, j) = old - sum; });
+        [&](int i, int j, T sum, T old) { c(i, j) = detail::ieee::subtract(old, sum); });
   }
 };
 

@@ -131,7 +131,7 @@ struct FactorSmall {
       // A failure spreads to every later pivot, so the last one tells whether there was any.
       const Strided<T, 2> l = scratch.matrix(matrix, shift, n);
       int failed = 0;
-      for (int j = n; j > 0 && !(l(j - 1, j - 1) > 0); --j) failed = first + j;
+      for (int j = n; j > 0 && !detail::ieee::is_positive(l(j - 1, j - 1)); --j) failed = first + j;
       int& info = p.info(start + matrix);
       if (first == 0 || (failed != 0 && info == 0)) info = failed;
     });
@@ -148,7 +148,7 @@ struct Standing {
       : info(p.info), wanted(p.unshifted == Unshifted::skip ? p.shift : Strided<const T, 1>{}) {}
 
   KOKKOS_INLINE_FUNCTION bool sits_out(Index matrix) const {
-    return (wanted.data != nullptr && wanted(matrix) == 0) || info(matrix) != 0;
+    return (wanted.data != nullptr && detail::ieee::is_zero(wanted(matrix))) || info(matrix) != 0;
   }
 };
 
@@ -185,7 +185,7 @@ struct SolvePanel {
     };
     team::for_each(member, width, [&](int lane) {
       constexpr int each = side * side / width;
-      if (lane < side) scratch.inverse[lane] = 1 / diagonal(lane, lane);
+      if (lane < side) scratch.inverse[lane] = detail::ieee::divide(T{1}, diagonal(lane, lane));
       Crossing{by_rows, lane % side, lane / side * each, each}.copy(diagonal, l, 0,
                                                                     OtherTriangle::keep);
       across_band(lane).copy(rows, staged, side, OtherTriangle::keep);
@@ -225,7 +225,7 @@ struct UpdateTile {
         block(source, column, 0, c.extent[1], source.extent[1]), c, scratch,
         [&](int i, int j) { return j <= i + lead ? c(i, j) : T{0}; },
         [&](int i, int j, T sum, T old) {
-          if (j <= i + lead) c(i, j) = old - sum;
+          if (j <= i + lead) c(i, j) = detail::ieee::subtract(old, sum);
         });
   }
 };

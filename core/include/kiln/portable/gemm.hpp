@@ -21,14 +21,15 @@ struct GemmTile {
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index tile, Scratch& scratch) const {
     const Index row = tile % tile_rows * Tile::rows;
     const Index column = tile / tile_rows * Tile::columns;
-    const Index k = p.alpha == 0 ? 0 : p.a.extent[1];  // As in the BLAS, a and b are not read then.
+    // As in the BLAS, a and b are not read if alpha is 0.
+    const Index k = detail::ieee::is_zero(p.alpha) ? 0 : p.a.extent[1];
     const auto c = block(p.c, row, column, Tile::rows, Tile::columns);
     const auto lines = [&](const Strided<const In, 2>& operand, Index first, Index count) {
       return block(operand, k == 0 ? 0 : first, 0, count, k);  // Without columns, it may be null.
     };
     team::tile_product(
         member, lines(p.a, row, Tile::rows), lines(transposed(p.b), column, Tile::columns), c,
-        scratch, [&](int i, int j) { return p.beta == 0 ? Out{} : c(i, j); },
+        scratch, [&](int i, int j) { return detail::ieee::is_zero(p.beta) ? Out{} : c(i, j); },
         [&](int i, int j, Acc sum, Out old) {
           detail::store_scaled(old, sum, p.alpha, p.beta);
           c(i, j) = old;
@@ -42,6 +43,7 @@ struct Gemm {
   template <class Exec, class In, class Out>
   static void run(const Exec& exec, GemmProblem<In, Out> p, const Options& options) {
     if (p.c.size() == 0) return;
+    if (p.a.extent[1] == 0) p.alpha = 0;  // Even an infinite one adds nothing.
     if constexpr (detail::is_host<Exec>) {
       if (const host::Loops* loops = detail::backend::host_loops(options))
         return on_host::gemm(exec, *loops, p, options);

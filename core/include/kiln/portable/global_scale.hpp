@@ -23,8 +23,8 @@ struct RaiseScales {
                                                 int lane) const {
     double largest = 0;
     for (int column = lane; row < x.extent[0] && column < x.extent[1]; column += side) {
-      const double size = magnitude(detail::convert<double>(x(row, column)));
-      if (size > largest && size <= DBL_MAX) largest = size;
+      const double size = detail::ieee::magnitude(detail::convert<double>(x(row, column)));
+      if (detail::ieee::is_finite(size) && size > largest) largest = size;
     }
     return largest;
   }
@@ -43,7 +43,8 @@ struct RaiseScales {
         for (const double size : scratch.largest[i]) largest = size > largest ? size : largest;
       }
       if (largest == 0) return;
-      const double scale = largest / (detail::largest_e2m1 * detail::largest_e4m3);
+      const double scale =
+          detail::ieee::divide(largest, detail::largest_e2m1 * detail::largest_e4m3);
       Kokkos::atomic_fetch_max(
           &p.scale(p.scale.extent[0] == 1 ? 0 : at.member, sharing == 1 ? at.row + first : 0),
           scale < FLT_MIN   ? FLT_MIN

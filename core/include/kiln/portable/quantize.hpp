@@ -2,7 +2,7 @@
 
 // A team per tile. The arithmetic is in double, so every execution space writes the same codes.
 
-#include <cfloat>
+#include <kiln/base/checker.hpp>
 #include <kiln/portable/block_tiles.hpp>
 
 namespace kiln::portable {
@@ -21,16 +21,16 @@ struct QuantizeTile {
     const auto x = [&](int i) {
       return detail::convert<double>(p.x(member, row, block * nvfp4_block + i));
     };
+    const GlobalScale& global = p.q.scaling.global;
     double largest = 0;
-    bool finite = true;
+    bool finite = global.is_usable(member, row);
     for (int i = 0; i < nvfp4_block; ++i) {
-      const double size = magnitude(x(i));
-      finite = finite && size <= DBL_MAX;
+      const double size = detail::ieee::magnitude(x(i));
+      finite = finite && detail::ieee::is_finite(size);
       largest = size > largest ? size : largest;
     }
-    const GlobalScale& global = p.q.scaling.global;
     const unsigned code =
-        detail::encode_e4m3(magnitude(global.solve(largest, detail::largest_e2m1, member, row)));
+        detail::encode_e4m3(global.solve(largest, detail::largest_e2m1, member, row));
     const double scale = detail::decode_e4m3(code);
     const auto value = [&](int i) {
       return finite && code != 0 ? detail::encode_e2m1(global.solve(x(i), scale, member, row)) : 0;
@@ -57,11 +57,25 @@ struct QuantizeTile {
   }
 };
 
+// A GPU's scales could be checked only by waiting for it, so there a bad one makes its blocks NaN.
+inline void check_global_scales(const Nvfp4Array<std::uint8_t>& q) {
+  const GlobalScale& global = q.scaling.global;
+  for (Index at = 0; at < global.array.size() && q.values.size() > 0; ++at) {
+    const Index member = at / global.array.extent[1];
+    const Index row = at % global.array.extent[1];
+    detail::Checker("kiln::quantize")
+        .require(global.is_usable(member, row), "q.global_scale is ", global(member, row), " at (",
+                 member, ", ", row,
+                 "); it must be positive and finite, as find_global_scale makes it");
+  }
+}
+
 struct Quantize {
   static constexpr const char* name = "kiln::portable::quantize";
 
   template <class Exec, class In>
   static void run(const Exec& exec, const QuantizeProblem<In>& p, const Options& options) {
+    if constexpr (detail::is_host<Exec>) check_global_scales(p.q);
     const auto whole = [&](Index count, Index unit) {
       return p.q.is_tiled() ? detail::ceil_div(count, unit) * unit : count;
     };
@@ -92,9 +106,10 @@ struct DequantizeTile {
       if (row >= tiles.rows || block >= tiles.blocks) return;
       const Index byte = at.block * nvfp4_block_bytes + j;
       const unsigned codes = p.q.values(at.member, row, byte);
-      const double half_scale = 0.5 * detail::decode_e4m3(p.q.scale_row(at.member, row)[block]);
+      const double scale = detail::decode_e4m3(p.q.scale_row(at.member, row)[block]);
       for (int nibble = 0; nibble < 2; ++nibble) {
-        const double value = detail::doubled_e2m1(codes >> 4 * nibble) * half_scale;
+        const double value =
+            detail::ieee::multiply(detail::decode_e2m1(codes >> 4 * nibble), scale);
         y(row, 2 * byte + nibble) =
             detail::convert<Out>(p.q.scaling.global.apply(value, at.member, row));
       }

@@ -28,7 +28,7 @@ struct UpdateShare {
         member, segment(p.left, row, Scratch::rows), segment(p.above, column, Scratch::columns), c,
         scratch, [&](int i, int j) { return is_lower(i, j) ? c(i, j) : T{0}; },
         [&](int i, int j, T sum, T old) {
-          if (is_lower(i, j)) c(i, j) = old - sum;
+          if (is_lower(i, j)) c(i, j) = detail::ieee::subtract(old, sum);
         });
   }
 };

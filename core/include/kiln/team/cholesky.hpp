@@ -1,29 +1,28 @@
 #pragma once
 
 #include <kiln/base/strided.hpp>
-#include <kiln/detail/kokkos_compat.hpp>
+#include <kiln/base/summation.hpp>
 #include <kiln/team/sharing.hpp>
 
 namespace kiln::detail {
 
-// The products of the first j entries of row i of a and row j of l.
+// a(i, j), less the products of the entries before it with those of row j of l.
 template <class Rows, class Lower>
-KOKKOS_INLINE_FUNCTION auto leading_dot(const Rows& a, int i, const Lower& l, int j) {
-  std::decay_t<decltype(a(0, 0))> dot = 0;
-  for (int k = 0; k < j; ++k) dot += a(i, k) * l(j, k);
-  return dot;
+KOKKOS_INLINE_FUNCTION auto reduced_entry(const Rows& a, int i, const Lower& l, int j) {
+  using T = std::decay_t<decltype(a(0, 0))>;
+  return ieee::subtract(a(i, j), blocked_sum<T>(j, [&](int k) { return a(i, k) * l(j, k); }));
 }
 
 template <class Sharers, class Lower>
 KOKKOS_INLINE_FUNCTION int factor_columns(const Sharers& sharers, const Lower& a, int n) {
   for (int j = 0; j < n; ++j) {
-    const auto pivot = a(j, j) - leading_dot(a, j, a, j);
+    const auto pivot = reduced_entry(a, j, a, j);
     sharers.wait();  // Every thread has read a(j, j).
-    if (!(pivot > 0)) return j + 1;
-    const auto root = square_root(pivot);
+    if (!ieee::is_positive(pivot)) return j + 1;
+    const auto root = ieee::square_root(pivot);
     sharers.each(n - j, [&](int below) {
       const int i = j + below;
-      a(i, j) = below == 0 ? root : (a(i, j) - leading_dot(a, i, a, j)) / root;
+      a(i, j) = below == 0 ? root : ieee::divide(reduced_entry(a, i, a, j), root);
     });
   }
   return 0;
@@ -47,7 +46,7 @@ KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower
                                        const Strided<T, 2>& b) {
   for_each(member, static_cast<int>(b.extent[0]), [&](int i) {
     for (int j = 0; j < b.extent[1]; ++j) {
-      b(i, j) = (b(i, j) - detail::leading_dot(b, i, l, j)) / l(j, j);
+      b(i, j) = detail::ieee::divide<T>(detail::reduced_entry(b, i, l, j), l(j, j));
     }
   });
 }
@@ -58,10 +57,12 @@ template <int Order, class Member, class Lower, class T>
 KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower, 2>& l,
                                        const T* inverse, const Strided<T, 2>& b) {
   for_each(member, static_cast<int>(b.extent[0]), [&](int i) {
+    // The first column's products come last, as base/summation.hpp explains.
     T row[Order] = {};  // Solved up to j, and sums of products from there on.
+    row[0] = b(i, 0) * inverse[0];
     KILN_UNROLL
-    for (int j = 0; j < Order; ++j) {
-      row[j] = (b(i, j) - row[j]) * inverse[j];
+    for (int j = 1; j < Order; ++j) {
+      row[j] = detail::ieee::subtract(b(i, j), row[j] + row[0] * l(j, 0)) * inverse[j];
       KILN_UNROLL
       for (int later = j + 1; later < Order; ++later) row[later] += row[j] * l(later, j);
     }

@@ -3,8 +3,9 @@
 // Small matrices side by side in team scratch, a thread to a row. They are factored left-looking,
 // four columns between barriers: every thread factors the four by four corner for itself.
 
+#include <kiln/base/ieee.hpp>
 #include <kiln/base/pack.hpp>
-#include <kiln/detail/kokkos_compat.hpp>
+#include <kiln/base/strided.hpp>
 #include <kiln/team/for_each.hpp>
 
 namespace kiln::team {
@@ -47,16 +48,16 @@ KOKKOS_INLINE_FUNCTION void cholesky_group(const Member& member, GroupScratch<T>
     };
     for_each_row([&](int i, T* row, const T* const* corner) {
       T dot[4] = {};
-      for (int k = 0; k < first; k += 4) {
+      for (int k = first - 4; k >= 0; k -= 4) {
         const Four own = Four::load(row + k);
         KILN_UNROLL
         for (int c = 0; c < 4; ++c) {
           const Four other = Four::load(corner[c] + k);
-          dot[c] += own[0] * other[0] + own[1] * other[1] + own[2] * other[2] + own[3] * other[3];
+          dot[c] += own[3] * other[3] + own[2] * other[2] + own[1] * other[1] + own[0] * other[0];
         }
       }
       Four::of([&](int c) {
-        return first + c <= i ? row[first + c] - dot[c] : T{0};
+        return first + c <= i ? detail::ieee::subtract(row[first + c], dot[c]) : T{0};
       }).store(row + in_hand);
     });
     for_each_row([&](int i, T* row, const T* const* corner) {
@@ -67,8 +68,8 @@ KOKKOS_INLINE_FUNCTION void cholesky_group(const Member& member, GroupScratch<T>
       KILN_UNROLL
       for (int c = 0; c < 4; ++c) {
         if (first + c > i) continue;
-        const T root = detail::square_root(l[c][c]);
-        const T inverse = 1 / root;
+        const T root = detail::ieee::square_root(l[c][c]);
+        const T inverse = detail::ieee::divide(T{1}, root);
         KILN_UNROLL
         for (int below = c + 1; below < 5; ++below) {
           l[below].word[c] *= inverse;

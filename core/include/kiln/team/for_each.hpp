@@ -6,12 +6,54 @@
 #include <Kokkos_Core.hpp>
 #include <kiln/base/function.hpp>
 
+namespace kiln::detail {
+
+// A team on a host: one of Kokkos's, or without a `member` the calling thread alone.
+template <class Exec>
+struct HostTeam {
+  using execution_space = Exec;
+
+  const typename Kokkos::TeamPolicy<Exec>::member_type* member = nullptr;
+
+  KOKKOS_INLINE_FUNCTION int team_rank() const { return member ? member->team_rank() : 0; }
+  KOKKOS_INLINE_FUNCTION int team_size() const { return member ? member->team_size() : 1; }
+  KOKKOS_INLINE_FUNCTION void team_barrier() const {
+    if (member) member->team_barrier();
+  }
+};
+
+template <class Member, class Body>
+KOKKOS_INLINE_FUNCTION void share_indices(const Member& member, int count, const Body& body) {
+  Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
+}
+
+template <class Exec, class Body>
+KOKKOS_INLINE_FUNCTION void share_indices(const HostTeam<Exec>& team, int count, const Body& body) {
+  const int each = team.member ? (count + team.team_size() - 1) / team.team_size() : count;
+  const int first = team.team_rank() * each;
+  const int end = count - first < each ? count : first + each;
+  for (int i = first; i < end; ++i) body(i);
+}
+
+// In one of a thread's vector lanes.
+template <class Member, class Body>
+KOKKOS_INLINE_FUNCTION void once_per_thread(const Member& member, const Body& body) {
+  Kokkos::single(Kokkos::PerThread(member), body);
+}
+
+template <class Exec, class Body>
+KOKKOS_INLINE_FUNCTION void once_per_thread(const HostTeam<Exec>& /*team*/, const Body& body) {
+  body();
+}
+
+}  // namespace kiln::detail
+
 namespace kiln::team {
 
 /// Shares the indices below `count` among the team, then waits for all of them.
 template <class Member, class Body>
 KOKKOS_INLINE_FUNCTION void for_each(const Member& member, int count, const Body& body) {
-  Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
+  detail::share_indices(member, count, body);
   member.team_barrier();
 }
 

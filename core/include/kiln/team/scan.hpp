@@ -16,6 +16,7 @@ struct ScanScratch {
 template <class Member, class In, class Out, class Acc>
 KOKKOS_INLINE_FUNCTION Acc scan(const Member& member, ScanKind kind, const Strided<In, 1>& x,
                                 const Strided<Out, 1>& y, Acc carry, ScanScratch<Acc>& scratch) {
+  using detail::ieee::add;
   const auto count = static_cast<int>(x.extent[0]);
   if (count == 0) return carry;
   const auto local = [&](unsigned i) -> Acc& {
@@ -36,7 +37,7 @@ KOKKOS_INLINE_FUNCTION Acc scan(const Member& member, ScanKind kind, const Strid
   }
   for_each(member, chunk_lanes, [&](int lane) {
     Acc* run = scratch.prefix[lane];
-    for (int i = 1; i < chunk_depth; ++i) run[i] += run[i - 1];
+    for (int i = 1; i < chunk_depth; ++i) run[i] = add(run[i], run[i - 1]);
     // Each lane's total goes to its successor, so the scan below is exclusive.
     const bool last = lane == chunk_lanes - 1;
     scratch.before[0][last ? 0 : lane + 1] = last ? Acc{0} : run[chunk_depth - 1];
@@ -46,14 +47,16 @@ KOKKOS_INLINE_FUNCTION Acc scan(const Member& member, ScanKind kind, const Strid
   Acc* next = scratch.before[1];
   for (int reach = 1; reach < chunk_lanes; reach *= 2) {
     for_each(member, chunk_lanes, [&](int lane) {
-      next[lane] = lane < reach ? before[lane] : before[lane - reach] + before[lane];
+      next[lane] = lane < reach ? before[lane] : add(before[lane - reach], before[lane]);
     });
     Acc* const stale = before;
     before = next;
     next = stale;
   }
 
-  const auto through = [&](unsigned i) { return carry + (before[i / chunk_depth] + local(i)); };
+  const auto through = [&](unsigned i) {
+    return add(carry, add(before[i / chunk_depth], local(i)));
+  };
   const Acc total = through(count - 1);
   const int shift = kind == ScanKind::exclusive ? 1 : 0;
   const auto result = [&](int i) {

@@ -3,6 +3,7 @@
 // A tile is cut into 16 by 16 patches, whose sums stay in registers for the whole of k. Slabs of
 // the operands pass through team scratch, and the next is on its way while one is multiplied.
 
+#include <kiln/base/ieee.hpp>
 #include <kiln/detail/space.hpp>
 #include <kiln/team/for_each.hpp>
 #include <kiln/team/slab.hpp>
@@ -35,7 +36,7 @@ struct Patch {
   static constexpr int rows = Tile::rows / side;
   static constexpr int columns = Tile::columns / side;
   // Products are added in runs of this many, and then the runs: the accuracy rule needs both
-  // levels.
+  // levels. k descends, as base/summation.hpp explains.
   static constexpr int run = 16;
 
   int row, column;
@@ -56,7 +57,7 @@ struct Patch {
     using Operand = Pack<Acc, wide>;
     Acc part[rows][columns] = {};
     KILN_UNROLL
-    for (int k = 0; k < run; k += wide) {
+    for (int k = run - wide; k >= 0; k -= wide) {
       Operand right[columns];
       KILN_UNROLL
       for (int j = 0; j < columns; ++j)
@@ -65,13 +66,15 @@ struct Patch {
       for (int i = 0; i < rows; ++i) {
         const Operand left = Operand::load(a + (row + i * side) * Tile::pitch + k);
         KILN_UNROLL
-        for (int at = 0; at < wide * columns; ++at)
+        for (int at = wide * columns - 1; at >= 0; --at)
           part[i][at % columns] += left[at / columns] * right[at % columns][at / columns];
       }
     }
     KILN_UNROLL
-    for (int at = 0; at < rows * columns; ++at)
-      sum[at / columns][at % columns] += part[at / columns][at % columns];
+    for (int at = 0; at < rows * columns; ++at) {
+      Acc& total = sum[at / columns][at % columns];
+      total = ieee::add(total, part[at / columns][at % columns]);
+    }
   }
 
   // For its elements within the tile's m by n.
@@ -113,6 +116,7 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
   const auto m = static_cast<int>(c.extent[0]);
   const auto n = static_cast<int>(c.extent[1]);
   const Index length = a.size() == 0 || b.size() == 0 ? 0 : a.extent[1];
+  const Index end = detail::ceil_div(length, Tile::depth) * Tile::depth;
   const detail::SlabCopy<Element, Rows, Tile::depth, Tile::patches> copy_a(a);
   const detail::SlabCopy<Element, Columns, Tile::depth, Tile::patches> copy_b(b);
   Acc* const slab_a = detail::pack_aligned(scratch.memory);
@@ -130,8 +134,8 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
 
     typename decltype(copy_a)::Share next_a{};
     typename decltype(copy_b)::Share next_b{};
-    for (Index k = -Tile::depth; k < length; k += Tile::depth) {
-      if (k >= 0) {
+    for (Index k = end; k >= 0; k -= Tile::depth) {
+      if (k < end) {
         for (int share = rank; share < Tile::patches; share += threads) {
           if (share != rank) {
             next_a = copy_a.fetch(share, k);
@@ -142,21 +146,21 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
         }
         member.team_barrier();
       }
-      if (k + Tile::depth < length && rank < Tile::patches) {
-        next_a = copy_a.fetch(rank, k + Tile::depth);
-        next_b = copy_b.fetch(rank, k + Tile::depth);
+      if (k > 0 && rank < Tile::patches) {
+        next_a = copy_a.fetch(rank, k - Tile::depth);
+        next_b = copy_b.fetch(rank, k - Tile::depth);
       }
-      if (k < 0) continue;
+      if (k == end) continue;
       for_each_patch([&](Patch& patch, int /*index*/) {
         if (patch.row >= m || patch.column >= n) return;
-        for (int at = 0; at < Tile::depth; at += Patch::run)
+        for (int at = Tile::depth - Patch::run; at >= 0; at -= Patch::run)
           patch.add_run(slab_a + at, slab_b + at);
       });
       member.team_barrier();
     }
 
     // A thread's vector lanes have all done the same work.
-    Kokkos::single(Kokkos::PerThread(member), [&] {
+    detail::once_per_thread(member, [&] {
       for_each_patch([&](Patch& patch, int /*index*/) { patch.finish(m, n, read, write); });
     });
   }

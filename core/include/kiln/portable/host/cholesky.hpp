@@ -18,12 +18,15 @@ struct CholeskyPlan {
   Crew crew;
 };
 
-// For any matrix of order up to n.
+template <class T>
+inline constexpr Index step_room = std::max(host::strips_room<T>(block_order),
+                                            host::factor_room(block_order));
+
+// For any matrix of order up to n. The excess of a large one's diagonal follows the steps' room.
 template <class T>
 constexpr Index whole_room(Index n) {
-  const Index unblocked = host::factor_room(detail::smaller(n, largest_unblocked));
-  return n <= largest_unblocked ? unblocked
-                                : std::max(unblocked, host::strips_room<T>(block_order));
+  static_assert(step_room<T> >= host::factor_room(largest_unblocked));
+  return n <= largest_unblocked ? host::factor_room(n) : step_room<T> + n * Index{sizeof(T)};
 }
 
 template <class T>
@@ -33,13 +36,13 @@ CholeskyPlan plan_cholesky(Index threads, Index lanes, Index batch, Index n) {
   if (n <= largest_in_lanes && batch > host::line_bytes / Index{sizeof(T)})
     return {CholeskyPlan::in_lanes,
             Crew::within(threads, detail::ceil_div(batch, lanes), host::batch_room(n), budget)};
-  if (n <= largest_unblocked)
-    return {CholeskyPlan::by_matrix, Crew::within(threads, batch, host::factor_room(n), budget)};
-  const Index room = std::max(host::strips_room<T>(block_order), host::factor_room(block_order));
   // Whole matrices need no launches between their steps, if there are enough to go round.
-  if (4 * batch >= 3 * host::round_up(batch, threads))
-    return {CholeskyPlan::by_matrix, Crew::within(threads, batch, room, budget)};
-  return {CholeskyPlan::by_step, Crew::within(threads, threads, room, budget)};
+  if (n <= largest_unblocked || 4 * batch >= 3 * host::round_up(batch, threads))
+    return {CholeskyPlan::by_matrix, Crew::within(threads, batch, whole_room<T>(n), budget)};
+  const Index excess = batch * n * Index{sizeof(T)};
+  Crew crew = Crew::within(threads, threads, step_room<T>, budget - excess);
+  crew.shared_bytes = excess;
+  return {CholeskyPlan::by_step, crew};
 }
 
 template <class Exec, class T>
@@ -47,10 +50,10 @@ CholeskyPlan plan_cholesky(const Exec& exec, const host::Loops& loops,
                            const CholeskyProblem<T>& p) {
   const Index n = detail::largest_of(p);
   if (p.mixed || (detail::is_irregular(p) && n <= largest_in_lanes)) {
-    return {CholeskyPlan::by_matrix, Crew::within(exec.concurrency(), detail::batch_of(p),
+    return {CholeskyPlan::by_matrix, Crew::within(detail::threads_of(exec), detail::batch_of(p),
                                                   whole_room<T>(n), p.l.size() * Index{sizeof(T)})};
   }
-  return plan_cholesky<T>(exec.concurrency(), loops.get<host::CholeskyLoops<T>>().lanes(),
+  return plan_cholesky<T>(detail::threads_of(exec), loops.get<host::CholeskyLoops<T>>().lanes(),
                           p.l.extent[0], n);
 }
 
@@ -70,14 +73,16 @@ void zero_upper(const Strided<T, 2>& l, Index first, Index count) {
   }
 }
 
-// One step of the blocked factorisation, cut into tasks for `teams` teams on each matrix.
+// One step of the blocked factorisation, cut into tasks for `teams` teams on each matrix. The
+// solves update the diagonal, and `excess` holds what each entry of it owes.
 template <class T>
 class BlockStep {
  public:
   BlockStep(const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index first,
-            Index teams)
+            Index teams, const Strided<T, 2>& excess)
       : loops_(&loops),
         p_(p),
+        excess_(excess),
         first_(first),
         next_(first + block_order),
         left_(p.l.extent[1] - next_) {
@@ -97,9 +102,15 @@ class BlockStep {
     if (detail::skips(p_, matrix) || p_.info(matrix) != 0) return;
     const auto l = slice(p_.l, matrix);
     const Index row = next_ + task * solved_rows_;
+    const auto diagonal = [&](const auto& m) {
+      return decltype(slice(m, 0)){&m(row, row), {m.extent[0] - row}, {m.stride[0] + m.stride[1]}};
+    };
+    T* const excess = &excess_(matrix, row);
+    if (first_ == 0) std::fill_n(excess, detail::smaller(solved_rows_, l.extent[0] - row), T{0});
     loops_->solve(block(l, first_, first_, block_order, block_order),
                   block(source(matrix), row, first_, solved_rows_, block_order),
-                  block(l, row, first_, solved_rows_, block_order), room);
+                  block(l, row, first_, solved_rows_, block_order),
+                  {diagonal(source(matrix)), diagonal(l), excess}, room);
   }
 
   // The first task also factors the next diagonal block, while the others are still at work. It
@@ -129,13 +140,14 @@ class BlockStep {
     const auto l = slice(p_.l, matrix);
     const Index columns = detail::smaller(block_order, row + rows - column);
     loops_->update(block(l, row, first_, rows, block_order),
-                   block(l, column, first_, columns, block_order), row - column,
+                   block(l, column, first_, columns, block_order), row - column - 1,
                    block(source(matrix), row, column, rows, columns),
                    block(l, row, column, rows, columns), room);
   }
 
   const host::CholeskyLoops<T>* loops_;
   CholeskyProblem<T> p_;
+  Strided<T, 2> excess_;
   Index first_, next_, left_;
   Index solved_rows_, blocks_, parts_;
 };
@@ -158,7 +170,8 @@ void factor_whole(const host::CholeskyLoops<T>& loops, const CholeskyProblem<T>&
   factor_first(loops, p, matrix, room);
   for (Index first = 0; n > largest_unblocked && first + block_order < n && p.info(matrix) == 0;
        first += block_order) {
-    const BlockStep<T> step(loops, p, first, 1);
+    T* const excess = static_cast<T*>(room) + step_room<T> / sizeof(T);
+    const BlockStep<T> step(loops, p, first, 1, {excess, {p.l.extent[0], n}, {0, 1}});
     step.solve(matrix, 0, room);
     for (Index task = 0; task < step.updates(); ++task) step.update(matrix, task, room);
   }
@@ -179,7 +192,8 @@ void factor_by_step(const Launcher<Exec>& launcher, Index teams,
                              zero_upper(slice(p.l, task % batch), (task / batch - 1) * band, band);
                            });
   for (Index first = 0; first + block_order < n; first += block_order) {
-    const BlockStep<T> step(loops, p, first, std::max<Index>(2, teams / std::gcd(teams, batch)));
+    const BlockStep<T> step(loops, p, first, std::max<Index>(2, teams / std::gcd(teams, batch)),
+                            row_major(static_cast<T*>(launcher.shared()), batch, n));
     launcher.for_each_ticket(
         "kiln::cholesky::solve", batch * step.solves(),
         [=](Index task, void* room) { step.solve(task % batch, task / batch, room); });

@@ -17,7 +17,7 @@ void cholesky_solve(const Exec& exec, const host::Loops& all_loops,
   const Index tasks = detail::batch_of(p) * parts;
   const Index room = p.b.extent[2] < host::wide_columns ? 0 : host::substitution_room<T>();
   const Index budget = (p.l.size() + p.b.size()) * Index{sizeof(T)};
-  const Launcher<Exec> launcher(exec, Crew::within(exec.concurrency(), tasks, room, budget),
+  const Launcher<Exec> launcher(exec, Crew::within(detail::threads_of(exec), tasks, room, budget),
                                 options.workspace);
   launcher.for_each_in_turn(
       "kiln::cholesky_solve::columns", tasks, [=, &loops](Index task, void* own) {

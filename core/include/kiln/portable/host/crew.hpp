@@ -5,18 +5,19 @@
 #include <algorithm>
 #include <atomic>
 #include <kiln/detail/backends.hpp>
+#include <kiln/detail/host_threads.hpp>
 #include <memory>
-#include <string>
 
 namespace kiln::portable::on_host {
 
-// The teams of a launch, and the memory that each works in. A small room is team scratch, which
-// Kokkos holds anyway; larger ones are borrowed.
+// The teams of a launch, and the memory that each works in. A small room is on the thread's stack;
+// larger ones are borrowed.
 struct Crew {
-  static constexpr Index team_scratch_bytes = 31 << 10;
+  static constexpr Index stack_bytes = 31 << 10;
 
   Index teams = 1;
   Index room_bytes = 0;
+  Index shared_bytes = 0;  // For all the teams. Only a crew that borrows may have any.
 
   // As many teams as there are threads and tasks, if their rooms together stay below `budget`.
   static Crew within(Index threads, Index tasks, Index room_bytes, Index budget) {
@@ -29,9 +30,9 @@ struct Crew {
 
   static Crew without_rooms(Index threads, Index tasks) { return within(threads, tasks, 0, 0); }
 
-  bool borrows() const { return room_bytes > team_scratch_bytes; }
+  bool borrows() const { return room_bytes > stack_bytes; }
   std::size_t borrowed_bytes() const {
-    return borrows() ? teams * room_bytes + host::line_bytes : 0;
+    return borrows() ? teams * room_bytes + shared_bytes + host::line_bytes : 0;
   }
 };
 
@@ -50,6 +51,8 @@ class Launcher {
       rooms_ =
           detail::backend::borrow(exec, workspace, Workspace::Part::scratch, crew.borrowed_bytes());
   }
+
+  void* shared() const { return line_aligned(rooms_.get()) + crew_.teams * crew_.room_bytes; }
 
   // Calls `body(first, count, room)` on even, contiguous shares of the indices below `count`. They
   // are those of a RangePolicy, so a thread reads the pages that it first touched.
@@ -86,20 +89,12 @@ class Launcher {
  private:
   template <class Body>
   void for_each_team(const char* label, Index teams, const Body& body) const {
-    if (teams == 0) return;
-    using Policy = Kokkos::TeamPolicy<Exec>;
     char* const borrowed = rooms_ ? line_aligned(rooms_.get()) : nullptr;
     const Index bytes = crew_.room_bytes;
-    Policy policy(exec_, static_cast<int>(teams), 1);
-    policy.set_scratch_size(0, Kokkos::PerTeam(rooms_ ? 0 : bytes + 2 * host::line_bytes));
-    Kokkos::parallel_for(
-        std::string(label), policy, [=](const typename Policy::member_type& member) {
-          const Index team = member.league_rank();
-          body(team,
-               borrowed != nullptr
-                   ? borrowed + team * bytes
-                   : line_aligned(member.team_scratch(0).get_shmem(bytes + host::line_bytes)));
-        });
+    detail::for_each_host_team(label, exec_, teams, [=](Index team) {
+      alignas(host::line_bytes) char own[Crew::stack_bytes];
+      body(team, borrowed != nullptr ? borrowed + team * bytes : own);
+    });
   }
 
   Exec exec_;

@@ -62,7 +62,7 @@ bool is_thin(const GemmProblem<In, Out>& p) {
 // For a product that adds nothing.
 template <class Exec, class In, class Out>
 void scale_only(const Exec& exec, const GemmProblem<In, Out>& p) {
-  Launcher<Exec>(exec, Crew::without_rooms(exec.concurrency(), p.c.extent[0]))
+  Launcher<Exec>(exec, Crew::without_rooms(detail::threads_of(exec), p.c.extent[0]))
       .for_each_share(
           "kiln::gemm::tiles", p.c.extent[0], [=](Index first, Index count, void* /*room*/) {
             for (Index i = first; i < first + count; ++i) {
@@ -78,17 +78,17 @@ void gemm(const Exec& exec, const host::Loops& loops, GemmProblem<In, Out> p,
   using Acc = detail::Accumulator<Out>;
   using detail::ceil_div;
   const auto& products = loops.get<host::ProductLoops<In, Out>>();
-  const Index k = p.a.extent[1];
+  const Index k = p.a.extent[1];  // If it is 0, so is alpha.
   const Index budget = (p.a.size() + p.b.size()) * Index{sizeof(In)};
   const auto turned = detail::transposed_form(p);
   // Otherwise the loops store along c's rows.
   if (!is_thin(p) && (is_thin(turned) || p.c.stride[0] < p.c.stride[1])) p = turned;
-  if (k == 0 || p.alpha == 0) return scale_only(exec, p);
+  if (detail::ieee::is_zero(p.alpha)) return scale_only(exec, p);
   const Index m = p.c.extent[0];
   const Index n = p.c.extent[1];
   const bool thin = is_thin(p);
-  const Tiling tiling = thin ? thin_tiling<Acc>(exec.concurrency(), m, n, k, budget)
-                             : best_tiling<Acc>(exec.concurrency(), m, n, budget);
+  const Tiling tiling = thin ? thin_tiling<Acc>(detail::threads_of(exec), m, n, k, budget)
+                             : best_tiling<Acc>(detail::threads_of(exec), m, n, budget);
   const Index down = ceil_div(m, tiling.rows);
   const auto multiply = [=, &products](Index tile, void* room) {
     const auto part = tile_of(p, tile % down * tiling.rows, tile / down * tiling.columns,

@@ -29,8 +29,8 @@ bool gemv(const Exec& exec, const host::Loops& all_loops, const host::Quantized&
   constexpr Index band = 4;  // The rows that the loops take at once.
   const Index bands = ceil_div(m, band);
   const Index budget = (a.values.stride[0] == 0 ? 1 : batch) * m * a.values.extent[2];
-  const Crew crew =
-      Crew::within(exec.concurrency(), batch * bands, loops.decoded_bytes(a.blocks()), budget);
+  const Crew crew = Crew::within(detail::threads_of(exec), batch * bands,
+                                 loops.decoded_bytes(a.blocks()), budget);
   if (crew.borrows() && static_cast<Index>(crew.borrowed_bytes()) >= budget) return false;
   Launcher<Exec>(exec, crew, options.workspace)
       .for_each_share(

@@ -32,7 +32,7 @@ void update(const Exec& exec, const host::Loops& all_loops, const UpdateProblem<
   const auto& loops = all_loops.get<host::CholeskyLoops<T>>();
   const Index down = detail::ceil_div(p.c.extent[0], block_order);
   const Index tiles = down * detail::ceil_div(p.c.extent[1], block_order);
-  const Crew crew = Crew::within(exec.concurrency(), tiles, host::strips_room<T>(block_order),
+  const Crew crew = Crew::within(detail::threads_of(exec), tiles, host::strips_room<T>(block_order),
                                  (p.c.size() + p.left.size()) * Index{sizeof(T)});
   Launcher<Exec>(exec, crew, options.workspace)
       .for_each_ticket("kiln::update::tiles", tiles, [=, &loops](Index tile, void* room) {

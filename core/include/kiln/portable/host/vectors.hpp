@@ -15,7 +15,7 @@ using team::chunk_size;
 template <class Exec, class Body>
 void for_each_stretch(const char* label, const Exec& exec, Index n, const Body& body) {
   const Index chunks = team::chunk_count(n);
-  Launcher<Exec>(exec, Crew::without_rooms(exec.concurrency(), chunks))
+  Launcher<Exec>(exec, Crew::without_rooms(detail::threads_of(exec), chunks))
       .for_each_share(label, chunks,
                       [=](Index first, Index count, void* /*room*/) { body(first, count); });
 }
