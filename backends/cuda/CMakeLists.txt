@@ -14,6 +14,7 @@ set_target_properties(kiln_cuda_sm100 PROPERTIES CUDA_ARCHITECTURES 100a-real)
 add_library(kiln_cuda
   $<TARGET_OBJECTS:kiln_cuda_sm90> $<TARGET_OBJECTS:kiln_cuda_sm100>
   check/cholesky.cpp check/gemm.cpp check/gemv.cpp check/sum_and_scan.cpp check/trials.cpp
+  check/update.cpp
   cholesky/blocked.cu cholesky/enqueue.cpp cholesky/one_tile.cu cholesky/registers.cu
   cholesky/regroup.cu cholesky/select.cpp cholesky/update.cu
   gemm/arguments.cpp gemm/enqueue.cpp gemm/pack.cu gemm/parts.cu gemm/plan.cpp gemm/select.cpp
@@ -32,10 +33,27 @@ endif()
 
 foreach(target kiln_cuda kiln_cuda_sm90 kiln_cuda_sm100)
   kiln_compile_settings(${target})
+  kiln_keep_ieee(${target})
   set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ${KILN_CUDA_ON_DEMAND})
   target_include_directories(${target} PRIVATE . include)
   target_link_libraries(${target} PUBLIC Kiln::base CUDA::cudart)
 endforeach()
+
+# The tests check the PTX that ships. It is kept with or without them, so that turning them on
+# compiles nothing again.
+if(PROJECT_IS_TOP_LEVEL OR KILN_BUILD_TESTS)
+  get_target_property(sources kiln_cuda SOURCES)
+  get_target_property(own_sources kiln_cuda_sm100 SOURCES)
+  list(APPEND sources ${own_sources})
+  list(FILTER sources INCLUDE REGEX "\\.cu$")
+  set_target_properties(kiln_cuda PROPERTIES KILN_KEPT_SOURCES "${sources}")
+  foreach(source IN LISTS sources)
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/kept/${source})
+    file(MAKE_DIRECTORY ${folder})
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS --keep --keep-dir=${folder})
+  endforeach()
+endif()
+
 kiln_headers(kiln_cuda include)
 kiln_export(cuda)
 

@@ -52,6 +52,42 @@ class Factors {
                  {info, l});
       trials.release();
     }
+    for (const bool mixed : {false, true}) try_shifted_as<T>(trials, accuracy, tolerance, mixed);
+  }
+
+  // Shifted and mixed batches have builds of their own. The matrices are given less their shifts.
+  // In the mixed batch the first is cut to its leading half, and so is its factor.
+  template <class T>
+  void try_shifted_as(Trials& trials, Accuracy accuracy, double tolerance, bool mixed) const {
+    const std::vector<MixedMember> members =
+        mixed_members({static_cast<int>(mixed ? n_ / 2 : n_), static_cast<int>(n_)});
+    const std::vector<T> shifts = {0.5, 0.25};
+    std::vector<T> a, factor;
+    std::vector<double> within;
+    for (const MixedMember& member : members) {
+      for (Index i = 0; i < member.order; ++i) {
+        for (Index j = 0; j < member.order; ++j) {
+          const Index at = (member.index * n_ + i) * n_ + j;
+          a.push_back(static_cast<T>(a_[at] - (i == j ? shifts[member.index] : 0)));
+          factor.push_back(static_cast<T>(l_[at]));
+          within.push_back(tolerance * (i == j ? 1 : largest_));
+        }
+      }
+    }
+    const Answer l = trials.expect(factor, [&](Index at) { return within[at]; });
+    const Answer info = trials.expect(std::vector<int>(batch));
+    const auto matrices = [&](T* data) {
+      return mixed ? row_major(data, 1, 1, a.size()) : row_major(data, batch, n_, n_);
+    };
+    const std::vector<MixedMember> sorted = largest_first(members);
+    trials.run(
+        CholeskyProblem<T>{
+            matrices(trials.upload(a)), matrices(static_cast<T*>(l.memory)),
+            row_major(static_cast<int*>(info.memory), batch), Triangle::lower, OtherTriangle::zero,
+            accuracy, row_major(trials.upload(shifts), batch), Unshifted::factor,
+            mixed ? MixedOrders::of(trials.upload(sorted), sorted.data(), batch) : MixedOrders{}},
+        {info, l});
+    trials.release();
   }
 
   // For 4·A, whose factor is 2·L. The solution is known, and b is made from it.

@@ -1,6 +1,7 @@
 #include "check/trials.hpp"
 
 #include "runtime/device.hpp"
+#include "runtime/driver.hpp"
 #include "runtime/select.hpp"
 
 namespace kiln::cuda {
@@ -87,11 +88,13 @@ std::string Trials::find_fault(std::string_view kernel, const std::vector<Answer
 
 Status self_check(cudaStream_t stream, SelfCheckReport& report) try {
   report = {};
+  const RelaxedCapture relaxed;
   check::Trials trials(stream, report);
   check::try_sums_and_scans(trials);
   check::try_gemv(trials);
   check::try_gemm(trials);
   check::try_cholesky(trials);
+  check::try_update(trials);
   return {};
 } catch (const check::Failure& failure) {
   return failure.status;

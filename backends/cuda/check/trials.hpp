@@ -72,12 +72,12 @@ class Trials {
   void release() { memory_.clear(); }
 
   // A selector that finds all other kernels retired chooses the one on trial, if that can take the
-  // problem. A `variant` replaces the selector's.
+  // problem. A `variant` replaces the selector's. The kernels in `spared` stay in service.
   template <class Problem>
   void run(const Problem& problem, const std::vector<Answer>& answers,
-           std::optional<int> variant = {}) {
+           std::optional<int> variant = {}, std::uint64_t spared = 0) {
     for (int kernel = 0; kernel < kernel_count; ++kernel) {
-      queue_.device.retired = ~bit_of(KernelId(kernel));
+      queue_.device.retired = ~(bit_of(KernelId(kernel)) | spared);
       Choice choice = choose(problem, queue_.device);
       choice.variant = variant.value_or(choice.variant);
       if (choice)
@@ -112,5 +112,6 @@ void try_sums_and_scans(Trials& trials);
 void try_gemv(Trials& trials);
 void try_gemm(Trials& trials);
 void try_cholesky(Trials& trials);
+void try_update(Trials& trials);
 
 }  // namespace kiln::cuda::check

@@ -81,8 +81,12 @@ __device__ __forceinline__ void advance(Band<T, Blocks>& band, const Panel<T>& x
 #pragma unroll
   for (int b = 2; b < 2 * Count + 2; ++b) {
     const int slab = b >= 2 * Count && live < Count ? b - 2 : b;
-    band.block[b - 2] =
-        minus_product(band.block[b], x.operand, Slab<T>::load(run + slab * Slab<T>::pairs));
+    const auto above = Slab<T>::load(run + slab * Slab<T>::pairs);
+    // An entry is rounded for each column only while it is in the next three panels.
+    band.block[b - 2] = b < 8 ? minus_product(band.block[b], x.operand, above)
+                              : minus_sum(band.block[b], x.operand, above);
+    // This keeps the compiler from holding every block's sum at once, which would spill.
+    if (sizeof(T) == 8 && b >= 8 && b % 2 == 1) __syncwarp();
   }
 }
 
@@ -148,7 +152,7 @@ __device__ __forceinline__ void factor_tile(Band<T, Blocks>& band, RunBuffers<T,
   pass_on(between_pivots, as_operand(x.l[0].square[1]));
   ptx::arrive(first_ready, threads_from(own));
   const Pair<T> between = head[between_pivots];
-  Pair<T> last[] = {minus_product(band.block[1], {{{}, between}}, between).square[1]};
+  Pair<T> last[] = {minus_sum(band.block[1], Block<T>{{{}, between}}, between).square[1]};
   pass_on(second_pivots, factor_square(last));
   x.l[1].square[1] = last[0];
   const int early = first_failure(x.l[0].square[0]);

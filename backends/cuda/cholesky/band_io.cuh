@@ -51,6 +51,9 @@ struct LaneRows {
 };
 
 // Padding is zero. Its pivots fail, but they come after the real ones and are not reported.
+//
+// A diagonal tile's diagonal is loaded as zeros too, and joins by `add_to_diagonal`. Its products
+// can be far smaller than it is, so they are summed on their own.
 template <class T, int Blocks>
 __device__ __forceinline__ void load_band(Band<T, Blocks>& band, const Strided<const T, 2>& tile,
                                           bool diagonal) {
@@ -69,12 +72,13 @@ __device__ __forceinline__ void load_band(Band<T, Blocks>& band, const Strided<c
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
     const T* address = rows.start[h];
+    const int room = rows.room[h] - (diagonal ? 1 : 0);
 #pragma unroll
     for (int b = 0; b < Blocks; ++b, address += square_size * rows.step) {
 #pragma unroll
       for (int e = 0; e < 2; ++e) {
         const int at = b * square_size + e;
-        band.block[b].square[h].at[e] = at < rows.room[h] ? address[e * rows.step] : 0;
+        band.block[b].square[h].at[e] = at < room ? address[e * rows.step] : 0;
       }
     }
   }
@@ -99,15 +103,15 @@ __device__ __forceinline__ void scale_band(Band<T, Blocks>& band, const T* row_s
   }
 }
 
-// Adds `shift` to the diagonal of a scaled band whose current panel is its own.
+// Adds the tile's scaled diagonal to a band whose current panel is its own.
 template <class T, int Blocks>
-__device__ __forceinline__ void shift_band(Band<T, Blocks>& band, T shift, const T* scales) {
+__device__ __forceinline__ void add_to_diagonal(Band<T, Blocks>& band, const T* diagonal) {
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
-    const T scaled = shift * scales[band_row(h)] * scales[band_row(h)];
+    const T value = diagonal[band_row(h)];
 #pragma unroll
     for (int e = 0; e < 2; ++e) {
-      if (lane_column() + e == lane_row()) band.block[h].square[h].at[e] += scaled;
+      if (lane_column() + e == lane_row()) band.block[h].square[h].at[e] += value;
     }
   }
 }

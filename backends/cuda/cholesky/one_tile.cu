@@ -43,6 +43,7 @@ __global__ __launch_bounds__(
   constexpr int blocks = Size / square_size;
   __shared__ alignas(16) RunBuffers<T, blocks> runs;
   __shared__ alignas(16) T scales[Size];
+  __shared__ T diagonal[Size];
   ptx::take_turn();
   int* const info = &p.info(p.mixed.index(blockIdx.x));
   if ((first > 0 && *info != 0) || detail::skips(p, blockIdx.x)) return;
@@ -51,11 +52,14 @@ __global__ __launch_bounds__(
   const auto a = p.mixed.matrix(p.a, blockIdx.x);
   const auto n = static_cast<int>(a.extent[0]);
   const int i = threadIdx.x;
-  const T shift = detail::shift_at(p, blockIdx.x);
-  const T diagonal = i < n ? a(i, i) : 0;
+  const T entry = i < n ? a(i, i) + (Plain ? 0 : detail::shift_at(p, blockIdx.x)) : 0;
   Band<T, blocks> band;
   load_band(band, a, true);
-  if (i < Size) scales[i] = i < n ? scale_for(Plain ? diagonal : diagonal + shift) : 1;
+  const T scale = i < n ? scale_for(entry) : 1;
+  if (i < Size) {
+    scales[i] = scale;
+    diagonal[i] = entry * scale * scale;
+  }
   __syncthreads();
   if (p.mixed && band_index() * band_size >= n) return;
   scale_band(band, scales, scales);
@@ -64,9 +68,7 @@ __global__ __launch_bounds__(
                              scales);
   factor_tile(
       band, runs, {info, first, n}, [&](int panel, const Panel<T>& x) { writer.write(panel, x); },
-      [&] {
-        if (p.shift.data != nullptr) shift_band(band, shift, scales);
-      },
+      [&] { add_to_diagonal(band, diagonal); },
       [&](const Panel<T>& x, const RunHead<T>&) { writer.write(band_index(), x); });
   writer.zero_beyond(n, p.other);
   clear_share(to_clear);

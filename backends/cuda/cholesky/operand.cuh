@@ -54,6 +54,14 @@ inline __device__ Block<float> plus(const Block<float>& c, const float (&sum)[4]
            {c.square[1].at[0] + sum[2], c.square[1].at[1] + sum[3]}}};
 }
 
+inline __device__ Pair<double> plus(const Pair<double>& a, const Pair<double> b) {
+  return {{a.at[0] + b.at[0], a.at[1] + b.at[1]}};
+}
+
+inline __device__ Block<double> plus(const Block<double>& a, const Block<double>& b) {
+  return {{plus(a.square[0], b.square[0]), plus(a.square[1], b.square[1])}};
+}
+
 // c − a·bᵀ, for operands of 8 columns. The tensor cores truncate, so the small terms go first and c
 // is added outside them.
 inline __device__ Block<float> minus_product(const Block<float>& c, const Block<float>& a,
@@ -66,7 +74,8 @@ inline __device__ Block<float> minus_product(const Block<float>& c, const Block<
   return plus(c, sum);
 }
 
-// The instruction's k runs over the even columns and then the odd ones, in both operands.
+// Here c is the instruction's accumulator, so it is rounded once for each column. The instruction's
+// k runs over the even columns and then the odd ones, in both operands.
 inline __device__ Block<double> minus_product(const Block<double>& c, const Block<double>& a,
                                               const Pair<double>& b) {
   const auto& [top, bottom] = a.square;
@@ -122,6 +131,17 @@ inline __device__ Block<float> minus_product(const Block<float>& c, const Block<
 inline __device__ Block<double> minus_product(const Block<double>& c, const Block<double> (&a)[2],
                                               const Slab<double>& b) {
   return minus_product(minus_product(c, a[0], b.left), a[1], b.right);
+}
+
+// Either of them with c rounded once. That costs a double four additions, which hold up the tensor
+// cores.
+template <class T, class A, class B>
+__device__ Block<T> minus_sum(const Block<T>& c, const A& a, const B& b) {
+  if constexpr (sizeof(T) == 8) {
+    return plus(c, minus_product({}, a, b));
+  } else {
+    return minus_product(c, a, b);
+  }
 }
 
 }  // namespace kiln::cuda

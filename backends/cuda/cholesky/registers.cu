@@ -30,24 +30,26 @@ template <class G, class T>
 __device__ int factor(T* staged, int n, int offset) {
   const int lane = threadIdx.x % G::lanes;
   T row[G::rows][G::size];
+  // Each row's own entry waits here while its products are summed: they can be far smaller.
+  T diagonal[G::rows];
   T* slots[G::rows];
   const auto is_lower = [&](int r, int j) { return j <= r * G::lanes || j <= r * G::lanes + lane; };
 #pragma unroll
   for (int r = 0; r < G::rows; ++r) {
     const int i = r * G::lanes + lane - offset;
     slots[r] = staged + packed(i, -offset);
+    diagonal[r] = i >= 0 && i < n ? slots[r][i + offset] : 0;
 #pragma unroll
     for (int j = 0; j < (r + 1) * G::lanes; ++j)
-      row[r][j] = j >= offset && i < n && is_lower(r, j) ? slots[r][j] : 0;
+      row[r][j] = j >= offset && i < n && is_lower(r, j + 1) ? slots[r][j] : 0;
   }
-  const auto entry = [&](int i, int j) {
-    const T value = row[i / G::lanes][j];
+  const auto of_row = [&](int i, T value) {
     return G::lanes == 1 ? value : __shfl_sync(all_lanes, value, i % G::lanes, G::lanes);
   };
 
   int failed = 0;
   const auto eliminate = [&](int j) {
-    const T pivot = entry(j, j);
+    const T pivot = of_row(j, row[j / G::lanes][j] + diagonal[j / G::lanes]);
     if (failed == 0 && !(pivot > 0)) failed = j + 1 - offset;
     const Root<T> root = root_of(pivot);
 #pragma unroll
@@ -63,7 +65,7 @@ __device__ int factor(T* staged, int n, int offset) {
 #pragma unroll
     for (int k = 0; k < G::size; ++k) {
       if (k <= j) continue;
-      const T above = entry(k, j);
+      const T above = of_row(k, row[k / G::lanes][j]);
 #pragma unroll
       for (int r = 0; r < G::rows; ++r) {
         if (r >= k / G::lanes) row[r][k] = fma(-row[r][j], above, row[r][k]);

@@ -62,9 +62,16 @@ class RingCursor {
   }
 
   // The same from one thread for all the bands. The barrier that it returns lacks one arrival.
-  __device__ ptx::Barrier& release_but_for_one() {
-    taken(0).arrive(band_threads - 1);
-    return taken(0);
+  __device__ ptx::Barrier& release_but_for_one(int age) {
+    taken(age).arrive(band_threads - 1);
+    return taken(age);
+  }
+
+  // Until every stage has been released.
+  __device__ void wait_for_a_lap() {
+#pragma unroll 1
+    for (int stage = 0; stage < Stages; ++stage, turn_.advance())
+      ring_.empty[turn_.stage].wait(turn_.parity ^ 1);
   }
 
   // Passes stages that another warp takes for all. They must have been filled before the next

@@ -30,7 +30,7 @@ class TileScratch {
       : tiles_(static_cast<int>(detail::ceil_div(n, tile_size))),
         image_bytes_(tile_size * tile_size * operand_bytes),
         diagonal_bytes_(pieces_before(bands) * 16 * 16 * element_bytes),
-        row_bytes_(line + tile_size * element_bytes),
+        row_bytes_(line + 2 * tile_size * element_bytes),
         matrix_bytes_(Index{tiles_} * row_bytes_ + Index{tiles_ - 1} * diagonal_bytes_ +
                       triangle_number(tiles_ - 1) * image_bytes_) {}
 
@@ -48,6 +48,12 @@ class TileScratch {
   template <class T>
   KILN_FUNCTION T* scales(int matrix, int row) const {
     return reinterpret_cast<T*>(of(matrix) + Index{row} * row_bytes_ + line);
+  }
+
+  // A row's share of the matrix's diagonal, shifted and scaled.
+  template <class T>
+  KILN_FUNCTION T* diagonal(int matrix, int row) const {
+    return scales<T>(matrix, row) + tile_size;
   }
 
   // Nothing reads the last diagonal tile, so it has no image.

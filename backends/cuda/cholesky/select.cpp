@@ -56,12 +56,11 @@ Choice select_update(const Device& device) {
   const bool blackwell = device.capability == 100;
   if (!blackwell && device.capability != 90)
     return decline("the tile product needs compute capability 9.0 or 10.0");
-  Choice choice = first_in_service(
+  const Choice products = first_in_service(
       device, {{blackwell ? KernelId::sm100_cholesky_tiles : KernelId::sm90_cholesky_tiles}});
-  if (choice)
-    choice.kernel =
-        blackwell ? "kiln::cuda::sm100::update_tiles" : "kiln::cuda::sm90::update_tiles";
-  return choice;
+  if (!products) return products;
+  return first_in_service(
+      device, {{blackwell ? KernelId::sm100_update_tiles : KernelId::sm90_update_tiles}});
 }
 
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {

@@ -15,8 +15,8 @@ __device__ constexpr int place_of(int band) { return band % 4 * 2 + band / 4; }
 __device__ constexpr int band_at(int place) { return place % 2 * 4 + place / 2; }
 
 // With two `Words`, three products give fp32's accuracy. The tensor cores truncate each time they
-// accumulate, so the large product starts afresh for every tile, and the two small ones have a sum
-// of their own. With one, a single sum takes everything.
+// accumulate, so the large product starts afresh every two chunks, and the two small ones have a
+// sum of their own. With one, a single sum takes everything.
 template <int Words>
 struct TensorProduct : HalfImage<Words> {
   using Image = HalfImage<Words>;
@@ -35,8 +35,10 @@ struct TensorProduct : HalfImage<Words> {
     Drainer<columns> drainer{state};
 
     explicit __device__ Cursor(State& shared) : state(shared) {}
-    __device__ void close() {
-      if (issues()) filler.close();
+    __device__ void close(Stages& ring) {
+      if (!issues()) return;
+      ring.wait_for_a_lap();  // A block must outlive the arrivals that its commits send it.
+      filler.close();
     }
     // It lies between the two accumulators.
     __device__ std::uint32_t small_sum() const { return state.address + tile_size; }
@@ -50,8 +52,8 @@ struct TensorProduct : HalfImage<Words> {
   static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
                                                   Stages& ring, typename Image::Storage&,
                                                   Cursor& cursor, int tiles, bool diagonal) {
-    const int sums = Words == 2 ? tiles : 1;
-    const int chunks = (Words == 2 ? 1 : tiles) * image_chunks<TensorProduct>;
+    const int chunks = Words == 2 ? 2 : tiles * image_chunks<TensorProduct>;  // To a sum.
+    const int sums = Words == 2 ? tiles * image_chunks<TensorProduct> / 2 : 1;
     if (issues()) {
       cursor.filler.wait_for_both();  // The small sum is drained with the last large one.
       issue_sum(ring, cursor, chunks, diagonal, false);
@@ -72,7 +74,8 @@ struct TensorProduct : HalfImage<Words> {
  private:
   static __device__ bool issues() { return band_index() == 0; }
 
-  // sum (+)= left·aboveᵀ, over the words of a chunk that start at these addresses.
+  // sum (+)= left·aboveᵀ, over the words of a chunk that start at these addresses. The last panel
+  // goes first.
   static __device__ void multiply(std::uint32_t sum, std::uint32_t left, std::uint32_t above,
                                   bool accumulate) {
     const auto describe = [](std::uint32_t words, int panel) {
@@ -80,10 +83,10 @@ struct TensorProduct : HalfImage<Words> {
                                        Image::square_bytes);
     };
 #pragma unroll
-    for (int panel = 0; panel < Image::chunk_panels; ++panel) {
+    for (int panel = Image::chunk_panels - 1; panel >= 0; --panel) {
       tcgen05::mma(sum, describe(left, panel), describe(above, panel),
                    tcgen05::describe_product(tcgen05::Operands::half, tile_size),
-                   accumulate || panel > 0);
+                   accumulate || panel < Image::chunk_panels - 1);
     }
   }
 
@@ -91,18 +94,24 @@ struct TensorProduct : HalfImage<Words> {
                                                    bool diagonal, bool continues) {
     const std::uint32_t large = cursor.filler.take();
     const std::uint32_t small = cursor.small_sum();
+    const std::uint32_t above = diagonal ? 0 : chunk_bytes;
 #pragma unroll 1
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      const std::uint32_t left = ptx::shared_address(ring.take());
-      const std::uint32_t above = diagonal ? left : left + chunk_bytes;
+    for (int chunk = 0; chunk < chunks; chunk += Words) {
+      std::uint32_t left[Words];
+#pragma unroll
+      for (std::uint32_t& stage : left) stage = ptx::shared_address(ring.take());
       tcgen05::fence_after_sync();
       issue_from_one_lane([&] {
-        multiply(large, left, above, chunk > 0);
-        if constexpr (Words == 2) {
-          multiply(small, left + Image::low_words, above, chunk > 0 || continues);
-          multiply(small, left, above + Image::low_words, true);
+#pragma unroll
+        for (int age = 0; age < Words; ++age) {
+          const std::uint32_t stage = left[Words - 1 - age];
+          multiply(large, stage, stage + above, chunk + age > 0);
+          if constexpr (Words == 2) {
+            multiply(small, stage + Image::low_words, stage + above, age > 0 || continues);
+            multiply(small, stage, stage + above + Image::low_words, true);
+          }
+          tcgen05::commit(ring.release_but_for_one(age));
         }
-        tcgen05::commit(ring.release_but_for_one());
       });
     }
     cursor.filler.pass_on();

@@ -31,13 +31,13 @@ struct WarpgroupProduct : HalfImage<Words>, Stateless {
       return ptx::wgmma_descriptor(squares, column_bytes, square_bytes);
     }
 
-    // sum (+)= left·aboveᵀ, from the words that start at these offsets.
+    // sum (+)= left·aboveᵀ, from the words that start at these offsets. The last panel goes first.
     __device__ void multiply(float (&sum)[64], int left_at, int above_at, bool accumulate) const {
 #pragma unroll
-      for (int panel = 0; panel < chunk_panels; ++panel) {
+      for (int panel = chunk_panels - 1; panel >= 0; --panel) {
         ptx::wgmma<half>(sum, ptx::wgmma_advance(left, left_at + panel * panel_bytes),
                          ptx::wgmma_advance(above, above_at + panel * panel_bytes),
-                         accumulate || panel > 0);
+                         accumulate || panel < chunk_panels - 1);
       }
     }
   };
@@ -50,7 +50,8 @@ struct WarpgroupProduct : HalfImage<Words>, Stateless {
 };
 
 // Three products give fp32's accuracy. The tensor cores truncate each time they accumulate, so the
-// large product starts afresh for every tile, and the two small ones have a sum of their own.
+// large product starts afresh every two chunks, and the two small ones have a sum of their own.
+// Those keep the tensor cores busy while a large sum is subtracted.
 struct SplitProduct : WarpgroupProduct<2> {
   template <class Prepare>
   static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
@@ -59,25 +60,35 @@ struct SplitProduct : WarpgroupProduct<2> {
     const int warpgroup = band_index() / 4;
     float large[64];
     float small[64];
+    const auto add_small = [&](const Chunks& chunks, bool accumulate) {
+      chunks.multiply(small, low_words, 0, accumulate);
+      chunks.multiply(small, 0, low_words, true);
+      ptx::wgmma_commit();
+    };
 #pragma unroll 1
     for (int tile = 0; tile < tiles; ++tile) {
 #pragma unroll
-      for (int chunk = 0; chunk < image_chunks<SplitProduct>; ++chunk) {
-        const Chunks chunks(ring.take(), warpgroup, diagonal);
+      for (int chunk = 0; chunk < image_chunks<SplitProduct>; chunk += 2) {
+        const Chunks early(ring.take(), warpgroup, diagonal);
         ptx::wgmma_fence();
-        chunks.multiply(large, 0, 0, chunk > 0);
-        chunks.multiply(small, low_words, 0, chunk > 0 || tile > 0);
-        chunks.multiply(small, 0, low_words, true);
+        add_small(early, chunk > 0 || tile > 0);
+        ptx::wgmma_wait<1>();
+        if (chunk > 0 || tile > 0) ring.release_for_warp(1);
+
+        const Chunks late(ring.take(), warpgroup, diagonal);
+        ptx::wgmma_fence();
+        late.multiply(large, 0, 0, false);
+        early.multiply(large, 0, 0, true);
         ptx::wgmma_commit();
-        if (chunk == 0) continue;
+        add_small(late, true);
         ptx::wgmma_wait<1>();
         ring.release_for_warp(1);
+        if (chunk == 0 && tile == 0) prepare();
+        subtract_sum(band, large);
       }
-      ptx::wgmma_wait<0>();
-      ring.release_for_warp();
-      if (tile == 0) prepare();
-      subtract_sum(band, large);
     }
+    ptx::wgmma_wait<0>();
+    ring.release_for_warp();
     subtract_sum(band, small);
   }
 };

@@ -12,12 +12,14 @@
 //   strip_columns   how many columns of a large matrix's tiles are taken together
 //   Storage         shared memory of its own, during `subtract`
 //   State           shared memory that lasts. Every thread calls its `open()` before the block's
-//                   first barrier, and each band's thread gets its `Cursor`, which it `close()`s.
+//                   first barrier, and each band's thread gets its `Cursor`, which it
+//                   `close(ring)`s.
 //   put(image, panel, x)
 //                   writes a band's share of a finished panel
 //   subtract(band, prepare, ring, storage, cursor, tiles, diagonal)
 //                   band −= left·aboveᵀ, over `tiles` images. It calls `prepare()` once before it
 //                   touches the band, and the later the better: the band is still being loaded.
+//                   Its partial sums are short, as base/summation.hpp explains.
 // Each stage holds a chunk of `left` and then one of `above`, except on the diagonal, where they
 // are the same and only the first is there.
 
@@ -33,7 +35,7 @@ namespace kiln::cuda {
 inline constexpr int tile_threads = band_threads + 4 * warp_size;
 inline constexpr int part_panels = bands / tile_parts;
 inline constexpr int tile_blocks = tile_size / square_size;
-inline constexpr int zeroing_threads = 2 * warp_size;
+inline constexpr int spare_threads = 2 * warp_size;
 
 template <class T>
 using TileBand = Band<T, tile_blocks>;
@@ -48,7 +50,8 @@ struct Stateless {
   };
   struct Cursor {
     explicit __device__ Cursor(State&) {}
-    __device__ void close() {}
+    template <class Ring>
+    __device__ void close(Ring&) {}
   };
 };
 
@@ -59,6 +62,7 @@ struct TileShared {
     typename Product::Storage product;
     RunBuffers<typename Product::T, tile_blocks> runs;
   };
+  typename Product::T diagonal[tile_size];
   ptx::Barrier assigned, finished[tile_parts];
   Task task;  // Its matrix is negative when there is no more work.
   typename Product::State state;
@@ -82,8 +86,10 @@ __global__ __launch_bounds__(tile_size) void prepare_kernel(
   const int row = blockIdx.x % scratch.tiles();
   const auto tile = tile_at(unless_skipped(p, p.a, matrix), copied.a && copied.packed, row, row);
   const int i = threadIdx.x;
-  scratch.scales<T>(matrix, row)[i] =
-      i < tile.extent[0] ? scale_for(tile(i, i) + detail::shift_at(p, matrix)) : 1;
+  const T entry = i < tile.extent[0] ? tile(i, i) + detail::shift_at(p, matrix) : 0;
+  const T scale = i < tile.extent[0] ? scale_for(entry) : 1;
+  scratch.scales<T>(matrix, row)[i] = scale;
+  scratch.diagonal<T>(matrix, row)[i] = entry * scale * scale;
   if (threadIdx.x != 0) return;
   *scratch.progress(matrix, row) = 0;
   if (row == 0 && !detail::skips(p, matrix)) p.info(p.mixed.index(matrix)) = 0;
@@ -161,24 +167,29 @@ __device__ void feed_ring(TileShared<Product>& shared, const TileScratch& scratc
   }
 }
 
-// Spare warps zero the mirror image of each tile below the diagonal.
+// Spare warps fetch a diagonal tile's diagonal, and zero the mirror image of each other tile.
 template <class Shared, class T>
-__device__ void zero_mirrors(Shared& shared, const CholeskyProblem<T>& p) {
+__device__ void assist(Shared& shared, const CholeskyProblem<T>& p, const TileScratch& scratch) {
   for (unsigned parity = 0;;) {
     const auto [matrix, row, column] = shared.next_task(parity);
     if (matrix < 0) return;
     shared.finished[tile_parts - 1].arrive();  // The task may be overwritten after this.
+    if (row == column) {
+      for (int i = threadIdx.x % spare_threads; i < tile_size; i += spare_threads)
+        shared.diagonal[i] = scratch.diagonal<T>(matrix, row)[i];
+      ptx::arrive(1, band_threads + spare_threads);
+    }
     if (row == column || p.other == OtherTriangle::keep) continue;
     Strided<T, 2> tile = tile_at(p.mixed.matrix(p.l, matrix), false, column, row);
     if (tile.stride[0] < tile.stride[1]) tile = transposed(tile);
     const auto lines = static_cast<int>(tile.extent[0]);
     const auto length = static_cast<int>(tile.extent[1]);
-    const int j = threadIdx.x % zeroing_threads;
+    const int j = threadIdx.x % spare_threads;
     T* address = &tile(0, j);
 #pragma unroll 4
     for (int i = 0; i < lines; ++i, address += tile.stride[0]) {
 #pragma unroll
-      for (int ahead = 0; ahead < tile_size; ahead += zeroing_threads) {
+      for (int ahead = 0; ahead < tile_size; ahead += spare_threads) {
         if (j + ahead < length) address[ahead * tile.stride[1]] = 0;
       }
     }
@@ -203,10 +214,7 @@ __device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Pr
     if (panel % part_panels == part_panels - 1) shared.finished[part++].arrive();
     writer.write(panel, x);
   };
-  const auto arrived = [&] {
-    if (p.shift.data != nullptr)
-      shift_band(band, detail::shift_at(p, task.matrix), scratch.scales<T>(task.matrix, task.row));
-  };
+  const auto arrived = [&] { add_to_diagonal(band, shared.diagonal); };
   const auto factored = [&](const Panel<T>& x, const RunHead<T>& head) {
 #pragma unroll
     for (int square = 0; square < head_squares; ++square) {
@@ -216,7 +224,8 @@ __device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Pr
     writer.write(own, x);
     writer.zero_beyond(order, p.other);
   };
-  ptx::sync(1, band_threads);  // The runs take over the product's storage.
+  // The diagonal has come, and the runs take over the product's storage.
+  ptx::sync(1, band_threads + spare_threads);
   if (own * band_size < order)
     factor_tile(band, shared.runs, {&p.info(p.mixed.index(task.matrix)), first, order}, solved,
                 arrived, factored);
@@ -251,7 +260,7 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
   typename Product::Cursor cursor(shared.state);
   for (unsigned parity = 0;;) {
     const Task task = shared.next_task(parity);
-    if (task.matrix < 0) return cursor.close();
+    if (task.matrix < 0) return cursor.close(ring);
     const bool diagonal = task.row == task.column;
     TileBand<T> band;
     load_band(
@@ -287,7 +296,7 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     shared.ring.init();
     shared.assigned.init(1);
     for (int part = 0; part < tile_parts; ++part)
-      shared.finished[part].init(band_threads + (part == tile_parts - 1 ? 1 + zeroing_threads : 0));
+      shared.finished[part].init(band_threads + (part == tile_parts - 1 ? 1 + spare_threads : 0));
     ptx::publish_barriers();
   }
   shared.state.open();
@@ -301,7 +310,7 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     ptx::shrink_registers<40>();
     if (threadIdx.x == band_threads) feed_ring(shared, scratch);
     if (threadIdx.x == band_threads + warp_size) assign_and_publish(shared, p, scratch, schedule);
-    if (threadIdx.x >= tile_threads - zeroing_threads) zero_mirrors(shared, p);
+    if (threadIdx.x >= tile_threads - spare_threads) assist(shared, p, scratch);
   }
 }
 

@@ -13,8 +13,8 @@ constexpr int threads = side * side;
 constexpr int depth =
     16;  // Columns of the source in shared memory at once; divides a panel's width.
 
-// One tile's rows of the source, `depth` columns at a time: into registers, then into shared
-// memory.
+// One tile's rows of the source, `depth` columns at a time from the last to the first: into
+// registers, then into shared memory.
 template <class T, int Patch>
 class Feed {
  public:
@@ -29,7 +29,7 @@ class Feed {
     row_ = down ? fast : slow;
     k_ = down ? slow : fast;
     rows_ = static_cast<int>(source.extent[0] - first_row);
-    address_ = &source(first_row + row_, k_);
+    address_ = &source(first_row + row_, source.extent[1] - depth + k_);
   }
 
   __device__ void fetch(const Strided<T, 2>& source) {
@@ -37,7 +37,7 @@ class Feed {
     for (int i = 0; i < Patch; ++i) {
       value_[i] = row_ + i * side < rows_ ? address_[i * side * source.stride[0]] : T{0};
     }
-    address_ += depth * source.stride[1];
+    address_ -= depth * source.stride[1];
   }
 
   __device__ void put(Slab& slab) const {
@@ -66,7 +66,7 @@ class Feed {
 };
 
 template <class T, int Patch>
-__global__ __launch_bounds__(threads, sizeof(T) * Patch <= 32 ? 2 : 1) void update_kernel(
+__global__ __launch_bounds__(threads, Patch == 4 ? 2 : 1) void update_kernel(
     detail::CholeskyStep<T> step, Strided<int, 1> info, unsigned tile_rows, unsigned tile_columns) {
   using F = Feed<T, Patch>;
   __shared__ alignas(16) typename F::Slab x_slab, y_slab;
@@ -93,17 +93,21 @@ __global__ __launch_bounds__(threads, sizeof(T) * Patch <= 32 ? 2 : 1) void upda
       x_feed.fetch(source);
       y_feed.fetch(source);
     }
+    T part[Patch][Patch] = {};  // A partial sum, in the order of base/summation.hpp.
 #pragma unroll
-    for (int k = 0; k < depth; ++k) {
+    for (int k = depth - 1; k >= 0; --k) {
       T x[Patch], y[Patch];
       F::get(x, x_slab, k, tx);
       F::get(y, y_slab, k, ty);
 #pragma unroll
       for (int j = 0; j < Patch; ++j) {
 #pragma unroll
-        for (int i = 0; i < Patch; ++i) sum[j][i] += x[i] * y[j];
+        for (int i = 0; i < Patch; ++i) part[j][i] += x[i] * y[j];
       }
     }
+#pragma unroll
+    for (int at = 0; at < Patch * Patch; ++at)
+      sum[at / Patch][at % Patch] += part[at / Patch][at % Patch];
     __syncthreads();
   }
 
@@ -142,11 +146,14 @@ template <class T>
 cudaError_t update_trailing(const detail::CholeskyStep<T>& step, const Strided<int, 1>& info,
                             cudaStream_t stream, int multiprocessors) {
   // Large tiles are more efficient, but only when there are enough of them and they are mostly
-  // full.
+  // full. Their sums do not fit in registers as doubles.
   constexpr Index large = side * 8;
-  const bool plenty = step.target.extent[2] >= 4 * large &&
-                      step.target.size() >= 8 * multiprocessors * large * large;
-  return plenty ? start_patch<8>(step, info, stream) : start_patch<4>(step, info, stream);
+  [[maybe_unused]] const bool plenty = step.target.extent[2] >= 4 * large &&
+                                       step.target.size() >= 8 * multiprocessors * large * large;
+  if constexpr (sizeof(T) == 4) {
+    if (plenty) return start_patch<8>(step, info, stream);
+  }
+  return start_patch<4>(step, info, stream);
 }
 
 template cudaError_t update_trailing(const detail::CholeskyStep<float>&, const Strided<int, 1>&,

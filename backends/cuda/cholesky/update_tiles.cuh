@@ -108,7 +108,7 @@ __global__ __launch_bounds__(tile_threads, 1) void update_tiles_kernel(
           band, [] {}, ring, shared.product, cursor, left.deep, false);
       add_band(band, p, row, column, left.units(row), above.units(column));
     });
-    cursor.close();
+    cursor.close(ring);
   } else {
     ptx::shrink_registers<40>();
     if (threadIdx.x != band_threads) return;

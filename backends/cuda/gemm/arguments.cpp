@@ -21,11 +21,11 @@ constexpr Index largest_harmless_output = Index{6} << 20;
 constexpr Index largest_prefetched_whole = Index{2} << 20;
 
 cudaError_t describe_source(Source& source, const Strided<const std::uint16_t, 2>& rows,
-                            int tile_rows) {
+                            int tile_rows, int capability) {
   const auto [lines, matrix] = lined(rows);
   source.rows = static_cast<int>(rows.extent[0]);
   source.across = lines == Lines::across_rows;
-  const Index span = (matrix.lines - 1) * matrix.pitch_bytes + matrix.length * element_bytes;
+  const Index span = matrix.span_bytes();
   source.memory = static_cast<const char*>(matrix.data);
   if (span <= std::min(largest_prefetched_whole, 2 * rows.size() * element_bytes))
     source.bytes_to_prefetch = static_cast<unsigned>(span);
@@ -33,18 +33,19 @@ cudaError_t describe_source(Source& source, const Strided<const std::uint16_t, 2
   const auto promotion = source.read_once || matrix.pitch_bytes % line_bytes == 0
                              ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
                              : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
-  KILN_TRY(make_tensor_map(source.whole, matrix, source.across ? gemm_step : tile_rows, promotion));
+  KILN_TRY(make_tensor_map(source.whole, matrix, source.across ? gemm_step : tile_rows, promotion,
+                           capability));
   source.edge = source.whole;
   const int last_rows = source.rows % tile_rows;
   if (source.across || last_rows == 0) return cudaSuccess;
-  return make_tensor_map(source.edge, matrix, last_rows, promotion);
+  return make_tensor_map(source.edge, matrix, last_rows, promotion, capability);
 }
 
 }  // namespace
 
 cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& left,
                               const Strided<const std::uint16_t, 2>& right, Index output_bytes,
-                              const Tiling& tiling) {
+                              const Tiling& tiling, int capability) {
   g.schedule = GemmSchedule(left.extent[0], right.extent[0], left.extent[1], tiling);
   g.sources[0].to_partner = tiling.patch_columns() > 1 ? tiling.patch_rows() : 0;
   g.sources[1].to_partner = tiling.patch_rows() > 1 ? 1 : 0;
@@ -56,7 +57,7 @@ cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_
                        operand.size() * element_bytes >= smallest_stream;
     if (source.read_once && output_bytes <= largest_harmless_output)
       source.ahead = bytes_ahead / (tile_rows * line_bytes);
-    KILN_TRY(describe_source(source, operand, tile_rows));
+    KILN_TRY(describe_source(source, operand, tile_rows, capability));
   }
   return cudaSuccess;
 }

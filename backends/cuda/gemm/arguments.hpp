@@ -84,12 +84,13 @@ GemmProblem<In, Out> oriented(const GemmProblem<In, Out>& p, const Tiling& tilin
 
 cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& left,
                               const Strided<const std::uint16_t, 2>& right, Index output_bytes,
-                              const Tiling& tiling);
+                              const Tiling& tiling, int capability);
 
 // Fills in what both architectures need of an oriented problem, but for the pipeline. The tensor
 // maps need a context, which a new host thread gets from an earlier call to the runtime.
 template <class In, class Out>
-cudaError_t describe(GemmArguments& g, const GemmProblem<In, Out>& p, const Tiling& tiling) {
+cudaError_t describe(GemmArguments& g, const GemmProblem<In, Out>& p, const Tiling& tiling,
+                     int capability) {
   g.out.data = p.c.data;
   g.out.stride[0] = p.c.stride[0];
   g.out.stride[1] = p.c.stride[1];
@@ -98,7 +99,7 @@ cudaError_t describe(GemmArguments& g, const GemmProblem<In, Out>& p, const Tili
   g.out.beta = p.beta;
   return describe_operands(g, p.a.template as<const std::uint16_t>(),
                            transposed(p.b).template as<const std::uint16_t>(),
-                           p.c.size() * Index{sizeof(Out)}, tiling);
+                           p.c.size() * Index{sizeof(Out)}, tiling, capability);
 }
 
 // As many stages as fit beside `other_bytes` of shared memory.

@@ -137,7 +137,7 @@ cudaError_t multiply_tiles(const GemmProblem<In, Out>& p, const Tiling& tiling,
                            const Queue& queue) {
   KILN_TRY(allow_shared(gemm_kernel<Out>, most_shared_bytes));
   GemmArguments g{};
-  KILN_TRY(describe(g, oriented(p, tiling), tiling));
+  KILN_TRY(describe(g, oriented(p, tiling), tiling, queue.device.capability));
   g.pipeline = deepest_pipeline(g.sources[0], tiling);
   const Config config{tiling.columns(), std::is_same_v<In, half> ? tcgen05::Operands::half
                                                                  : tcgen05::Operands::bfloat16};

@@ -12,7 +12,8 @@ constexpr int streamed_bytes_in_flight = 80 * 1024;
 constexpr int cached_bytes_in_flight = 160 * 1024;
 
 template <class Out>
-cudaError_t describe_stores(Destination& out, const Strided<Out, 2>& c, int tile_columns) {
+cudaError_t describe_stores(Destination& out, const Strided<Out, 2>& c, int tile_columns,
+                            int capability) {
   out.is_float = std::is_same_v<Out, float>;
   out.in_pairs = c.stride[1] == 1 && c.stride[0] % 2 == 0 && c.extent[1] % 2 == 0 &&
                  reinterpret_cast<std::uintptr_t>(c.data) % (2 * sizeof(Out)) == 0;
@@ -25,7 +26,7 @@ cudaError_t describe_stores(Destination& out, const Strided<Out, 2>& c, int tile
     out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
   return make_tensor_map(out.map, matrix,
                          static_cast<int>(std::min<Index>(slab_rows, matrix.lines)),
-                         CU_TENSOR_MAP_L2_PROMOTION_NONE);
+                         CU_TENSOR_MAP_L2_PROMOTION_NONE, capability);
 }
 
 Pipeline pipeline_for(const GemmArguments& g, const Tiling& tiling) {
@@ -59,8 +60,8 @@ cudaError_t multiply_tiles(const GemmProblem<In, Out>& given, const Tiling& tili
   const GemmConfig& config = gemm_configs[tiling.config];
   const GemmProblem<In, Out> p = oriented(given, tiling);
   GemmArguments g{};
-  KILN_TRY(describe(g, p, tiling));
-  KILN_TRY(describe_stores(g.out, p.c, config.columns));
+  KILN_TRY(describe(g, p, tiling, queue.device.capability));
+  KILN_TRY(describe_stores(g.out, p.c, config.columns, queue.device.capability));
   g.pipeline = pipeline_for(g, tiling);
   const Grid grid{g.schedule.blocks(tiling.clusters_at_once(queue.device.multiprocessors)),
                   config.threads(),

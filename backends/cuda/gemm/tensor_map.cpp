@@ -4,8 +4,14 @@
 
 namespace kiln::cuda {
 
+void mend_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int capability) {
+  constexpr int bit = 85;
+  if (capability >= 100 && capability < 130 && matrix.span_bytes() < Index{128} << 10)
+    map.opaque[bit / 64] &= ~(cuuint64_t{1} << bit % 64);
+}
+
 cudaError_t make_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int box_lines,
-                            CUtensorMapL2promotion promotion) {
+                            CUtensorMapL2promotion promotion, int capability) {
   static auto* const encode =
       driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   if (encode == nullptr) return cudaErrorSymbolNotFound;
@@ -18,7 +24,9 @@ cudaError_t make_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int box
       encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, const_cast<void*>(matrix.data), extents,
              pitches, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
              promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorUnknown;
+  if (result != CUDA_SUCCESS) return cudaErrorUnknown;
+  mend_tensor_map(map, matrix, capability);
+  return cudaSuccess;
 }
 
 }  // namespace kiln::cuda

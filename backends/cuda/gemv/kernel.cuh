@@ -25,12 +25,13 @@ class Output {
         is_float_(std::is_same_v<Out, float>),
         is_half_(std::is_same_v<Out, half>) {}
 
-  __device__ void store(Index member, Index row, float value) const {
+  __device__ void store(Index member, Index row, double value) const {
     const Index at = member * stride_[0] + row * stride_[1];
     if (is_float_) {
-      static_cast<float*>(data_)[at] = value;
+      static_cast<float*>(data_)[at] = static_cast<float>(value);
     } else {
-      static_cast<std::uint16_t*>(data_)[at] = is_half_ ? half(value).bits : bfloat16(value).bits;
+      static_cast<std::uint16_t*>(data_)[at] =
+          is_half_ ? convert<half>(value).bits : convert<bfloat16>(value).bits;
     }
   }
 

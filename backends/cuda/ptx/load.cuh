@@ -4,15 +4,16 @@
 
 namespace kiln::cuda::ptx {
 
-// Read-only data that is used once, kept out of L1.
+// Data that is used once, kept out of L1. Not `.nc`: the assembler may move such a load above the
+// wait of a kernel that starts early.
 inline __device__ void load_streaming(std::uint32_t (&word)[2], const void* address) {
-  asm volatile("ld.global.nc.L1::no_allocate.v2.b32 {%0, %1}, [%2];"
+  asm volatile("ld.global.L1::no_allocate.v2.b32 {%0, %1}, [%2];"
                : "=r"(word[0]), "=r"(word[1])
                : "l"(address));
 }
 
 inline __device__ void load_streaming(std::uint32_t (&word)[4], const void* address) {
-  asm volatile("ld.global.nc.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];"
+  asm volatile("ld.global.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];"
                : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
                : "l"(address));
 }

@@ -128,7 +128,7 @@ inline __device__ void store_box(const Box& box, std::uint32_t from) {
 inline __device__ void wait_for_stores() { isa::cp_async_bulk_wait_group_read(isa::n32_t<0>{}); }
 
 // Makes initialised barriers visible to the copy engine.
-inline __device__ void publish_barriers() { isa::fence_proxy_async(); }
+inline __device__ void publish_barriers() { isa::fence_proxy_async(isa::space_shared); }
 
 // The same for a whole cluster, whose blocks then meet. It is cheaper: it orders nothing else.
 inline __device__ void publish_barriers_to_cluster() {

@@ -17,9 +17,9 @@ inline __device__ void load_wide(std::uint32_t (&word)[8], const void* address) 
   KILN_LOAD_WIDE("");
 }
 
-// Read-only data that is used once, kept out of L1.
+// As those of load.cuh.
 inline __device__ void load_streaming(std::uint32_t (&word)[8], const void* address) {
-  KILN_LOAD_WIDE(".nc.L1::no_allocate");
+  KILN_LOAD_WIDE(".L1::no_allocate");
 }
 
 #undef KILN_LOAD_WIDE

@@ -1,47 +1,89 @@
 #include "runtime/attributes.hpp"
 
 #include <array>
-#include <cstdint>
-#include <tuple>
+#include <atomic>
+#include <map>
+#include <mutex>
 
 #include "runtime/driver.hpp"
-#include "runtime/try.hpp"
 
 namespace kiln::cuda {
+namespace {
 
-// Asking the driver takes a good part of a launch, so each thread remembers its answers.
-cudaError_t can_take_turns(const void* kernel, bool& can) {
-  struct Answer {
-    const void* kernel;
-    int device;
-    bool can;
-  };
-  thread_local std::array<Answer, 61> answers{};
-  int device = 0;
-  KILN_TRY(cudaGetDevice(&device));
-  Answer& known = answers[(reinterpret_cast<std::uintptr_t>(kernel) + device) % answers.size()];
-  if (known.kernel != kernel || known.device != device) {
+struct Loaded {
+  bool takes_turns = false;
+  std::atomic<int> shared_bytes{0};
+};
+
+// By default the driver loads a kernel at its first use. If memory runs out then, it fails that
+// kernel and others with "unknown error" until the process ends (driver 580). So it is not asked
+// to.
+cudaError_t check_room_to_load() {
+  constexpr std::size_t room = std::size_t{16} << 20;
+  static auto* const ask =
+      driver_function<decltype(cuModuleGetLoadingMode)>("cuModuleGetLoadingMode");
+  CUmoduleLoadingMode mode = CU_MODULE_LAZY_LOADING;
+  if (ask != nullptr && ask(&mode) == CUDA_SUCCESS && mode == CU_MODULE_EAGER_LOADING)
+    return cudaSuccess;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  KILN_TRY(cudaMemGetInfo(&free, &total));
+  return free < room ? cudaErrorMemoryAllocation : cudaSuccess;
+}
+
+using Key = std::pair<const void*, std::uint64_t>;  // A kernel in a context.
+
+cudaError_t find_or_load(const Key& key, Loaded*& loaded) {
+  // Never destroyed, so that a call from another static's destructor still finds it.
+  static auto& all = *new std::map<Key, Loaded>;
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
+  auto found = all.find(key);
+  if (found == all.end()) {
+    lock.unlock();  // Loading may wait for the device.
+    const RelaxedCapture relaxed;
+    KILN_TRY(check_room_to_load());
     cudaFuncAttributes code{};
-    KILN_TRY(cudaFuncGetAttributes(&code, kernel));
-    known = {kernel, device, code.ptxVersion >= 90};
+    KILN_TRY(cudaFuncGetAttributes(&code, key.first));
+    lock.lock();
+    const auto [place, is_new] = all.try_emplace(key);
+    if (is_new) place->second.takes_turns = code.ptxVersion >= 90;
+    found = place;
   }
-  can = known.can;
+  loaded = &found->second;
   return cudaSuccess;
 }
 
-// The driver forgets this when the device is reset, so it is remembered by the context's unique
-// number.
+// Asking the driver takes a good part of a launch, so each thread remembers its answers.
+cudaError_t find(const void* kernel, Loaded*& loaded) {
+  thread_local std::array<std::pair<Key, Loaded*>, 61> recent{};
+  Key key{kernel, 0};
+  KILN_TRY(current_context(key.second));
+  auto& [known, answer] =
+      recent[(reinterpret_cast<std::uintptr_t>(kernel) + key.second) % recent.size()];
+  if (known != key) {
+    KILN_TRY(find_or_load(key, answer));
+    known = key;
+  }
+  loaded = answer;
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t load_kernel(const void* kernel, bool& takes_turns) {
+  Loaded* loaded = nullptr;
+  KILN_TRY(find(kernel, loaded));
+  takes_turns = loaded->takes_turns;
+  return cudaSuccess;
+}
+
 cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
-  static auto* const identify = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
-  using Setting = std::tuple<const void*, unsigned long long, int>;
-  thread_local std::array<Setting, 61> settings{};
-  unsigned long long context = 0;
-  const bool has_context = identify != nullptr && identify(nullptr, &context) == CUDA_SUCCESS;
-  const Setting wanted{kernel, context, bytes};
-  Setting& known = settings[(reinterpret_cast<std::uintptr_t>(kernel) + context) % settings.size()];
-  if (has_context && known == wanted) return cudaSuccess;
+  Loaded* loaded = nullptr;
+  KILN_TRY(find(kernel, loaded));
+  if (loaded->shared_bytes == bytes) return cudaSuccess;
   KILN_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-  if (has_context) known = wanted;
+  loaded->shared_bytes = bytes;
   return cudaSuccess;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-// A kernel's attributes on the current device.
+// A kernel's attributes in the current context. The first of these calls loads it there.
 
 #include <cuda_runtime_api.h>
 
 namespace kiln::cuda {
 
 // Code that was compiled for 8.0 does not wait in `ptx::take_turn`, whichever device it runs on.
-cudaError_t can_take_turns(const void* kernel, bool& can);
+cudaError_t load_kernel(const void* kernel, bool& takes_turns);
 
 cudaError_t allow_shared_bytes(const void* kernel, int bytes);
 

@@ -40,14 +40,12 @@ cudaError_t start(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t 
   config.stream = stream;
   cudaLaunchAttribute attributes[2]{};
   config.attrs = attributes;
-  if (grid.early) {
-    bool waits = false;
-    KILN_TRY(can_take_turns(reinterpret_cast<const void*>(kernel), waits));
-    if (waits) {
-      cudaLaunchAttribute& early = attributes[config.numAttrs++];
-      early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-      early.val.programmaticStreamSerializationAllowed = 1;
-    }
+  bool takes_turns = false;
+  KILN_TRY(load_kernel(reinterpret_cast<const void*>(kernel), takes_turns));
+  if (grid.early && takes_turns) {
+    cudaLaunchAttribute& early = attributes[config.numAttrs++];
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
   }
   if (grid.cluster > 1) {
     cudaLaunchAttribute& cluster = attributes[config.numAttrs++];

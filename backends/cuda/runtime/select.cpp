@@ -29,6 +29,8 @@ std::string_view why_retired(KernelId kernel) {
     case KernelId::solve_staged: return KILN_RETIRED("solve_staged");
     case KernelId::solve_tiles: return KILN_RETIRED("solve_tiles");
     case KernelId::logdet: return KILN_RETIRED("logdet");
+    case KernelId::sm90_update_tiles: return KILN_RETIRED("sm90::update_tiles");
+    case KernelId::sm100_update_tiles: return KILN_RETIRED("sm100::update_tiles");
       // clang-format on
   }
 #undef KILN_RETIRED

@@ -13,7 +13,7 @@ namespace kiln::cuda {
 
 // The start of the flags. Zero is a valid state.
 struct alignas(128) Flags {
-  std::uint64_t counter;  // The number of finished calls above, a scan's next tile below.
+  std::uint64_t counter;  // The number of finished calls above, the next ticket below.
 };
 
 using FlagWord = ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>;
@@ -64,19 +64,25 @@ class Slot {
   std::uint64_t word_[words];
 };
 
-// A warp waits for rows of 32 slots from `first` on, a slot for each lane. From `end` on they are
-// zeros.
+// A warp reads rows of 32 slots from `first` on, a slot for each lane. From `end` on they are
+// zeros. False if any has not arrived.
+template <class Acc, int Rows>
+__device__ bool read_slots(Acc (&rows)[Rows], Flags* flags, unsigned first, unsigned end,
+                           unsigned tag) {
+  bool arrived = true;
+#pragma unroll
+  for (int row = 0; row < Rows; ++row) {
+    const unsigned index = first + row * warp_size + threadIdx.x % warp_size;
+    rows[row] = 0;
+    if (index < end) arrived &= Slot<Acc>::of(flags, index).read(rows[row], tag);
+  }
+  return __all_sync(all_lanes, arrived);
+}
+
 template <class Acc, int Rows>
 __device__ void wait_for_slots(Acc (&rows)[Rows], Flags* flags, unsigned first, unsigned end,
                                unsigned tag) {
-  for (bool arrived = false; !__all_sync(all_lanes, arrived);) {
-    arrived = true;
-#pragma unroll
-    for (int row = 0; row < Rows; ++row) {
-      const unsigned index = first + row * warp_size + threadIdx.x % warp_size;
-      rows[row] = 0;
-      if (index < end) arrived &= Slot<Acc>::of(flags, index).read(rows[row], tag);
-    }
+  while (!read_slots(rows, flags, first, end, tag)) {
   }
 }
 

@@ -1,6 +1,7 @@
 // Twice the sum of the logarithms of a factor's diagonal, in fp64: a lane to a small matrix, and a
 // warp to a large one.
 
+#include <kiln/base/pairwise.hpp>
 #include <kiln/cuda/cholesky_logdet.hpp>
 
 #include "runtime/kernel.cuh"
@@ -19,6 +20,7 @@ __global__ __launch_bounds__(threads) void logdet_kernel(
   const int lane = threadIdx.x % lanes;
   constexpr int depth = 4;  // Loads in flight.
   double sum = 0;
+  double excess = 0;
   for (Index first = lane; first < l.extent[0]; first += depth * lanes) {
     T pivots[depth];
 #pragma unroll
@@ -26,8 +28,12 @@ __global__ __launch_bounds__(threads) void logdet_kernel(
       const Index i = first + k * lanes;
       pivots[k] = i < l.extent[0] ? l(i, i) : 1;
     }
-#pragma unroll
-    for (const double pivot : pivots) sum += log(pivot);
+    // Kahan's compensated sum: the terms may be all alike.
+    const double term =
+        detail::pairwise_sum<depth>([&](int k) { return log(double{pivots[k]}); }) - excess;
+    const double next = sum + term;
+    excess = isfinite(next) ? (next - sum) - term : 0;
+    sum = next;
   }
   if (lanes > 1) sum = warp_sum(sum);
   if (lane == 0) p.logdet(p.mixed.index(at)) = static_cast<T>(2 * sum);

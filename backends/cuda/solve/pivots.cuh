@@ -36,6 +36,9 @@ class PivotSquare {
       }
     }
     minus_inverse_ = {{-inverse.at[0] * scale, -inverse.at[1] * scale}};
+    // An infinite pivot makes its unknown 0, and refinement must not multiply the two.
+    if (scale == 0 && lane_column() / 2 == own / 2)
+      (own % 2 == 0 ? triangle_.at[0] : triangle_.at[1]) = 0;
   }
 
   __device__ Block<double> solve(const Block<double>& b) const {

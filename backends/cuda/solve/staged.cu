@@ -41,7 +41,7 @@ class Column {
 
   static __device__ int row(int r) { return r * Lanes + threadIdx.x % Lanes; }
 
-  // Products are summed on their own, which rounds less than subtracting them one by one.
+  // Products are summed on their own, up to 32 at a time.
   template <bool Backward>
   __device__ __forceinline__ void substitute(const T* l) {
     T sum[rows] = {};
@@ -63,6 +63,12 @@ class Column {
         }
       }
       x_[r] = (x_[r] - sum[r]) * inverse_[r];
+#pragma unroll
+      for (int s = 0; s < rows; ++s) {
+        if (Lanes < warp_size || (Backward ? s >= r : s <= r)) continue;
+        x_[s] -= sum[s];
+        sum[s] = 0;
+      }
     }
   }
 

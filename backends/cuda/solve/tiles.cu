@@ -78,8 +78,10 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
   PieceStream<T> pieces(shared.rings[warp], l, own * piece_size, has_rows ? own : 0);
   const Pivots<T> pivots(l, own * piece_size);
 
-  // Products are summed on their own, which rounds less than subtracting them one by one.
-  X sum{};
+  // Products are summed on their own, and doubles in partial sums of a few panels. Floats have
+  // digits to spare in fp64.
+  constexpr int sum_panels = 4;
+  X sum{}, earlier{};
   X coming;  // The next panel that this warp supplies, the last of which is its own.
   const auto ask_for = [&](int panel) {
     if (panel < own) coming.sample(image + panel * X::pairs, live);
@@ -95,6 +97,10 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
       sum.x[at / 2][at % 2] =
           minus_product(sum.x[at / 2][at % 2], solved.x[at / 2], halves[at % 2]);
   };
+  const auto end_partial_sum = [&] {
+    earlier.add(sum);
+    sum = {};
+  };
   ask_for(warp);
 #pragma unroll 1
   for (int panel = 0; panel < (has_rows ? own : tile * warps); ++panel) {
@@ -104,6 +110,7 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
       ask_for(mine + warps);
     }
     if (has_rows) {
+      if (sizeof(T) == 8 && panel % sum_panels == 0) end_partial_sum();
       subtract(panel);
     } else {
       shared.await(panel);
@@ -111,10 +118,8 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
   }
   if (!has_rows) return;
 
-#pragma unroll
-  for (int at = 0; at < 8 * Sets; ++at)
-    coming.x[at / 8][at / 4 % 2].square[at / 2 % 2].at[at % 2] +=
-        sum.x[at / 8][at / 4 % 2].square[at / 2 % 2].at[at % 2];
+  if (sizeof(T) == 8) coming.add(earlier);
+  coming.add(sum);
 #pragma unroll
   for (auto& set : coming.x) pivots.solve(set);
   shared.supply(own, coming);

@@ -30,6 +30,12 @@ struct Unknowns {
     }
   }
 
+  __device__ void add(const Unknowns& other) {
+#pragma unroll
+    for (int at = 0; at < 2 * Sets; ++at)
+      x[at / 2][at % 2] = plus(x[at / 2][at % 2], other.x[at / 2][at % 2]);
+  }
+
   template <class T>
   __device__ void read(const Strided<T, 2>& b) {
     for_each([&](Pair<double>& pair, int, int i, int j) {

@@ -33,9 +33,11 @@ enum class KernelId {
   solve_staged,
   solve_tiles,
   logdet,
+  sm90_update_tiles,
+  sm100_update_tiles,
 };
 
-inline constexpr int kernel_count = static_cast<int>(KernelId::logdet) + 1;
+inline constexpr int kernel_count = static_cast<int>(KernelId::sm100_update_tiles) + 1;
 
 constexpr std::uint64_t bit_of(KernelId kernel) {
   return std::uint64_t{1} << static_cast<int>(kernel);
@@ -72,7 +74,7 @@ struct Status {
 };
 
 /// Device memory for work queued on `stream` while `memory` lives. It comes from the workspace, or,
-/// without one, from the stream-ordered allocator.
+/// without one, from the stream-ordered allocator, if the device has that.
 cudaError_t borrow(cudaStream_t stream, Workspace* workspace, Workspace::Part part,
                    std::size_t bytes, std::shared_ptr<void>& memory);
 

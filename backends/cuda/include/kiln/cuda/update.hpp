@@ -4,7 +4,7 @@
 
 namespace kiln::cuda {
 
-/// The kernels are built on the products of the Cholesky tile kernel, and are retired with it.
+/// The kernels are built on the products of the Cholesky tile kernel, and are also retired with it.
 Choice select_update(const Device& device);
 
 template <class T>
