@@ -125,11 +125,14 @@ class MpiCholesky : public World {
                                     << ", block " << setting.block << ", panel "
                                     << setting.options.panel << ", " << 8 * sizeof(T) << " bits");
     Contest<T>(target(), exec, make_matrix<T>(family, n, 1), n, setting)
-        .check_everything((is_ill_conditioned(family) ? 1e5 : 100) * roundoff<T>);
+        .check_everything(
+            is_structured(family) ? 1e-2 : (is_ill_conditioned(family) ? 1e5 : 100) * roundoff<T>);
   }
 
   void check_families(Index n, const Setting& setting) const {
-    for (const Family family : all_families) {
+    std::vector<Family> families(std::begin(all_families), std::end(all_families));
+    families.insert(families.end(), std::begin(structured_families), std::end(structured_families));
+    for (const Family family : families) {
       check<float>(family, n, setting);
       check<double>(family, n, setting);
     }
@@ -149,7 +152,7 @@ TEST_F(MpiCholesky, AnyGridLayoutAndPanel) {
     s.block = 1 + next(seed % 3 == 0 ? 4 : 50);
     s.options.panel = next(40);
     s.options.triangle = static_cast<Triangle>(next(2));
-    s.options.transport = next(2) == 0 ? mpi::Transport::automatic : mpi::Transport::staged;
+    s.options.transport = static_cast<mpi::Transport>(next(detail::is_host<Exec> ? 3 : 2));
     if ((seed + world_rank()) % 4 == 0) {
       s.options.path = Path::portable;
       s.options.simd = Simd::none;
@@ -160,6 +163,17 @@ TEST_F(MpiCholesky, AnyGridLayoutAndPanel) {
     s.first = next(12);
     s.columns = 1 + next(20);
     seed / 2 % 2 == 0 ? check<float>(Family::dense, n, s) : check<double>(Family::dense, n, s);
+  }
+}
+
+TEST_F(MpiCholesky, AGridComesFromABlacsContextInEitherOrder) {
+  for (const mpi::Order order : {mpi::Order::by_rows, mpi::Order::by_columns}) {
+    const Scalapack blacs(MPI_COMM_WORLD, grid.rows(), grid.columns(), order);
+    const mpi::Grid expected(MPI_COMM_WORLD, grid.rows(), grid.columns(), order);
+    const auto found = mpi::Grid::from_blacs(MPI_COMM_WORLD, blacs.describe({8, 8, 2})[1]);
+    EXPECT_EQ(found.rows(), expected.rows());
+    EXPECT_EQ(found.row(), expected.row());
+    EXPECT_EQ(found.column(), expected.column());
   }
 }
 

@@ -147,5 +147,35 @@ TEST_F(MpiErrors, AFailureHalfwayOnOneRank) {
   tools::set_callbacks(before);
 }
 
+TEST_F(MpiErrors, AGridThatDiffersFromTheDescriptorsContext) {
+  const auto expect_mismatch = [&](int rows, int columns, mpi::Order order) {
+    const Scalapack blacs(MPI_COMM_WORLD, rows, columns, order);
+    const auto layout = mpi::BlockCyclic::from_descriptor(blacs.describe(a.layout).data());
+    expect_refusal("make the Grid with Grid::from_blacs", [&] { factor(layout); });
+    const auto b_layout = mpi::BlockCyclic::from_descriptor(blacs.describe(b.layout).data());
+    expect_refusal("the BLACS context of b", [&] { solve(b_layout); });
+  };
+  if (grid.rows() > 1 && grid.columns() > 1)
+    expect_mismatch(grid.rows(), grid.columns(), mpi::Order::by_columns);
+  if (grid.rows() != grid.columns())
+    expect_mismatch(grid.columns(), grid.rows(), mpi::Order::by_rows);
+  expect_refusal("context -1 does not hold this rank",
+                 [] { mpi::Grid::from_blacs(MPI_COMM_WORLD, -1); });
+  expect_untouched();
+}
+
+TEST_F(MpiErrors, DescriptorsOfOtherTypesAreReadOrRefused) {
+  const auto read = [](const std::vector<int>& d) {
+    return mpi::BlockCyclic::from_descriptor(d.data());
+  };
+  const mpi::BlockCyclic m = read({2, 0, 50, 40, 8, 4, 8, 4, 1, 2, 50});
+  EXPECT_EQ((std::vector<Index>{m.rows, m.columns, m.row_block, m.column_block, m.first_row,
+                                m.first_column}),
+            (std::vector<Index>{50, 40, 8, 4, 1, 2}));
+  expect_refusal("the first block is 3 x 4", [&] { read({2, 0, 50, 40, 3, 4, 8, 4, 0, 0, 50}); });
+  expect_refusal("type is 501", [&] { read({501, 0, 50, 8, 0, 3, 0}); });
+  expect_refusal("the context is -1", [&] { read({1, -1, 50, 50, 8, 8, 0, 0, 50}); });
+}
+
 }  // namespace
 }  // namespace kiln::support

@@ -19,7 +19,8 @@ class Failures : public testing::EmptyTestEventListener {
 
 int main(int argc, char** argv) {
   namespace support = kiln::support;
-  MPI_Init(&argc, &argv);
+  int provided = 0;  // Kokkos has threads, but only this one calls MPI.
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   testing::InitGoogleTest(&argc, argv);
   if (support::world_rank() != 0) {
     auto& listeners = testing::UnitTest::GetInstance()->listeners();

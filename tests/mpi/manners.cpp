@@ -34,6 +34,17 @@ TEST_F(MpiManners, RanksSendWhatTheFormulaSays) {
   EXPECT_NEAR(static_cast<double>(bytes) / world_size(), expected, 0.01 * expected);
 }
 
+TEST_F(MpiManners, DirectTransportGivesNoMatrixToANonblockingCollective) {
+  if (!detail::is_host<Exec>) GTEST_SKIP() << "this needs a GPU-aware MPI";
+  for (const auto transport : {mpi::Transport::staged, mpi::Transport::direct}) {
+    options.transport = transport;
+    traffic() = {};
+    factor();
+    EXPECT_EQ(traffic().longest_ibcast > 1,
+              world_size() > 1 && transport == mpi::Transport::staged);
+  }
+}
+
 TEST_F(MpiManners, UpdatesRunOnTheRightKernelWhileMessagesAreUnderway) {
   namespace tools = Kokkos::Tools::Experimental;
   static std::set<std::string> kernels;

@@ -2,6 +2,8 @@
 
 #include <mpi.h>
 
+#include <algorithm>
+
 namespace kiln::support {
 
 Traffic& traffic() {
@@ -40,6 +42,8 @@ int MPI_Ibcast(void* buffer, int count, MPI_Datatype datatype, int root, MPI_Com
   PMPI_Comm_rank(comm, &rank);
   PMPI_Comm_size(comm, &ranks);
   kiln::support::count_sent(rank == root ? kiln::Index{count} * (ranks - 1) : 0, datatype);
+  int& longest = kiln::support::traffic().longest_ibcast;
+  longest = std::max(longest, count);
   return PMPI_Ibcast(buffer, count, datatype, root, comm, request);
 }
 

@@ -8,8 +8,9 @@ namespace kiln::support {
 
 struct Traffic {
   Index bytes = 0;  // In MPI_Isend, and in MPI_Ibcast once for each receiver.
-  bool underway =
-      false;  // Whether one of those, or a receive, has begun since the last MPI_Waitall.
+  // Whether one of those, or a receive, has begun since the last MPI_Waitall.
+  bool underway = false;
+  int longest_ibcast = 0;
 };
 
 Traffic& traffic();

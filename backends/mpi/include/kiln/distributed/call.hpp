@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <kiln/detail/dispatch.hpp>
+#include <kiln/detail/host_threads.hpp>
 #include <kiln/distributed/agreement.hpp>
 
 namespace kiln::distributed {
@@ -94,6 +95,7 @@ class Call : public Agreement {
   }
 
   detail::Region region_;
+  detail::DefaultFloatingPoint environment_;  // For the sums that join the ranks' results.
   Workspace own_;
   std::shared_ptr<void> panels_;
 };

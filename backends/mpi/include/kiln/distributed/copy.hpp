@@ -130,7 +130,8 @@ void copy(const Exec& exec, const kiln::Options& options, const Piece<const T>& 
   if constexpr (detail::is_host<Exec>) {
     if (detail::backend::host_loops(options) != nullptr) {
       using portable::on_host::Crew;
-      return portable::on_host::Launcher<Exec>(exec, Crew::without_rooms(exec.concurrency(), tasks))
+      return portable::on_host::Launcher<Exec>(exec,
+                                               Crew::without_rooms(detail::threads_of(exec), tasks))
           .for_each_share("kiln::mpi::copy", tasks, [=](Index first, Index count, void* /*room*/) {
             for (Index task = first; task < first + count; ++task) tile.on_host(task);
           });

@@ -74,8 +74,13 @@ class Exchange {
     if (call_.ranks() == 1) return;
     T* const posted = staged_ ? posted_in_ : all.data.data;
     hand_over(posted, all.data.data, call_.rank() == root ? all.area.size() : 0);
-    check_mpi(
-        MPI_Ibcast(posted, count(all.area), type(), root, call_.comm(), &requests_.emplace_back()));
+    if (transport_ == mpi::Transport::direct) {
+      // Open MPI's nonblocking collectives take a GPU's memory only through UCX.
+      check_mpi(MPI_Bcast(posted, count(all.area), type(), root, call_.comm()));
+    } else {
+      check_mpi(MPI_Ibcast(posted, count(all.area), type(), root, call_.comm(),
+                           &requests_.emplace_back()));
+    }
     if (word != nullptr)
       check_mpi(MPI_Ibcast(word, 1, MPI_INT, root, call_.comm(), &requests_.emplace_back()));
     if (call_.rank() != root) broadcast_ = all;

@@ -21,6 +21,14 @@ class Matrix {
   Matrix(const detail::Checker& c, const char* name, const mpi::Grid& grid,
          const mpi::BlockCyclic& layout, const Strided<T, 2>& view)
       : grid_(&grid), layout_(layout) {
+    if (const auto blacs = blacs_place(layout.context)) {
+      c.require(blacs->rows == grid.rows() && blacs->columns == grid.columns() &&
+                    blacs->row == grid.row() && blacs->column == grid.column(),
+                "the BLACS context of ", name, " has this rank at (", blacs->row, ", ",
+                blacs->column, ") of ", blacs->rows, " x ", blacs->columns,
+                ", but the Grid has it at (", grid.row(), ", ", grid.column(), ") of ", grid.rows(),
+                " x ", grid.columns(), "; make the Grid with Grid::from_blacs");
+    }
     own.area = {grid.own_rows(layout), grid.own_columns(layout)};
     const int m = own.area.rows.size();
     const int n = own.area.columns.size();

@@ -2,11 +2,12 @@
 
 #include <kiln/base/index_set.hpp>
 #include <kiln/distributed/agreement.hpp>
+#include <kiln/distributed/blacs.hpp>
 #include <memory>
 
 namespace kiln::mpi {
 
-/// How a matrix is dealt to a grid: a ScaLAPACK descriptor without its context and its pitch. Block
+/// How a matrix is dealt to a grid: a ScaLAPACK descriptor without its pitch. Block
 /// (i, j) belongs to the grid's row (first_row + i) % rows and column (first_column + j) % columns.
 struct BlockCyclic {
   Index rows = 0;
@@ -15,10 +16,23 @@ struct BlockCyclic {
   Index column_block = row_block;
   int first_row = 0;
   int first_column = 0;
+  /// The BLACS context, or -1 for none. Where BLACS is linked, a call refuses a `Grid` that differs
+  /// from it.
+  int context = -1;
 
+  /// Reads a descriptor of type 1, or of type 2 if its first block is like the others. Throws
+  /// std::invalid_argument for any other, and on a rank outside the descriptor's grid.
   static BlockCyclic from_descriptor(const int* descriptor) {
+    const detail::Checker c("kiln::mpi::BlockCyclic::from_descriptor");
     const int* d = descriptor;
-    return {d[2], d[3], d[4], d[5], d[6], d[7]};
+    c.require(d != nullptr, "the descriptor is null");
+    c.require(d[1] >= 0, "the context is ", d[1], ", so this rank is not in the matrix's grid");
+    c.require(d[0] == 1 || d[0] == 2, "the descriptor's type is ", d[0],
+              "; only 1 and 2 describe a dense block-cyclic matrix");
+    if (d[0] == 1) return {d[2], d[3], d[4], d[5], d[6], d[7], d[1]};
+    c.require(d[4] == d[6] && d[5] == d[7], "the first block is ", d[4], " x ", d[5],
+              " but the others are ", d[6], " x ", d[7], "; they must be alike");
+    return {d[2], d[3], d[6], d[7], d[8], d[9], d[1]};
   }
 };
 
@@ -46,6 +60,31 @@ class Grid {
       if (distributed::mpi_is_running()) MPI_Comm_free(held);
       delete held;
     });
+  }
+
+  /// The grid of a BLACS context that `blacs_gridinit` made from all of this communicator.
+  static Grid from_blacs(MPI_Comm communicator, int context) {
+    distributed::Agreement all("kiln::mpi::Grid::from_blacs", communicator);
+    const auto own = distributed::blacs_place(context);
+    all.attempt([&] {
+      all.checker().require(own.has_value(), "context ", context,
+                            " does not hold this rank, or the program does not link BLACS");
+    });
+    all.agree();
+    bool by_rows = true;
+    bool by_columns = true;
+    const std::vector<distributed::BlacsPlace> places =
+        all.gather(own.value_or(distributed::BlacsPlace{}));
+    for (int rank = 0; rank < all.ranks(); ++rank) {
+      const auto [rows, columns, row, column] = places[rank];
+      by_rows = by_rows && row * columns + column == rank;
+      by_columns = by_columns && column * rows + row == rank;
+    }
+    all.checker().require(by_rows || by_columns,
+                          "the communicator's ranks fill the context's grid ",
+                          "neither by rows nor by columns; reorder them with MPI_Comm_split");
+    return {communicator, places[0].rows, places[0].columns,
+            by_rows ? Order::by_rows : Order::by_columns};
   }
 
   // No moves, which would leave a grid without its communicator.

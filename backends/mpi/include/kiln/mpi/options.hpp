@@ -14,6 +14,7 @@ enum class Transport {
 struct Options : kiln::Options {
   Options() = default;
   Options(const kiln::Options& local) : kiln::Options(local) {}
+  Options(Triangle given) { triangle = given; }
 
   Transport transport = Transport::automatic;
   /// The columns that one step finishes, whatever the layout's blocks; 0 lets Kiln choose.
