@@ -3,6 +3,8 @@ if(NOT GTest_FOUND)
   message(FATAL_ERROR "The tests need GoogleTest (Debian: libgtest-dev), or set KILN_BUILD_TESTS=OFF.")
 endif()
 
+find_package(ZLIB REQUIRED)
+
 option(KILN_UNITY_TESTS "Compile the tests in a few large files: quicker on few cores" OFF)
 if(KILN_UNITY_TESTS)
   set(CMAKE_UNITY_BUILD ON)
@@ -40,9 +42,9 @@ endfunction()
 kiln_case_library(kiln_cases SOURCES
   cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
   cases/cholesky_memory.cpp cases/cholesky_mixed.cpp cases/cholesky_shift.cpp
-  cases/cholesky_solve.cpp cases/gemm.cpp cases/gemv.cpp cases/gemv_checkpoints.cpp
-  cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp cases/update.cpp
-  cases/workspace.cpp)
+  cases/cholesky_solve.cpp cases/cholesky_structured.cpp cases/gemm.cpp cases/gemv.cpp
+  cases/gemv_checkpoints.cpp cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp
+  cases/update.cpp cases/workspace.cpp)
 
 add_library(kiln_every_call STATIC cases/every_call.cpp)
 target_link_libraries(kiln_every_call PUBLIC kiln_support GTest::gtest)
@@ -50,12 +52,12 @@ kiln_compile_settings(kiln_every_call)
 
 kiln_test_program(kiln_base_tests
   SOURCES base/half.cpp base/index_set.cpp base/matrix_market.cpp base/overlap.cpp base/reference.cpp
-  LINK GTest::gtest_main)
+  LINK GTest::gtest_main ZLIB::ZLIB)
 
 if(KILN_HAS_KOKKOS)
   kiln_test_program(kiln_kokkos_tests
-    SOURCES kokkos/dispatch.cpp kokkos/host.cpp kokkos/in_kernel.cpp kokkos/main.cpp
-            kokkos/manners.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
+    SOURCES kokkos/dispatch.cpp kokkos/environment.cpp kokkos/host.cpp kokkos/in_kernel.cpp
+            kokkos/main.cpp kokkos/manners.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
             kokkos/same_bits.cpp kokkos/targets.cpp kokkos/team.cpp kokkos/views.cpp
     LINK kiln_cases kiln_every_call kiln_kokkos_target)
 endif()
@@ -65,10 +67,11 @@ if(KILN_HAS_CUDA)
     SOURCES cuda/blackwell.cpp cuda/capture.cpp cuda/gemm_tilings.cpp cuda/small_device.cpp
     LINK kiln_every_call Kiln::cuda)
   kiln_test_program(kiln_cuda_tests
-    SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/gemm_plan.cpp cuda/reset.cpp
-            cuda/selectors.cpp cuda/targets.cpp
+    SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/device_state.cpp cuda/gemm_plan.cpp
+            cuda/selectors.cpp cuda/targets.cpp cuda/tensor_map.cpp
     LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
+  target_link_options(kiln_cuda_tests PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
   add_subdirectory(model)
   add_subdirectory(sm100)
 
@@ -90,6 +93,7 @@ if(KILN_HAS_CUDA)
     kiln_test_program(kiln_adapter_tests
       SOURCES cuda/adapter.cpp
       LINK Kiln::kiln Kiln::cuda GTest::gtest_main)
+    target_link_options(kiln_adapter_tests PRIVATE LINKER:--wrap=cudaGetDevice)
   endif()
 endif()
 

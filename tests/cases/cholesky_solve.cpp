@@ -48,6 +48,8 @@ class SolveFixture : public OnTarget {
     std::vector<System<T>> systems;
     for (const Family family : all_families)
       systems.emplace_back(make_matrix<T>(family, n, n), n, columns, n);
+    for (const Family family : structured_families)
+      systems.emplace_back(make_matrix<T>(family, n, n), n, columns, n).aim_at_a_constant();
     expect_solved(systems);
   }
 
@@ -99,6 +101,45 @@ TEST_P(Solve, EveryFamilyMeetsTheRule) {
       expect_families_solved<float>(n, columns);
       expect_families_solved<double>(n, columns);
     }
+  }
+}
+
+TEST_P(Solve, AnInfinitePivotMakesItsUnknownZero) {
+  const auto check = [&](auto zero, Index n, Index columns) {
+    using T = decltype(zero);
+    const Index fixed = 2 * n / 3;
+    std::vector<T> matrix = make_matrix<T>(Family::dense, n, 1);
+    matrix[fixed * (n + 1)] = std::numeric_limits<T>::infinity();
+    const Array<T, 3> a(target(), {1, n, n});
+    const Array<T, 3> b(target(), {1, n, columns});
+    const Array<int, 1> info(target(), {1});
+    run(CholeskyProblem<T>{*a.set(matrix), *a, *info});
+    run(CholeskySolveProblem<T>{*a, *b.fill(1)});
+    const std::vector<T> x = b.get();
+    for (Index j = 0; j < columns; ++j) EXPECT_EQ(x[fixed * columns + j], 0) << n;
+
+    // The others solve the system without that row and column.
+    for (Index i = 0; i < n; ++i)
+      matrix[i * n + fixed] = matrix[fixed * n + i] = i == fixed ? 1 : 0;
+    System<T> rest(matrix, n, columns, 1);
+    for (Index at = 0; at < n * columns; ++at) rest.b[at] = at % n == fixed ? 0 : 1;
+    rest.expect_solved_by(x.data());
+  };
+  for (const Index n : {6, 40, 100, 300}) {
+    for (const Index columns : {1, 9}) {
+      check(0.0F, n, columns);
+      check(0.0, n, columns);
+    }
+  }
+}
+
+TEST_P(Solve, LikeLogarithmsAddUpAccurately) {
+  constexpr Index n = 40000;
+  const Array<double, 1> pivot(target(), {1});
+  const Array<double, 1> result(target(), {1});
+  for (const double value : {0.7, 1.1, 3.3, 97.0}) {
+    run(CholeskyLogdetProblem<double>{{pivot.fill(value).data(), {1, n, n}, {0, 0, 0}}, *result});
+    EXPECT_NEAR(result.get()[0] / (2 * n * std::log(value)), 1, 16 * roundoff<double>) << value;
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "cases/cholesky.hpp"
 
 namespace kiln::support {
@@ -18,6 +20,14 @@ struct System {
         b(random_values<T>(n * columns, seed)) {
     EXPECT_EQ(lapack_cholesky(factor.data(), n), 0);
     for (Index at = 0; at < n * columns; ++at) b[at] *= factor[at % n * (n + 1)];
+  }
+
+  // Makes every unknown about 0.37, so that the terms of each sum are alike.
+  void aim_at_a_constant() {
+    for (Index at = 0; at < n * columns; ++at) {
+      const T* const row = &a[at % n * n];
+      b[at] = static_cast<T>(0.37 * std::accumulate(row, row + n, 0.0));
+    }
   }
 
   // Row by row, with NaN in the other triangle.

@@ -40,6 +40,12 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
     if (!target_) GTEST_SKIP() << "there is no GPU for this target";
   }
 
+  // The plain CUDA interface has no portable path, so a case may have had no number to check.
+  void TearDown() override {
+    if (declined_ && !ran_ && !HasFailure())
+      GTEST_SKIP() << "this target has no kernel for the case";
+  }
+
   const Target& target() const { return *target_; }
   const Kernel& last_kernel() const { return last_kernel_; }
   bool has_tensor_kernels() const { return target_->capability() == 90 || is_blackwell(); }
@@ -55,9 +61,11 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
         << "kernel: " << kernel.name << "; reason: " << kernel.reason;
     if (kernel.name.empty()) {
       EXPECT_THROW(target_->run(problem, workspace), std::runtime_error);
+      declined_ = true;
       return false;
     }
     target_->run(problem, workspace);
+    ran_ = true;
     return true;
   }
 
@@ -68,6 +76,7 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
  private:
   std::unique_ptr<Target> target_;
   mutable Kernel last_kernel_;
+  mutable bool ran_ = false, declined_ = false;
 };
 
 // For cases that need gigabytes or n > 2048.

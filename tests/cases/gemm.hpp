@@ -71,6 +71,9 @@ class GemmFixture : public OnTarget {
     expect_c(has_tensor_kernels(), 8, 1, 0, 8);
     c.fill(not_a_number);
     expect_c(false, 0, 1, 0, 0);
+    c.fill(3);
+    expect_c(false, 0, INFINITY, 1, 3);
+    expect_c(false, 0, NAN, 2, 6);
   }
 
   void expect_partial_sums_in_float() const {

@@ -122,5 +122,17 @@ TEST_P(Checkpoint, EmptyExtents) {
   });
 }
 
+// The exact result is just above a tie of half, and the nearest float is that tie.
+TEST_P(Checkpoint, AResultIsRoundedOnce) {
+  const Array<std::uint8_t, 3> values(target(), {1, 1, 8});
+  const Array<std::uint8_t, 3> scales(target(), {1, 1, 1});
+  const Array<half, 2> x(target(), {1, 16});
+  const Array<half, 2> y(target(), {1, 1});
+  values.set({3, 0, 0, 0, 0, 0, 0, 0});
+  run(WeightGemvProblem<half, half>{
+      {*values, *scales.set({0x38}), {{0x1.56d556p-1F}}}, *x.fill(1), *y});
+  EXPECT_EQ(y.values()[0], 1 + 5 * 0x1p-10);
+}
+
 }  // namespace
 }  // namespace kiln::support

@@ -22,7 +22,7 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
                                     "solve_tiles",
                                     "logdet"};
   const std::string own = "sm" + std::to_string(target().capability()) + "::";
-  for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles"}) {
+  for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles", "update_tiles"}) {
     if (has_tensor_kernels()) expected.push_back(own + name);
   }
   for (const char* name : {"sum", "scan", "gemv_8_byte", "gemv_16_byte", "gemv_32_byte"}) {

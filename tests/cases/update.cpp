@@ -104,6 +104,25 @@ TEST_P(Update, KeepsItsDigitsAtAnyScaleOfTheRows) {
   check_update<double>({0, 140}, {0, 140}, 40, Layout::left, 200);
 }
 
+TEST_P(Update, LikeTermsStayAccurate) {
+  const auto check = [&](auto value, Index k) {
+    using T = decltype(value);
+    const Array<T, 2> x(target(), {3, k});
+    const Array<T, 2> c(target(), {3, 3});
+    if (!run_if(has_tensor_kernels(),
+                UpdateProblem<T>{*x.fill(value), *x, *c.fill(0), {0, 3}, {0, 3}}))
+      return;
+    const long double exact = -static_cast<long double>(value) * value * k;
+    EXPECT_LE(std::abs(c.get()[6] / exact - 1), 16 * roundoff<T>) << value << ", " << k;
+  };
+  for (const Index k : {240, 512}) {
+    for (const double value : {0.7, 0.9, 1.3}) {
+      check(static_cast<float>(value), k);
+      check(value, k);
+    }
+  }
+}
+
 TEST_P(Update, RefusesOperandsThatDoNotMatch) {
   const Array<float, 2> x(target(), {3, 2});
   const Array<float, 2> c(target(), {3, 3});

@@ -13,10 +13,26 @@ struct Cuda {
 
 #include <kiln/cuda/kokkos_adapter.hpp>
 
+// The linker sends the program's calls here, so that a test gets further than this without a GPU.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" cudaError_t __wrap_cudaGetDevice(int* device) {
+  *device = 0;
+  return cudaSuccess;
+}
+
 namespace kiln::detail::device {
 namespace {
 
 TEST(Adapter, AFailureThrowsAndDoesNotFallBack) {
+  try {
+    launch(Kokkos::Cuda{0}, SumProblem<float, float>{}, nullptr);
+    ADD_FAILURE() << "the call returned";
+  } catch (const std::runtime_error& error) {
+    EXPECT_STREQ(error.what(), "kiln::sum: result is not allocated");
+  }
+}
+
+TEST(Adapter, ADeviceThatCannotBeSelectedThrows) {
   const Kokkos::Cuda missing{1000};
   float values[2] = {};
   const SumProblem<float, float> problem{row_major(values, 1), &values[1]};

@@ -69,6 +69,23 @@ TEST_P(Capture, SumAndScanReplayAndAreOneLaunchWithAWarmWorkspace) {
   }
 }
 
+TEST_P(Capture, AnotherThreadsScratchLeavesItWhole) {
+  const auto other = target().another();
+  const Array<int, 1> x(*other, {100000});
+  const Array<int, 1> total(*other, {1});
+  const SumProblem<int, int> sum{*x.fill(1), total.data()};
+  const auto allocate_and_free = [&] {
+    Workspace workspace;
+    other->reserve(workspace, 1 << 10);
+    other->reserve(workspace, 1 << 24);
+    other->run(sum, &workspace);
+    other->run(sum, nullptr);
+  };
+  EXPECT_NO_THROW(Graph(target().cuda_stream(),
+                        [&] { std::async(std::launch::async, allocate_and_free).get(); }));
+  EXPECT_EQ(total.get()[0], 100000);
+}
+
 TEST_P(Capture, TheSelfCheckRefusesAndLeavesTheCaptureWhole) {
   auto* const stream = static_cast<cudaStream_t>(target().cuda_stream());
   check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));

@@ -72,6 +72,13 @@ TEST_P(LargeResiduals, EveryFamilyUpTo8192) {
   for (const Index n : {1024, 8192}) expect_rule<float>(n, families, Accuracy::fast);
 }
 
+TEST_P(LargeResiduals, StructuredFamiliesUpTo8192) {
+  const std::vector<Family> families(std::begin(structured_families),
+                                     std::end(structured_families));
+  for (const Index n : {128, 500, 1500, 8192}) expect_rule<float>(n, families);
+  for (const Index n : {128, 500, 1500, 8192}) expect_rule<double>(n, families);
+}
+
 TEST_P(LargeResiduals, DenseAt32768) {
   expect_rule<float>(32768, {Family::dense});
   expect_rule<double>(32768, {Family::dense});

@@ -95,6 +95,31 @@ TEST(Team, EveryFormFactorsAndSolves) {
   expect_forms_right(67, 5, Triangle::lower);
 }
 
+struct SerialFactorAndSolve {
+  Kokkos::View<double**> a;
+  Kokkos::View<double*> b;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int /*only*/) const {
+    if (SerialCholesky::invoke(a) == 0) SerialCholeskySolve::invoke(a, b);
+  }
+};
+
+// The other forms add in the same order.
+TEST(Team, StructuredMatricesMeetTheRule) {
+  constexpr Index n = 270;
+  for (const Family family : structured_families) {
+    SCOPED_TRACE(static_cast<int>(family));
+    System<double> system(make_matrix<double>(family, n, 1), n, 1, 1);
+    system.aim_at_a_constant();
+    const SerialFactorAndSolve kernel{make_view<Kokkos::View<double**>>(system.a, n, n),
+                                      make_view<Kokkos::View<double*>>(system.b, n)};
+    Kokkos::parallel_for("test", Kokkos::RangePolicy<Exec>(0, 1), kernel);
+    EXPECT_LE(residual(system.a, lower_factor(values_of(kernel.a), n, Triangle::lower), n, n),
+              allowed_residual(system.a, n));
+    system.expect_solved_by(values_of(kernel.b).data());
+  }
+}
+
 // Reports whether the triangle went through scratch, and whether that is free again.
 struct BorrowScratch {
   Kokkos::View<float**> a;

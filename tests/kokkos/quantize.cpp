@@ -201,6 +201,28 @@ TEST(Quantize, VectorsQuantisedAsAMatrixServeGemv) {
   EXPECT_EQ(values_of(y), (Values{576, 1152, 1152, 2304}));
 }
 
+TEST(Quantize, AScaleViewThatWasNeverSetIsNotTakenForAScale) {
+  for (const double scale : {0.0, -1.0, HUGE_VAL, std::nan("")}) {
+    const auto unset = make_view<View<float>>({scale});
+    if (detail::is_host<Exec>) {
+      EXPECT_THROW(quantized(Values(16, 1), unset), std::invalid_argument);
+    } else {
+      EXPECT_EQ(quantized(Values(16, 1), unset).scales, Values{0x7F});
+    }
+  }
+}
+
+TEST(Dequantize, KeepsTheSignOfZeroAndRoundsOnce) {
+  // 1.5 times this is just above 1 + 9·2⁻¹¹, which is a tie for half and is the nearest float.
+  constexpr float global = 0x1.56d556p-1F;
+  const Nvfp4 q{make_view<Row>({0x83}, 8), make_view<Row>({0x38}, 1), global};
+  const auto y = make_view<View<half*>>({7}, 16);
+  kiln::dequantize(Exec{}, q, y);
+  const Values found = values_of(y);
+  EXPECT_EQ(found[0], 1 + 5 * 0x1p-10);
+  EXPECT_TRUE(found[1] == 0 && std::signbit(found[1]));
+}
+
 TEST(Quantize, BadArgumentsAreRefusedAndNothingIsWritten) {
   const auto x = make_view<View<float*>>({1}, 32);
   const auto values = make_view<Row>({9}, 16);

@@ -18,7 +18,45 @@ TEST(Views, SumReturnsAWideEnoughValue) {
   static_assert(std::is_same_v<decltype(ints), const std::int64_t>);
   EXPECT_EQ(halves, 100000);
   EXPECT_EQ(ints, 6000000000);
-  EXPECT_EQ(sum(on.exec, View<double*>{}), 0);
+  EXPECT_EQ(sum(on.exec, View<double*>("empty", 0)), 0);
+}
+
+TEST(Views, ADefaultConstructedOneIsRefused) {
+  const Exec exec;
+  const View<double*> vector;
+  const View<double**> matrix;
+  const View<double***> batch;
+  const View<int*> info;
+  EXPECT_THROW(sum(exec, vector), std::invalid_argument);
+  EXPECT_THROW(inclusive_scan(exec, vector, vector), std::invalid_argument);
+  EXPECT_THROW(cholesky(exec, batch, info), std::invalid_argument);
+  EXPECT_THROW(cholesky(exec, matrix, View<int>("info")), std::invalid_argument);
+  EXPECT_THROW(cholesky_solve(exec, matrix, vector), std::invalid_argument);
+  EXPECT_THROW(cholesky_logdet(exec, batch, vector), std::invalid_argument);
+  EXPECT_THROW(gemm(exec, "N", "N", 1, matrix, matrix, 0, matrix), std::invalid_argument);
+  const Nvfp4 q{Rows{}, Rows{}};
+  EXPECT_THROW(gemv(exec, q, View<float*>{}, View<float*>{}), std::invalid_argument);
+  EXPECT_THROW(quantize(exec, View<float**>{}, q), std::invalid_argument);
+  EXPECT_THROW(kiln::dequantize(exec, q, View<float**>{}), std::invalid_argument);
+  EXPECT_EQ(sum(exec, View<double*, Kokkos::MemoryUnmanaged>{}), 0);
+}
+
+TEST(Views, ATriangleMayBePassedOnItsOwn) {
+  const Exec exec;
+  const View<int> info("info");
+  const auto a = make_view<View<double**>>({4, 2, -9, 5}, 2, 2);
+  const auto l = make_view<View<double**>>({7}, 2, 2);
+  const auto b = make_view<View<double*>>({10, 17}, 2);
+  cholesky(exec, a, l, info, Triangle::upper, Options{});
+  EXPECT_EQ(values_of(l), (Values{2, 1, 0, 2}));
+  cholesky(exec, a, info, Accuracy::fast, Triangle::upper);
+  EXPECT_EQ(values_of(a), (Values{2, 1, -9, 2}));
+  cholesky_solve(exec, a, b, Triangle::upper);
+  EXPECT_EQ(values_of(b), (Values{1, 3}));
+  EXPECT_EQ(cholesky_kernel(exec, a, info, Triangle::upper).name,
+            cholesky_kernel(exec, a, info).name);
+  EXPECT_EQ(cholesky_solve_kernel(exec, a, b, Triangle::upper).name,
+            cholesky_solve_kernel(exec, a, b).name);
 }
 
 TEST(Views, SumOfAConstColumn) {

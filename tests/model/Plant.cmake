@@ -25,9 +25,11 @@ kiln_plant(gemm/sm100.cu "wait_as_warp(ring.barriers().full" "if (!PLANTED(no_wa
 kiln_plant(gemm/sm100.cu "ring.parity()" "RIGHT ^ PLANTED(wrong_operand_phase)")
 kiln_plant(gemm/sm100.cu "tcgen05::commit(ring.barriers().empty)"
            "PLANTED(early_release) ? ring.barriers().empty.arrive() : RIGHT")
+kiln_plant(gemm/sm100.cu "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
 
 # No swizzle becomes one of 32 bytes.
 kiln_plant(cholesky/sm100.cu "describe(above, panel)" "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
+kiln_plant(cholesky/sm100.cu "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
 
 set(both runtime/accumulators.cuh)
 kiln_plant(${both} "wait_until_drained(turn_)" "if (!PLANTED(no_wait_until_drained)) RIGHT")

@@ -44,6 +44,8 @@ const Trial trials[] = {
     {"gemm_two_issuers", Fault::two_issuers, gemm, "two threads issue"},
     {"gemm_lone_allocator", Fault::lone_allocator, gemm, "part of a warp"},
     {"gemm_never_freed", Fault::never_freed, gemm, "never freed"},
+    {"gemm_no_last_lap", Fault::no_last_lap, gemm, "without waiting for a commit"},
+    {"cholesky_no_last_lap", Fault::no_last_lap, cholesky, "without waiting for a commit"},
     {"cholesky_without_a_fault", Fault::none, cholesky, "[  PASSED  ] 1 test."},
     {"cholesky_wrong_swizzle", Fault::wrong_swizzle, cholesky, somehow},
     {"cholesky_wrong_filled_phase", Fault::wrong_filled_phase, cholesky, somehow},

@@ -15,6 +15,7 @@ inline constexpr int column_group = 8;
 inline constexpr int most_blocks = 160;
 inline constexpr int most_threads = 1024;
 inline constexpr int queue_depth = 256;
+inline constexpr int barrier_slots = 1024;
 
 // A product, or a commit if it has a barrier.
 struct Operation {
@@ -33,6 +34,8 @@ struct Block {
   volatile unsigned issued, completed, last_writer[columns / column_group];
   // What each thread has done since its last fence of the kind that this calls for.
   bool has_waited[most_threads], has_loaded[most_threads];
+  // The barriers that a commit has arrived at since anyone last waited there.
+  volatile bool unawaited[barrier_slots];
   Operation queue[queue_depth];
   alignas(16) float cell[lanes][columns];
 };
@@ -74,6 +77,7 @@ enum class Fault {
   two_issuers,
   lone_allocator,
   never_freed,
+  no_last_lap,
 };
 
 // Each kernel file has a copy in constant memory.

@@ -24,6 +24,10 @@ __forceinline__ __device__ Block* own_block() {
   return holder == own_grid() ? &settings.card->blocks[blockIdx.x] : nullptr;
 }
 
+__forceinline__ __device__ volatile bool& unawaited(Block& block, const std::uint64_t* barrier) {
+  return block.unawaited[__cvta_generic_to_shared(barrier) / sizeof(*barrier) % barrier_slots];
+}
+
 __forceinline__ __device__ Matrix matrix_of(const Operation& product, int side) {
   return {side == 0 ? product.matrices[0] : product.matrices[1],
           Instruction{product.instruction}.transposes(side)};
@@ -115,6 +119,7 @@ __forceinline__ __device__ void complete_up_to_a_commit(Block& block) {
     if (threadIdx.x % 32 == 0) {
       block.completed = next + 1;
       atomicAdd(&settings.card->status.progress, 1);
+      if (committed) unawaited(block, operation.barrier) = true;
       if (committed) ::cuda::ptx::mbarrier_arrive(operation.barrier);
     }
     __syncwarp();

@@ -49,6 +49,11 @@ foreach(code IN LISTS kernels)
     require("has ${CMAKE_MATCH_1} bytes of static shared memory" CMAKE_MATCH_1 LESS_EQUAL most_static)
   endif()
 
+  if(code MATCHES "griddepcontrol\\.wait")
+    require("starts early, but has loads that may move above its wait" NOT code MATCHES "ld\\.global[.a-z]*\\.nc")
+  endif()
+  require("has a proxy fence for all memory" NOT code MATCHES "fence\\.proxy\\.async[^.]")
+
   set(expected "${ALL}")
   if(name MATCHES "${KERNELS}")
     math(EXPR matched "${matched} + 1")

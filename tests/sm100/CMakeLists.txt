@@ -19,7 +19,7 @@ set(tensor_memory
   tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
 set(gemm/sm100.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
 set(cholesky/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
-set(gemv/sm100.cu ALL cvt.rn.f16x2.e2m1x2 KERNELS ProductILi4E ALSO ld.global.nc.L1::no_allocate.v8.b32)
+set(gemv/sm100.cu ALL cvt.rn.f16x2.e2m1x2 KERNELS ProductILi4E ALSO ld.global.L1::no_allocate.v8.b32)
 set(sum/sm100.cu ALL ld.global.v8.b32)
 # A scan's loads are as wide as its stores only where x is as wide as y.
 set(scan/sm100.cu ALL st.global.v8.b32 KERNELS "ConfigE(ff|dd|ii|ll|jj|mm)E" ALSO ld.global.v8.b32)
@@ -28,18 +28,12 @@ set(cholesky/one_tile.cu SPILL 68)
 set(cholesky/registers.cu SPILL 12)
 
 # The library's own compilation keeps its PTX, so what is checked is what ships.
-get_target_property(sources kiln_cuda SOURCES)
-get_target_property(own_sources kiln_cuda_sm100 SOURCES)
-list(APPEND sources ${own_sources})
-list(FILTER sources INCLUDE REGEX "\\.cu$")
+get_target_property(sources kiln_cuda KILN_KEPT_SOURCES)
 foreach(source IN LISTS sources)
   cmake_parse_arguments(arg "" "KERNELS;SPILL" "ALL;ALSO" SPILL 0 KERNELS . ${${source}})
   list(JOIN arg_ALL , all)
   list(JOIN arg_ALSO , also)
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${source})
-  file(MAKE_DIRECTORY ${folder})
-  set_property(SOURCE ${backend_dir}/${source} DIRECTORY ${backend_dir}
-               APPEND PROPERTY COMPILE_OPTIONS --keep --keep-dir=${folder})
+  set(folder ${PROJECT_BINARY_DIR}/backends/cuda/kept/${source})
   add_test(NAME Sm100Assembly.${source} COMMAND ${CMAKE_COMMAND}
     -DPTXAS=${CUDAToolkit_BIN_DIR}/ptxas -DFOLDER=${folder} -DKERNELS=${arg_KERNELS}
     -DALL=${all} -DALSO=${also} -DSPILL=${arg_SPILL} -P ${CMAKE_CURRENT_SOURCE_DIR}/Assemble.cmake)

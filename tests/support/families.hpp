@@ -17,6 +17,16 @@ enum class Family {
   tridiagonal,
   near_underflow,  // Dense, scaled as a whole
   near_overflow,
+  // These have many like terms in each sum, whose rounding errors can share a sign. The seed
+  // chooses their constants, and u is the type's roundoff.
+  constant_correlation,  // 1 on the diagonal and 1 − δ elsewhere, for δ from 2¹⁰·u to 2¹⁸·u
+  weak_correlation,      // The same with about √u off the diagonal
+  random_effects,        // An effect that all share, one for each group of rows, and small noise
+  brownian,              // c·(min(i, j) + 1)
+  autoregressive,        // ρ^|i − j|, for ρ from 0.9 to 0.9997
+  banded,                // A moving average: c·max(0, w − |i − j|), and a little noise
+  heavy_fill,            // L·Lᵀ, where L has a unit diagonal and c below it
+  bordered,              // The same with c only in L's lower left quarter
 };
 
 inline constexpr Family all_families[] = {
@@ -24,10 +34,20 @@ inline constexpr Family all_families[] = {
     Family::gaussian,    Family::graded,         Family::diagonal,
     Family::tridiagonal, Family::near_underflow, Family::near_overflow};
 
+inline constexpr Family structured_families[] = {
+    Family::constant_correlation, Family::weak_correlation,
+    Family::random_effects,       Family::brownian,
+    Family::autoregressive,       Family::banded,
+    Family::heavy_fill,           Family::bordered};
+
+KILN_FUNCTION constexpr bool is_structured(Family family) {
+  return family >= Family::constant_correlation;
+}
+
 // Whether the smallest eigenvalue is below what rounding to 11 bits disturbs.
 constexpr bool is_ill_conditioned(Family family) {
   return family == Family::spectrum || family == Family::low_rank || family == Family::gaussian ||
-         family == Family::tridiagonal;
+         family == Family::tridiagonal || is_structured(family);
 }
 
 // Exactly symmetric, n by n.

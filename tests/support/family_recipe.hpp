@@ -13,8 +13,8 @@ namespace kiln::support {
 // G has this many columns of standard normal values. For `spectrum` it is then made orthogonal, and
 // its columns are multiplied by `spectrum_root`.
 KILN_FUNCTION Index gram_columns(Family family, Index n) {
-  const bool none =
-      family == Family::gaussian || family == Family::diagonal || family == Family::tridiagonal;
+  const bool none = family == Family::gaussian || family == Family::diagonal ||
+                    family == Family::tridiagonal || is_structured(family);
   return none ? 0 : family == Family::low_rank ? 64 : n;
 }
 
@@ -22,10 +22,46 @@ KILN_FUNCTION double spectrum_root(Index column, Index n) {
   return ::pow(1e-5, n < 2 ? 0 : 0.5 * static_cast<double>(column) / static_cast<double>(n - 1));
 }
 
+template <class T>
+KILN_FUNCTION double structured_entry(Family family, Index n, Index i, Index j,
+                                      std::uint64_t seed) {
+  constexpr int digits = std::numeric_limits<T>::digits;
+  const auto between = [&](double low, double high, int draw) {
+    return low + (high - low) * random_uniform(seed + 2, draw);
+  };
+  const double c = between(0.5, 1, 0);
+  const double identity = i == j ? 1 : 0;
+  const double noise = ::exp2(between(10, 18, 1) - digits);
+  const auto column = static_cast<double>(j);
+  const auto distance = static_cast<double>(i - j);
+  const auto width = static_cast<Index>(between(0.1, 0.6, 2) * static_cast<double>(n)) + 1;
+  const Index half = n / 2;
+  switch (family) {
+    case Family::constant_correlation:
+      return c * (i == j ? 1 : 1 - noise);
+    case Family::weak_correlation:
+      return c * (i == j ? 1 : ::exp2(between(-5, 2, 1) - digits / 2.0));
+    case Family::random_effects:
+      return between(0, 1, 3) + (i / width == j / width ? c : 0) + 4 * noise * identity;
+    case Family::brownian:
+      return c * (column + 1);
+    case Family::autoregressive:
+      return c * ::pow(1 - ::pow(10.0, between(-3.5, -1, 1)), distance);
+    case Family::banded:
+      return c * ::fmax(0.0, static_cast<double>(width) * (1 + 1e-3 * identity) - distance);
+    case Family::heavy_fill:
+      return c * c * column + (i == j ? 1 : c);
+    default:
+      if (j < half) return i < half ? identity : c;
+      return c * c * static_cast<double>(half) * (1 + identity);
+  }
+}
+
 // For j ≤ i.
 template <class T>
 KILN_FUNCTION double family_entry(Family family, Index n, double gram, Index i, Index j,
                                   std::uint64_t seed) {
+  if (is_structured(family)) return structured_entry<T>(family, n, i, j, seed);
   const auto uniform = [&](Index position) { return random_uniform(seed + 1, position); };
   const double identity = i == j ? 1 : 0;
   const double dense = gram / static_cast<double>(n) + 0.01 * identity;

@@ -20,7 +20,9 @@ __forceinline__ __device__ void wait_for_phase(std::uint64_t* barrier, std::uint
     if (completes && naps % naps_for_a_copy == 0) complete_up_to_a_commit(*block);
     watchdog.nap("a wait at a barrier never ends");
   }
-  if (own_block() != nullptr) block->has_waited[threadIdx.x] = true;
+  if (own_block() == nullptr) return;
+  block->has_waited[threadIdx.x] = true;
+  unawaited(*block, barrier) = false;
 }
 
 }  // namespace kiln::cuda::ptx

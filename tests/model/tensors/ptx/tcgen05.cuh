@@ -54,6 +54,7 @@ __forceinline__ __device__ void prepare(Block& block, unsigned count) {
   for (int i = threadIdx.x % 32; i < lanes * columns; i += 32) {
     if (i < columns / column_group) block.last_writer[i] = 0;
     if (i < most_threads) block.has_waited[i] = block.has_loaded[i] = false;
+    if (i < barrier_slots) block.unawaited[i] = false;
     block.cell[i / columns][i % columns] = NAN;
   }
 }
@@ -99,6 +100,9 @@ __forceinline__ __device__ void deallocate(std::uint32_t address) {
   require(block.issued == block.completed, "tensor memory is freed with work in flight");
   for (int i = threadIdx.x % 32; i < most_threads; i += 32)
     require(!block.has_loaded[i], "a load is not followed by fence::before_thread_sync");
+  // Commits complete in order here. On a card, one barrier's phase says nothing about another's.
+  for (int i = threadIdx.x % 32; i < barrier_slots; i += 32)
+    require(!block.unawaited[i], "a block ends without waiting for a commit to arrive");
   __threadfence();
   __syncwarp();
   if (threadIdx.x % 32 == 0) atomicExch(&settings.card->status.holder[blockIdx.x], 0);

@@ -1,0 +1,103 @@
+// What Kiln promises an application that is compiled and linked with -ffast-math. The checks here
+// use bits and volatile, since the compiler may assume that no NaN exists and reorder any sum.
+
+#include <cstdio>
+#include <kiln/kiln.hpp>
+
+namespace {
+
+using Exec = Kokkos::DefaultHostExecutionSpace;
+template <class T>
+using View = Kokkos::View<T, Kokkos::LayoutRight, Kokkos::HostSpace>;
+using kiln::detail::bit_cast;
+
+int failures = 0;
+
+void expect(bool holds, const char* promise) {
+  if (holds) return;
+  std::printf("broken: %s\n", promise);
+  ++failures;
+}
+
+float from_bits(std::uint32_t given) {
+  const volatile std::uint32_t bits = given;
+  return bit_cast<float>(std::uint32_t{bits});
+}
+
+std::uint32_t bits(float value) { return bit_cast<std::uint32_t>(value); }
+
+// Identity matrices, but for the fourth pivot.
+View<float***> matrices(int batch, int n, float pivot) {
+  View<float***> a("a", batch, n, n);
+  for (int at = 0; at < batch * n; ++at) a(at / n, at % n, at % n) = at % n == 3 ? pivot : 1;
+  return a;
+}
+
+void check_info(const kiln::Options& options) {
+  const std::pair<std::uint32_t, int> pivots[] = {
+      {0x7FC00000, 4}, {0xBF800000, 4}, {0, 4}, {1, 0}, {0x7F800000, 0}};
+  for (const auto& [pivot, expected] : pivots) {
+    for (const auto& [batch, n] : {std::pair(64, 8), std::pair(1, 8), std::pair(2, 70)}) {
+      const View<int*> info("info", batch);
+      kiln::cholesky(Exec{}, matrices(batch, n, from_bits(pivot)), info, options);
+      expect(std::count(info.data(), info.data() + batch, expected) == batch, "info");
+    }
+  }
+}
+
+void check_in_kernel() {
+  for (const std::uint32_t pivot : {0x7FC00000U, 0xBF800000U}) {
+    const auto a = Kokkos::subview(matrices(1, 8, from_bits(pivot)), 0, Kokkos::ALL, Kokkos::ALL);
+    expect(kiln::SerialCholesky::invoke(a) == 4, "info in a kernel");
+  }
+}
+
+float pairwise(const View<float*>& x, std::size_t first, std::size_t count) {
+  if (first >= x.size()) return 0;
+  if (count == 1) return x(first);
+  const volatile float left = pairwise(x, first, count / 2);
+  const volatile float right = pairwise(x, first + count / 2, count / 2);
+  return left + right;
+}
+
+// Returns a hash of the scan's bits.
+std::uint32_t check_sum_and_scan(const kiln::Options& options) {
+  const View<float*> x("x", 100003);
+  for (std::uint32_t i = 0; i < x.size(); ++i)
+    x(i) = from_bits((i * 2654435761U & 0x81FFFFFF) | 0x3E000000);
+  expect(bits(kiln::sum(Exec{}, x, options)) == bits(pairwise(x, 0, 1 << 17)), "the sum's bits");
+  kiln::inclusive_scan(Exec{}, x, x, options);
+  std::uint32_t hash = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) hash = 31 * hash + bits(x(i));
+  Kokkos::deep_copy(x, from_bits(1));
+  expect(bits(kiln::sum(Exec{}, x, options)) == x.size(), "a sum of subnormal numbers");
+  return hash;
+}
+
+void check_quantize() {
+  const View<float*> x("x", 32);
+  Kokkos::deep_copy(x, 6);
+  x(20) = from_bits(0x7FC00000);
+  const View<float> global("global");
+  const kiln::Nvfp4 q{View<std::uint8_t*>("values", 16), View<std::uint8_t*>("scales", 2), global};
+  kiln::find_global_scale(Exec{}, x, global);
+  kiln::quantize(Exec{}, x, q);
+  expect(q.scales(0) == 0x7E && q.scales(1) == 0x7F, "a block's scale");
+  q.values(0) = 0x08;
+  kiln::dequantize(Exec{}, q, x);
+  expect(bits(x(0)) == 0x80000000 && (bits(x(16)) & 0x7FFFFFFF) > 0x7F800000, "-0 and NaN");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  kiln::Options teams;
+  teams.simd = kiln::Simd::none;
+  check_info({});
+  check_info(teams);
+  check_in_kernel();
+  expect(check_sum_and_scan({}) == check_sum_and_scan(teams), "the scan's bits");
+  check_quantize();
+  return failures == 0 ? 0 : 1;
+}
