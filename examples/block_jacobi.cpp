@@ -30,7 +30,10 @@ SparseRows read_matrix(const char* path) {
     double value = 0;
     if (!(file >> i >> j >> value) || std::min(i, j) < 1 || std::max(i, j) > n)
       throw std::runtime_error("has a missing or misplaced entry");
-    rows[i - 1][j - 1] = rows[j - 1][i - 1] = value;
+    rows[i - 1][j - 1] += value;  // Assembly may list an entry more than once.
+  }
+  for (int i = 0; i < n; ++i) {
+    for (const auto& [j, value] : rows[i]) rows[j].emplace(i, value);
   }
   return rows;
 }
