@@ -13,6 +13,7 @@
 
 #include "ptx/load.cuh"
 #include "ptx/overlap.cuh"
+#include "ptx/ticket.cuh"
 #include "runtime/rows.cuh"
 #include "runtime/slots.cuh"
 
@@ -122,8 +123,7 @@ __global__ __launch_bounds__(Config::threads,
     ptx::prefetch_bytes(chunk.data, chunk.size() * sizeof(In));
   ptx::take_turn();
   const bool publishes = flags != nullptr && threadIdx.x == 0;
-  const std::uint64_t counter =
-      publishes ? FlagWord(flags->counter).fetch_add(1, ::cuda::memory_order_relaxed) : 0;
+  const std::uint64_t counter = publishes ? ptx::take_ticket(&flags->counter) : 0;
   const Acc sum = has_chunk ? chunk_sum<Config, Acc>(chunk) : 0;
   if (flags == nullptr) return finish(sum);
 
