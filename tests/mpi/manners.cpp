@@ -35,8 +35,9 @@ TEST_F(MpiManners, RanksSendWhatTheFormulaSays) {
 }
 
 TEST_F(MpiManners, DirectTransportGivesNoMatrixToANonblockingCollective) {
-  if (!detail::is_host<Exec>) GTEST_SKIP() << "this needs a GPU-aware MPI";
   for (const auto transport : {mpi::Transport::staged, mpi::Transport::direct}) {
+    // On a GPU it would need a GPU-aware MPI.
+    if (transport == mpi::Transport::direct && !detail::is_host<Exec>) break;
     options.transport = transport;
     traffic() = {};
     factor();

@@ -52,6 +52,27 @@ void check_in_kernel() {
   }
 }
 
+// A strong correlation, whose factor is lost if the compiler joins Kiln's partial sums into one.
+template <class Factor>
+void check_residual(const Factor& factor) {
+  constexpr int n = 300;
+  const auto entry = [](int i, int j) { return i == j ? 1 : 0.9999F; };
+  const View<float**> l("l", n, n);
+  for (int at = 0; at < n * n; ++at) l(at / n, at % n) = entry(at / n, at % n);
+  expect(factor(l) == 0, "a strong correlation is positive definite");
+  double largest = 0;
+  for (int i = 0; i < n; ++i) {
+    double row = 0;
+    for (int j = 0; j < n; ++j) {
+      double product = 0;
+      for (int k = 0; k <= std::min(i, j); ++k) product += double{l(i, k)} * l(j, k);
+      row += std::abs(product - entry(i, j));
+    }
+    largest = std::max(largest, row);
+  }
+  expect(largest / n <= 16 * 0x1p-24, "the residual");
+}
+
 float pairwise(const View<float*>& x, std::size_t first, std::size_t count) {
   if (first >= x.size()) return 0;
   if (count == 1) return x(first);
@@ -94,9 +115,16 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   kiln::Options teams;
   teams.simd = kiln::Simd::none;
-  check_info({});
-  check_info(teams);
+  for (const kiln::Options& options : {kiln::Options{}, teams}) {
+    check_info(options);
+    check_residual([&](const View<float**>& a) {
+      const View<int> info("info");
+      kiln::cholesky(Exec{}, a, info, options);
+      return info();
+    });
+  }
   check_in_kernel();
+  check_residual([](const View<float**>& a) { return kiln::SerialCholesky::invoke(a); });
   expect(check_sum_and_scan({}) == check_sum_and_scan(teams), "the scan's bits");
   check_quantize();
   return failures == 0 ? 0 : 1;

@@ -44,12 +44,14 @@ class SlabCopy {
     return held;
   }
 
+  // The columns are reversed, so that a product adds the first one last. A loop that descended
+  // instead would be vectorised wrongly by GCC 12.2 at -O3.
   template <int Pitch, class Acc>
   KILN_FUNCTION void put(unsigned share, const Share& held, Acc* to) const {
     for_each_quad(share, [&](int i, int row, int column) {
       Pack<Acc, 4>::of([&](int j) {
-        return convert<Acc>(held.quad[i][j]);
-      }).store(to + row * Pitch + column);
+        return convert<Acc>(held.quad[i][3 - j]);
+      }).store(to + row * Pitch + Depth - 4 - column);
     });
   }
 

@@ -36,7 +36,7 @@ struct Patch {
   static constexpr int rows = Tile::rows / side;
   static constexpr int columns = Tile::columns / side;
   // Products are added in runs of this many, and then the runs: the accuracy rule needs both
-  // levels. k descends, as base/summation.hpp explains.
+  // levels. Slabs come last first, as base/summation.hpp explains.
   static constexpr int run = 16;
 
   int row, column;
@@ -57,7 +57,7 @@ struct Patch {
     using Operand = Pack<Acc, wide>;
     Acc part[rows][columns] = {};
     KILN_UNROLL
-    for (int k = run - wide; k >= 0; k -= wide) {
+    for (int k = 0; k < run; k += wide) {
       Operand right[columns];
       KILN_UNROLL
       for (int j = 0; j < columns; ++j)
@@ -66,7 +66,7 @@ struct Patch {
       for (int i = 0; i < rows; ++i) {
         const Operand left = Operand::load(a + (row + i * side) * Tile::pitch + k);
         KILN_UNROLL
-        for (int at = wide * columns - 1; at >= 0; --at)
+        for (int at = 0; at < wide * columns; ++at)
           part[i][at % columns] += left[at / columns] * right[at % columns][at / columns];
       }
     }
@@ -153,7 +153,7 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
       if (k == end) continue;
       for_each_patch([&](Patch& patch, int /*index*/) {
         if (patch.row >= m || patch.column >= n) return;
-        for (int at = Tile::depth - Patch::run; at >= 0; at -= Patch::run)
+        for (int at = 0; at < Tile::depth; at += Patch::run)
           patch.add_run(slab_a + at, slab_b + at);
       });
       member.team_barrier();
