@@ -68,9 +68,10 @@ if(KILN_HAS_CUDA)
     LINK kiln_every_call Kiln::cuda)
   kiln_test_program(kiln_cuda_tests
     SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/device_state.cpp cuda/gemm_plan.cpp
-            cuda/selectors.cpp cuda/targets.cpp cuda/tensor_map.cpp
+            cuda/selectors.cpp cuda/sum_hand_over.cu cuda/targets.cpp cuda/tensor_map.cpp
     LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
+  set_target_properties(kiln_cuda_tests PROPERTIES CUDA_ARCHITECTURES 80)
   target_link_options(kiln_cuda_tests PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
   add_subdirectory(model)
   add_subdirectory(sm100)

@@ -11,7 +11,7 @@ struct Config {
   static constexpr int resident = 4;
   static constexpr int load_bytes = 32;
   static constexpr unsigned early_chunks = 128;
-  static constexpr unsigned group_lag = 1000;
+  static constexpr int patience = 1024;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ struct Config {
   static constexpr int resident = 2;
   static constexpr int load_bytes = 16;
   static constexpr unsigned early_chunks = 64;
-  static constexpr unsigned group_lag = 640;
+  static constexpr int patience = 1024;
 };
 
 }  // namespace
