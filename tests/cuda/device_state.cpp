@@ -56,7 +56,8 @@ class DeviceState : public testing::Test {
 TEST_F(DeviceState, KernelsAndWorkspacesOutliveAReset) {
   expect_in_a_new_process([] {
     Workspace workspace;
-    if (!LargeMatrix().is_factored(&workspace) || cudaDeviceReset() != cudaSuccess) return false;
+    if (!LargeMatrix().is_factored(&workspace)) return false;
+    if (cudaDeviceReset() != cudaSuccess) return false;
     // These take the addresses that the workspace had.
     const LargeMatrix matrix;
     const Array<int, 1> bystander(*matrix.target, {1 << 18});
