@@ -54,11 +54,13 @@ inline __device__ Block<float> plus(const Block<float>& c, const float (&sum)[4]
            {c.square[1].at[0] + sum[2], c.square[1].at[1] + sum[3]}}};
 }
 
-inline __device__ Pair<double> plus(const Pair<double>& a, const Pair<double> b) {
+template <class T>
+__device__ Pair<T> plus(const Pair<T>& a, const Pair<T> b) {
   return {{a.at[0] + b.at[0], a.at[1] + b.at[1]}};
 }
 
-inline __device__ Block<double> plus(const Block<double>& a, const Block<double>& b) {
+template <class T>
+__device__ Block<T> plus(const Block<T>& a, const Block<T>& b) {
   return {{plus(a.square[0], b.square[0]), plus(a.square[1], b.square[1])}};
 }
 

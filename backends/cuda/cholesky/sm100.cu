@@ -22,6 +22,7 @@ struct TensorProduct : HalfImage<Words> {
   using Image = HalfImage<Words>;
   using Stages = RingCursor<Image::stages>;
   static constexpr int columns = 2 * Words * tile_size;
+  static constexpr int sums_to_a_partial = 8;  // In registers, so that the band is seldom rounded.
 
   struct State : Accumulators<columns> {
     __device__ void open() {
@@ -61,13 +62,20 @@ struct TensorProduct : HalfImage<Words> {
       ring.skip(sums * chunks);
     }
     prepare();
+    TileBand<float> partial{};
 #pragma unroll 1
     for (int sum = 1; sum <= sums; ++sum) {
       if (sum < sums && issues()) issue_sum(ring, cursor, chunks, diagonal, true);
-      subtract_sum(band, cursor.drainer.take());
+      subtract_sum(partial, cursor.drainer.take());
       if (Words == 2 && sum == sums)
-        subtract_sum(band, cursor.small_sum() + (cursor.drainer.first_lane() << 16));
+        subtract_sum(partial, cursor.small_sum() + (cursor.drainer.first_lane() << 16));
       cursor.drainer.give_back();
+      // The first sum joins the band alone: it often takes nearly all of it.
+      if (sum % sums_to_a_partial == 1 || sum == sums) {
+#pragma unroll
+        for (int b = 0; b < tile_blocks; ++b) band.block[b] = plus(band.block[b], partial.block[b]);
+        partial = {};
+      }
     }
   }
 

@@ -52,14 +52,32 @@ struct WarpgroupProduct : HalfImage<Words>, Stateless {
 // Three products give fp32's accuracy. The tensor cores truncate each time they accumulate, so the
 // large product starts afresh every two chunks, and the two small ones have a sum of their own.
 // Those keep the tensor cores busy while a large sum is subtracted.
+//
+// That rounds the band every 64 columns, which is too often for a deep product. So before its last
+// few tiles, each large sum starts from what the rounding of the one before left out (Kahan).
 struct SplitProduct : WarpgroupProduct<2> {
+  static constexpr int uncompensated_tiles = 8;
+
+  static __device__ __forceinline__ void subtract_compensated(TileBand<float>& band,
+                                                              float (&sum)[64]) {
+    ptx::wgmma_settle(sum);
+#pragma unroll
+    for (int i = 0; i < 64; ++i) {
+      float& entry = band.block[i / 4].square[i / 2 % 2].at[i % 2];
+      const float step = (entry - sum[i]) - entry;
+      entry += step;  // Keeping the difference instead would move the band, and spill.
+      sum[i] += step;
+    }
+  }
+
   template <class Prepare>
   static __device__ __forceinline__ void subtract(TileBand<float>& band, const Prepare& prepare,
                                                   RingCursor<stages>& ring, Storage&, Cursor&,
                                                   int tiles, bool diagonal) {
     const int warpgroup = band_index() / 4;
-    float large[64];
+    float large[64] = {};
     float small[64];
+    bool compensates = false;
     const auto add_small = [&](const Chunks& chunks, bool accumulate) {
       chunks.multiply(small, low_words, 0, accumulate);
       chunks.multiply(small, 0, low_words, true);
@@ -77,14 +95,19 @@ struct SplitProduct : WarpgroupProduct<2> {
 
         const Chunks late(ring.take(), warpgroup, diagonal);
         ptx::wgmma_fence();
-        late.multiply(large, 0, 0, false);
+        late.multiply(large, 0, 0, compensates);
         early.multiply(large, 0, 0, true);
         ptx::wgmma_commit();
         add_small(late, true);
         ptx::wgmma_wait<1>();
         ring.release_for_warp(1);
         if (chunk == 0 && tile == 0) prepare();
-        subtract_sum(band, large);
+        compensates = tile + uncompensated_tiles < tiles;
+        if (compensates) {
+          subtract_compensated(band, large);
+        } else {
+          subtract_sum(band, large);
+        }
       }
     }
     ptx::wgmma_wait<0>();
