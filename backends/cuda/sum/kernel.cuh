@@ -64,6 +64,9 @@ __device__ bool collect(Flags* flags, unsigned tag, Out* result) {
   for (unsigned first = 0; first < chunks; first += group_size) {
     Acc row_sums[rows];
     bool arrived = false;
+    // Unrolled, a sum of floats takes the registers that leave three blocks to a multiprocessor.
+    // With four, short sums are slower on an H100.
+#pragma unroll 2
     for (int looks = 0; !arrived && looks < Config::patience; looks += MayGiveUp ? 1 : 0)
       arrived = read_slots(row_sums, flags, first + own, chunks, tag);
     if (!__syncthreads_and(arrived)) return false;
