@@ -64,33 +64,40 @@ KILN_INLINE void for_each_vector(Index length, bool contiguous, const Use& use) 
 }
 
 inline constexpr int lines_together = 4;
-inline constexpr int partial_terms = 32;  // Of a partial sum; see base/summation.hpp.
+
+// The columns of a partial sum; see base/summation.hpp. The functions below are compiled apart for
+// an `a` that has more, and so is `Deep`.
+template <class T>
+inline constexpr Index partial_by_rows = 32 * lanes<T>;
+inline constexpr Index partial_by_columns = 32 * lines_together;
 
 // y −= a·x, by dot products with a's rows.
-template <class T>
+template <class T, bool Deep>
 void subtract_by_rows(const Strided<const T, 2>& a, const Strided<const T, 1>& x,
                       const Strided<T, 1>& y) {
   const Index m = a.extent[0];
   for (Index i = 0; i < m; i += lines_together) {
-    Vec<T> sum[lines_together];
     const T* row[lines_together];
     KILN_UNROLLED
-    for (int r = 0; r < lines_together; ++r) {
-      sum[r] = zeros<T>();
-      row[r] = &a(smaller(i + r, m - 1), 0);
-    }
-    constexpr Index length = partial_terms * lanes<T>;
-    for (Index first = 0; first < a.extent[1]; first += length) {
-      Vec<T> part[lines_together] = {zeros<T>(), zeros<T>(), zeros<T>(), zeros<T>()};
-      for_each_vector<T>(smaller(length, a.extent[1] - first), a.stride[1] == 1 && x.stride[0] == 1,
-                         [&](Index at, const auto& fetch) {
-                           const Index j = first + at;
-                           const Vec<T> right = fetch(&x(j), x.stride[0]);
-                           KILN_UNROLLED
-                           for (int r = 0; r < lines_together; ++r)
-                             part[r] = multiply_add(fetch(row[r] + j * a.stride[1], a.stride[1]),
-                                                    right, part[r]);
-                         });
+    for (int r = 0; r < lines_together; ++r) row[r] = &a(smaller(i + r, m - 1), 0);
+    const auto add_up = [&](Vec<T>(&part)[lines_together], Index first, Index count) {
+      KILN_UNROLLED
+      for (int r = 0; r < lines_together; ++r) part[r] = zeros<T>();
+      for_each_vector<T>(
+          count, a.stride[1] == 1 && x.stride[0] == 1, [&](Index at, const auto& fetch) {
+            const Index j = first + at;
+            const Vec<T> right = fetch(&x(j), x.stride[0]);
+            KILN_UNROLLED
+            for (int r = 0; r < lines_together; ++r)
+              part[r] = multiply_add(fetch(row[r] + j * a.stride[1], a.stride[1]), right, part[r]);
+          });
+    };
+    constexpr Index length = partial_by_rows<T>;
+    Vec<T> sum[lines_together];
+    add_up(sum, 0, Deep ? length : a.extent[1]);
+    for (Index first = length; Deep && first < a.extent[1]; first += length) {
+      Vec<T> part[lines_together];
+      add_up(part, first, smaller(length, a.extent[1] - first));
       KILN_UNROLLED
       for (int r = 0; r < lines_together; ++r) sum[r] = sum[r] + part[r];
     }
@@ -105,18 +112,19 @@ void subtract_by_rows(const Strided<const T, 2>& a, const Strided<const T, 1>& x
 }
 
 // The same by sums of its columns.
-template <class T>
+template <class T, bool Deep>
 void subtract_by_columns(const Strided<const T, 2>& a, const Strided<const T, 1>& x,
                          const Strided<T, 1>& y) {
   constexpr Index height = 1024;
   const Index k = a.extent[1];
   for (Index first = 0; first < a.extent[0]; first += height) {
     const Index rows = smaller(height, a.extent[0] - first);
-    constexpr Index width = partial_terms * lines_together;
+    constexpr Index width = partial_by_columns;
     alignas(line_bytes) T sum[height];
-    alignas(line_bytes) T earlier[height];
+    alignas(line_bytes) T earlier[Deep ? height : 1];
     for (Index j = 0; j < k; j += lines_together) {
-      if (j > 0 && j % width == 0) {
+      const bool starts = Deep ? j % width == 0 : j == 0;
+      if (Deep && starts && j > 0) {
         for (Index i = 0; i < rows; i += lanes<T>)
           store(earlier + i, j == width ? load(sum + i) : load(earlier + i) + load(sum + i));
       }
@@ -132,17 +140,23 @@ void subtract_by_columns(const Strided<const T, 2>& a, const Strided<const T, 1>
         KILN_UNROLLED
         for (int c = 0; c < lines_together; ++c)
           part = multiply_add(fetch(column[c] + i * a.stride[0], a.stride[0]), factor[c], part);
-        store(sum + i, j % width == 0 ? part : load(sum + i) + part);
+        store(sum + i, starts ? part : load(sum + i) + part);
       });
     }
-    for (Index i = 0; i < rows; ++i) y(first + i) -= k > width ? earlier[i] + sum[i] : sum[i];
+    for (Index i = 0; i < rows; ++i) y(first + i) -= Deep ? earlier[i] + sum[i] : sum[i];
   }
 }
 
 template <class T>
 void subtract_vector(const Strided<const T, 2>& a, const Strided<const T, 1>& x,
                      const Strided<T, 1>& y) {
-  (detail::lies_by_rows(a) ? subtract_by_rows<T> : subtract_by_columns<T>)(a, x, y);
+  const Index k = a.extent[1];
+  if (detail::lies_by_rows(a)) {
+    (k > partial_by_rows<T> ? subtract_by_rows<T, true> : subtract_by_rows<T, false>)(a, x, y);
+  } else {
+    (k > partial_by_columns ? subtract_by_columns<T, true> : subtract_by_columns<T, false>)(a, x,
+                                                                                            y);
+  }
 }
 
 }  // namespace
