@@ -72,21 +72,21 @@ TEST_P(Reuse, EachCallOfAChainSeesTheOneBefore) {
 
 // A carry left over from the round before would show at once.
 TEST_P(LongReuse, AHundredScansOnTwoInstancesAtOnce) {
-  constexpr Index n = 1 << 24;
+  constexpr Index slab = 1 << 20;
+  const Index n = target().capability() > 0 ? 16 * slab : slab;  // A host's calls do not overlap.
   struct Side {
     const Target& target;
-    Buffer<int> x{target, n};
+    Buffer<int> x;
     Workspace workspace{};
   };
   const auto other = target().another();
-  Side sides[] = {{target()}, {*other}};
+  Side sides[] = {{target(), {target(), n}}, {*other, {*other, n}}};
   for (int r = 1; r <= 100; ++r) {
     for (Side& side : sides) side.x.repeat({r});
     for (Side& side : sides) {
       side.target.run(ScanProblem<int, int>{ScanKind::inclusive, side.x.vector(), side.x.vector()},
                       &side.workspace);
     }
-    constexpr Index slab = 1 << 20;
     for (Side& side : sides) {
       Index wrong = 0;
       for (Index first = 0; first < n; first += slab) {

@@ -21,9 +21,9 @@ target_link_libraries(without_kiln PRIVATE Kokkos::kokkos)
 add_executable(application application.cpp)
 target_link_libraries(application PRIVATE Kiln::kiln)
 
-# Stricter than Kiln's headers are.
+# Stricter than Kiln's headers are, and quick to compile.
 foreach(target application without_kiln)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wfloat-equal)
+  target_compile_options(${target} PRIVATE -O0 -Wall -Wextra -Wconversion -Wfloat-equal)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ON)
 endforeach()
 add_test(NAME application COMMAND application)
