@@ -90,7 +90,7 @@ std::uint32_t check_sum_and_scan(const kiln::Options& options) {
   kiln::inclusive_scan(Exec{}, x, x, options);
   std::uint32_t hash = 0;
   for (std::size_t i = 0; i < x.size(); ++i) hash = 31 * hash + bits(x(i));
-  Kokkos::deep_copy(x, from_bits(1));
+  std::fill_n(x.data(), x.size(), from_bits(1));  // deep_copy would take this for zero.
   expect(bits(kiln::sum(Exec{}, x, options)) == x.size(), "a sum of subnormal numbers");
   return hash;
 }
