@@ -24,7 +24,10 @@ float from_bits(std::uint32_t given) {
   return bit_cast<float>(std::uint32_t{bits});
 }
 
-std::uint32_t bits(float value) { return bit_cast<std::uint32_t>(value); }
+std::uint32_t bits(float value) {
+  const volatile auto found = bit_cast<std::uint32_t>(value);
+  return found;
+}
 
 // Identity matrices, but for the fourth pivot.
 View<float***> matrices(int batch, int n, float pivot) {
@@ -109,6 +112,12 @@ void check_quantize() {
   expect(bits(x(0)) == 0x80000000 && (bits(x(16)) & 0x7FFFFFFF) > 0x7F800000, "-0 and NaN");
 }
 
+void check_conversions() {
+  const float nan = from_bits(0x7FFFFFFF), infinity = from_bits(0x7F800000);
+  expect(kiln::half(nan).bits == 0x7FFF && kiln::bfloat16(nan).bits == 0x7FFF, "a 16-bit NaN");
+  expect(kiln::half(infinity).bits == 0x7C00, "a 16-bit infinity");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -127,5 +136,6 @@ int main(int argc, char** argv) {
   check_residual([](const View<float**>& a) { return kiln::SerialCholesky::invoke(a); });
   expect(check_sum_and_scan({}) == check_sum_and_scan(teams), "the scan's bits");
   check_quantize();
+  check_conversions();
   return failures == 0 ? 0 : 1;
 }

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
-#include <kiln/base/function.hpp>
+#include <kiln/base/ieee.hpp>
 
 #ifdef __CUDACC__
 #include <cuda_bf16.h>
@@ -11,14 +10,6 @@
 
 namespace kiln {
 namespace detail {
-
-template <class To, class From>
-KILN_FUNCTION To bit_cast(From from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  memcpy(&to, &from, sizeof(To));
-  return to;
-}
 
 // Drops the low `count` bits, rounding to nearest with ties to even.
 KILN_FUNCTION std::uint32_t shift_rounded(std::uint32_t bits, int count) {
@@ -29,7 +20,7 @@ KILN_FUNCTION std::uint16_t encode_half(float value) {
 #ifdef __CUDA_ARCH__
   return __half_as_ushort(__float2half_rn(value));
 #else
-  const auto bits = bit_cast<std::uint32_t>(value);
+  const std::uint32_t bits = ieee::bits_of(value);
   const std::uint32_t sign = (bits >> 16) & 0x8000;
   const std::uint32_t magnitude = bits & 0x7FFFFFFF;
   const auto exponent = static_cast<int>(magnitude >> 23) - 127;
@@ -66,7 +57,7 @@ KILN_FUNCTION std::uint16_t encode_bfloat16(float value) {
 #ifdef __CUDA_ARCH__
   return __bfloat16_as_ushort(__float2bfloat16_rn(value));
 #else
-  const auto bits = bit_cast<std::uint32_t>(value);
+  const std::uint32_t bits = ieee::bits_of(value);
   const bool is_nan = (bits & 0x7FFFFFFF) > 0x7F800000;
   return static_cast<std::uint16_t>(is_nan ? 0x7FFF : shift_rounded(bits, 16));
 #endif

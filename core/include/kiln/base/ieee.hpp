@@ -4,7 +4,9 @@
 // application compiles with its own flags. Kiln's libraries switch those flags off instead.
 
 #include <cmath>
-#include <kiln/half.hpp>
+#include <cstdint>
+#include <cstring>
+#include <kiln/base/function.hpp>
 #include <type_traits>
 
 // nvcc keeps NaNs and the order of additions under any flags, and GCC says when it keeps to IEEE.
@@ -15,6 +17,18 @@
 #define KILN_KEEPS_IEEE
 #endif
 #endif
+
+namespace kiln::detail {
+
+template <class To, class From>
+KILN_FUNCTION To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+}  // namespace kiln::detail
 
 namespace kiln::detail::ieee {
 
@@ -42,9 +56,24 @@ KILN_FUNCTION T opaque(T value) {
   return value;
 }
 
+// Clang takes even an opaque float to be finite, and folds tests of its bits. So those are hidden
+// as an integer.
+template <class Word>
+KILN_FUNCTION Word opaque_bits(Word bits) {
+#if !defined(KILN_KEEPS_IEEE) && !defined(KILN_COMPILING_FOR_DEVICE)
+  asm volatile("" : "+r"(bits));
+#endif
+  return bits;
+}
+
 template <class T>
 KILN_FUNCTION Bits<T> bits_of(T value) {
-  return bit_cast<Bits<T>>(opaque(value));
+  return opaque_bits(bit_cast<Bits<T>>(value));
+}
+
+template <class T>
+KILN_FUNCTION T from_bits(Bits<T> bits) {
+  return bit_cast<T>(opaque_bits(bits));
 }
 
 // These tests are false for a NaN, and raise no floating-point exception.
@@ -66,7 +95,7 @@ KILN_FUNCTION bool is_finite(T value) {
 
 template <class T>
 KILN_FUNCTION T magnitude(T value) {
-  return opaque(bit_cast<T>(bits_of(value) << 1 >> 1));
+  return from_bits<T>(bits_of(value) << 1 >> 1);
 }
 
 // Each of these is rounded as it is written. `add` also takes integers.
@@ -129,7 +158,7 @@ KILN_FUNCTION float round_to_odd(double value) {
   const std::uint64_t wanted = bits_of(value) << 1;
   const std::uint64_t found = bits_of(static_cast<double>(nearest)) << 1;
   if (found == wanted || !is_finite(value)) return nearest;
-  return bit_cast<float>((bits_of(nearest) - (found > wanted ? 1 : 0)) | 1);
+  return from_bits<float>((bits_of(nearest) - (found > wanted ? 1 : 0)) | 1);
 }
 
 }  // namespace kiln::detail::ieee

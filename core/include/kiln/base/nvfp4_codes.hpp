@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/base/ieee.hpp>
+#include <kiln/half.hpp>
 
 namespace kiln::detail {
 
@@ -13,7 +13,7 @@ KILN_FUNCTION int doubled_e2m1(unsigned code) {
 // The value itself. Code 8 is −0.
 KILN_FUNCTION double decode_e2m1(unsigned code) {
   const std::uint64_t sign = std::uint64_t{code >> 3 & 1} << 63;
-  return ieee::opaque(bit_cast<double>(sign | ieee::bits_of(0.5 * doubled_e2m1(code & 7))));
+  return ieee::from_bits<double>(sign | ieee::bits_of(0.5 * doubled_e2m1(code & 7)));
 }
 
 // e4m3fn is fp16 with one exponent bit less, no infinity, and a single NaN.

@@ -59,7 +59,7 @@ KILN_FUNCTION Out finish_sum(Acc sum) {
     const auto settled = magnitude > infinity ? infinity | infinity >> 1
                          : magnitude == 0     ? 0
                                               : bits;
-    sum = ieee::opaque(bit_cast<Acc>(settled));
+    sum = ieee::from_bits<Acc>(settled);
   }
   return convert<Out>(sum);
 }

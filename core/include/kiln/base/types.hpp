@@ -2,7 +2,7 @@
 
 // Which element types go together, and what they accumulate in.
 
-#include <kiln/base/ieee.hpp>
+#include <kiln/half.hpp>
 #include <type_traits>
 
 namespace kiln::detail {

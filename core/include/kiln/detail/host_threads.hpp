@@ -14,16 +14,37 @@ namespace kiln::detail {
 // `info`.
 class DefaultFloatingPoint {
  public:
-  DefaultFloatingPoint() {
-    std::fegetenv(&callers_);
-    std::fesetenv(FE_DFL_ENV);
-  }
+  DefaultFloatingPoint() : callers_(enter()) {}
   DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
   DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-  ~DefaultFloatingPoint() { std::fesetenv(&callers_); }
+  ~DefaultFloatingPoint() { restore(callers_); }
 
  private:
-  std::fenv_t callers_{};
+#ifdef __x86_64__
+  // The MXCSR register, since the fesetenv of Intel's compilers leaves flushing as it is.
+  using Settings = unsigned;
+  static void restore(const Settings& settings) {
+    asm volatile("ldmxcsr %0" : : "m"(settings) : "memory");
+  }
+  static Settings enter() {
+    constexpr Settings all_traps_masked = 0x1F80;
+    Settings before = 0;
+    asm volatile("stmxcsr %0" : "=m"(before));
+    restore(all_traps_masked);
+    return before;
+  }
+#else
+  using Settings = std::fenv_t;
+  static void restore(const Settings& settings) { std::fesetenv(&settings); }
+  static Settings enter() {
+    Settings before{};
+    std::fegetenv(&before);
+    std::fesetenv(FE_DFL_ENV);
+    return before;
+  }
+#endif
+
+  Settings callers_;
 };
 
 // While it lives, OpenMP gives a parallel region all the threads that it asks for. Kokkos's
