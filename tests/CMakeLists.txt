@@ -59,6 +59,7 @@ if(KILN_HAS_KOKKOS)
     SOURCES kokkos/dispatch.cpp kokkos/environment.cpp kokkos/host.cpp kokkos/in_kernel.cpp
             kokkos/main.cpp kokkos/manners.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
             kokkos/same_bits.cpp kokkos/targets.cpp kokkos/team.cpp kokkos/views.cpp
+            released/cholesky.cpp released/products.cpp released/queries.cpp
     LINK kiln_cases kiln_every_call kiln_kokkos_target)
 endif()
 
@@ -69,10 +70,17 @@ if(KILN_HAS_CUDA)
   kiln_test_program(kiln_cuda_tests
     SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/device_state.cpp cuda/gemm_plan.cpp
             cuda/selectors.cpp cuda/sum_hand_over.cu cuda/targets.cpp cuda/tensor_map.cpp
+            released/cuda.cpp
     LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
   set_target_properties(kiln_cuda_tests PROPERTIES CUDA_ARCHITECTURES 80)
   target_link_options(kiln_cuda_tests PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
+
+  kiln_test_program(kiln_choices SOURCES released/choices.cpp LINK Kiln::cuda)
+  add_test(NAME Released.Choices
+           COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:kiln_choices>
+                   ${CMAKE_CURRENT_SOURCE_DIR}/released/choices.txt)
+
   add_subdirectory(model)
   add_subdirectory(sm100)
 
@@ -101,6 +109,7 @@ endif()
 if(KILN_HAS_MPI AND TARGET kiln_mpi_support)
   kiln_test_program(kiln_mpi_tests
     SOURCES mpi/cholesky.cpp mpi/errors.cpp mpi/main.cpp mpi/manners.cpp mpi/vectors.cpp
+            released/mpi.cpp
     LINK kiln_mpi_support kiln_kokkos_target)
 elseif(KILN_HAS_MPI)
   add_test(NAME Mpi COMMAND ${CMAKE_COMMAND} -E echo "ScaLAPACK was not found")
