@@ -39,7 +39,7 @@ TEST(Released, AForcedPathIsPortable) {
 }
 
 TEST(Released, AHostIsPortableWithEveryInstructionSet) {
-  if (!Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible)
+  if (std::string_view(Exec::name()) != Kokkos::DefaultHostExecutionSpace::name())
     GTEST_SKIP() << "the default execution space is not a host";
   using kiln::Simd;
   for (const Simd simd : {Simd::automatic, Simd::avx512, Simd::avx2, Simd::plain, Simd::none}) {
