@@ -16,7 +16,7 @@ using Numbers = std::vector<double>;
 // A row-major View that repeats `pattern` until it is full.
 template <class Data, class... Extents>
 auto filled(const Numbers& pattern, Extents... extents) {
-  const Kokkos::View<Data, Kokkos::LayoutRight> view("view", static_cast<std::size_t>(extents)...);
+  Kokkos::View<Data, Kokkos::LayoutRight> view("view", static_cast<std::size_t>(extents)...);
   using T = typename decltype(view)::value_type;
   const auto host = Kokkos::create_mirror_view(view);
   for (std::size_t i = 0; i < host.size(); ++i)
