@@ -20,10 +20,7 @@ function(kiln_test_program name)
   target_link_libraries(${name} PRIVATE ${arg_LINK} kiln_support GTest::gtest)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   kiln_compile_settings(${name})
-  # The linker would prefer this one's copies of the library's templates, and slow the long cases.
-  if(NOT name STREQUAL "kiln_kokkos_tests")
-    kiln_compile_quickly(${name})
-  endif()
+  kiln_compile_quickly(${name})
   add_dependencies(kiln_all_tests ${name})
 endfunction()
 
@@ -37,6 +34,16 @@ function(kiln_case_library name)
   if(NOT name STREQUAL "kiln_cases")
     kiln_compile_quickly(${name})
   endif()
+endfunction()
+
+# The linker keeps its first copy of each of the library's templates. Those of the Kokkos target are
+# optimised in every build, so they come before the program's own.
+function(kiln_kokkos_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  kiln_case_library(${name}_own SOURCES ${arg_SOURCES} LINK ${arg_LINK} kiln_kokkos_target)
+  kiln_test_program(${name}
+    SOURCES $<TARGET_OBJECTS:kiln_kokkos_target> $<TARGET_OBJECTS:${name}_own>
+    LINK ${arg_LINK} kiln_kokkos_target)
 endfunction()
 
 kiln_case_library(kiln_cases SOURCES
@@ -55,12 +62,12 @@ kiln_test_program(kiln_base_tests
   LINK GTest::gtest_main ZLIB::ZLIB)
 
 if(KILN_HAS_KOKKOS)
-  kiln_test_program(kiln_kokkos_tests
+  kiln_kokkos_test_program(kiln_kokkos_tests
     SOURCES kokkos/dispatch.cpp kokkos/environment.cpp kokkos/host.cpp kokkos/in_kernel.cpp
             kokkos/main.cpp kokkos/manners.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
             kokkos/same_bits.cpp kokkos/targets.cpp kokkos/team.cpp kokkos/views.cpp
             released/cholesky.cpp released/products.cpp released/queries.cpp
-    LINK kiln_cases kiln_every_call kiln_kokkos_target)
+    LINK kiln_cases kiln_every_call)
 endif()
 
 if(KILN_HAS_CUDA)
@@ -107,10 +114,10 @@ if(KILN_HAS_CUDA)
 endif()
 
 if(KILN_HAS_MPI AND TARGET kiln_mpi_support)
-  kiln_test_program(kiln_mpi_tests
+  kiln_kokkos_test_program(kiln_mpi_tests
     SOURCES mpi/cholesky.cpp mpi/errors.cpp mpi/main.cpp mpi/manners.cpp mpi/vectors.cpp
             released/mpi.cpp
-    LINK kiln_mpi_support kiln_kokkos_target)
+    LINK kiln_mpi_support)
 elseif(KILN_HAS_MPI)
   add_test(NAME Mpi COMMAND ${CMAKE_COMMAND} -E echo "ScaLAPACK was not found")
   set_tests_properties(Mpi PROPERTIES LABELS mpi SKIP_REGULAR_EXPRESSION "not found")
