@@ -53,6 +53,21 @@ if(Kokkos_ENABLE_CUDA AND KILN_ENABLE_CUDA AND NOT KILN_HAS_CUDA)
                   "Set CMAKE_CUDA_COMPILER, or set KILN_ENABLE_CUDA=OFF to accept that.")
 endif()
 
+# Kokkos's own launcher, which hands C++ to nvcc, does not see the compiler behind another.
+if(PROJECT_IS_TOP_LEVEL)
+  find_program(KILN_CCACHE ccache DOC "The compiler cache, or OFF")
+endif()
+if(KILN_CCACHE)
+  # In depend mode a miss costs no second run of the preprocessor.
+  set(kiln_cached env CCACHE_DEPEND=1 ${KILN_CCACHE})
+  if(NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER AND NOT Kokkos_ENABLE_CUDA)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${kiln_cached})
+  endif()
+  if(NOT DEFINED CMAKE_CUDA_COMPILER_LAUNCHER)
+    set(CMAKE_CUDA_COMPILER_LAUNCHER ${kiln_cached})
+  endif()
+endif()
+
 # An application on a host-only Kokkos builds the CUDA backend only if it links Kiln::cuda.
 set(KILN_CUDA_ON_DEMAND OFF)
 if(NOT PROJECT_IS_TOP_LEVEL AND KILN_HAS_CUDA AND KILN_ENABLE_CUDA STREQUAL "AUTO"

@@ -4,12 +4,11 @@ if(NOT benchmark_FOUND)
                       "or set KILN_BUILD_PERF=OFF.")
 endif()
 
-add_library(kiln_suite STATIC
-  suite/measure.cpp suite/shapes.cpp suite/suite.cpp suite/table.cpp
-  workloads/cholesky.cpp workloads/launch.cpp workloads/mixed.cpp workloads/products.cpp
-  workloads/solve.cpp)
+# Objects, since nothing refers to an operation's file by name.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp suite/*.cpp)
+add_library(kiln_suite OBJECT ${sources})
 target_include_directories(kiln_suite PUBLIC .)
-target_link_libraries(kiln_suite PUBLIC kiln_support PRIVATE benchmark::benchmark)
+target_link_libraries(kiln_suite PUBLIC kiln_support benchmark::benchmark)
 kiln_compile_settings(kiln_suite)
 
 add_custom_target(kiln_all_perf)

@@ -36,48 +36,50 @@ function(kiln_case_library name)
   endif()
 endfunction()
 
-# The linker keeps its first copy of each of the library's templates. Those of the Kokkos target are
-# optimised in every build, so they come before the program's own.
-function(kiln_kokkos_test_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
-  kiln_case_library(${name}_own SOURCES ${arg_SOURCES} LINK ${arg_LINK} kiln_kokkos_target)
-  kiln_test_program(${name}
-    SOURCES $<TARGET_OBJECTS:kiln_kokkos_target> $<TARGET_OBJECTS:${name}_own>
-    LINK ${arg_LINK} kiln_kokkos_target)
+# Finds the sources in these folders of tests/, where OPERATION stands for each operation's.
+function(kiln_test_sources out)
+  set(operations_dir ${PROJECT_SOURCE_DIR}/core/include/kiln/ops)
+  file(GLOB operations CONFIGURE_DEPENDS RELATIVE ${operations_dir} ${operations_dir}/*)
+  set(patterns)
+  foreach(operation IN LISTS operations)
+    foreach(folder IN LISTS ARGN)
+      string(REPLACE OPERATION ${operation} folder ${folder})
+      list(APPEND patterns ${folder}/*.cpp ${folder}/*.cu)
+    endforeach()
+  endforeach()
+  list(REMOVE_DUPLICATES patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-kiln_case_library(kiln_cases SOURCES
-  cases/bad_input.cpp cases/cholesky.cpp cases/cholesky_accuracy.cpp cases/cholesky_failure.cpp
-  cases/cholesky_memory.cpp cases/cholesky_mixed.cpp cases/cholesky_shift.cpp
-  cases/cholesky_solve.cpp cases/cholesky_structured.cpp cases/gemm.cpp cases/gemv.cpp
-  cases/gemv_checkpoints.cpp cases/large.cpp cases/scan.cpp cases/self_check.cpp cases/sum.cpp
-  cases/update.cpp cases/workspace.cpp)
-
-add_library(kiln_every_call STATIC cases/every_call.cpp)
+add_library(kiln_every_call STATIC support/every_call.cpp)
 target_link_libraries(kiln_every_call PUBLIC kiln_support GTest::gtest)
 kiln_compile_settings(kiln_every_call)
+kiln_compile_quickly(kiln_every_call)
 
-kiln_test_program(kiln_base_tests
-  SOURCES base/half.cpp base/index_set.cpp base/matrix_market.cpp base/overlap.cpp base/reference.cpp
-  LINK GTest::gtest_main ZLIB::ZLIB)
+kiln_test_sources(sources cases OPERATION)
+kiln_case_library(kiln_cases SOURCES ${sources} LINK kiln_every_call)
+
+kiln_test_sources(sources base)
+kiln_test_program(kiln_base_tests SOURCES ${sources} LINK GTest::gtest_main ZLIB::ZLIB)
 
 if(KILN_HAS_KOKKOS)
-  kiln_kokkos_test_program(kiln_kokkos_tests
-    SOURCES kokkos/dispatch.cpp kokkos/environment.cpp kokkos/host.cpp kokkos/in_kernel.cpp
-            kokkos/main.cpp kokkos/manners.cpp kokkos/nvfp4.cpp kokkos/quantize.cpp
-            kokkos/same_bits.cpp kokkos/targets.cpp kokkos/team.cpp kokkos/views.cpp
-            released/cholesky.cpp released/products.cpp released/queries.cpp
-    LINK kiln_cases kiln_every_call)
+  kiln_test_sources(sources kokkos OPERATION/kokkos)
+  kiln_test_program(kiln_kokkos_tests
+    SOURCES ${sources} released/cholesky.cpp released/products.cpp released/queries.cpp
+    LINK kiln_cases kiln_kokkos_target)
+  kiln_test_program(kiln_header_tests
+    SOURCES compile/headers_only.cpp kokkos/main.cpp LINK Kokkos::kokkos)
+  kiln_test_program(kiln_host_tests SOURCES host/backend.cpp LINK Kiln::host GTest::gtest_main)
+  target_include_directories(kiln_host_tests PRIVATE ${PROJECT_SOURCE_DIR}/backends/host)
 endif()
 
 if(KILN_HAS_CUDA)
-  kiln_case_library(kiln_cuda_cases
-    SOURCES cuda/blackwell.cpp cuda/capture.cpp cuda/gemm_tilings.cpp cuda/small_device.cpp
-    LINK kiln_every_call Kiln::cuda)
+  kiln_test_sources(sources cuda/gpu OPERATION/gpu)
+  kiln_case_library(kiln_cuda_cases SOURCES ${sources} LINK kiln_every_call Kiln::cuda)
+  kiln_test_sources(sources cuda OPERATION/cuda)
   kiln_test_program(kiln_cuda_tests
-    SOURCES cuda/cholesky_plan.cpp cuda/codecs.cpp cuda/device_state.cpp cuda/gemm_plan.cpp
-            cuda/selectors.cpp cuda/sum_hand_over.cu cuda/targets.cpp cuda/tensor_map.cpp
-            released/cuda.cpp
+    SOURCES ${sources} released/cuda.cpp released/headers.cpp
     LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
   set_target_properties(kiln_cuda_tests PROPERTIES CUDA_ARCHITECTURES 80)
@@ -93,7 +95,7 @@ if(KILN_HAS_CUDA)
 
   # Programs of their own, because cuBLAS and cuSOLVER take a while to load.
   kiln_case_library(kiln_residual_cases
-    SOURCES cuda/oracle.cu cuda/residuals.cpp LINK CUDA::cublas CUDA::cudart CUDA::cusolver)
+    SOURCES residuals/oracle.cu residuals/large.cpp LINK CUDA::cublas CUDA::cudart CUDA::cusolver)
   set_target_properties(kiln_residual_cases PROPERTIES CUDA_ARCHITECTURES "80;90-real")
   target_compile_options(kiln_residual_cases PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   kiln_test_program(kiln_residual_tests
@@ -107,17 +109,18 @@ if(KILN_HAS_CUDA)
 
   if(KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)
     kiln_test_program(kiln_adapter_tests
-      SOURCES cuda/adapter.cpp
-      LINK Kiln::kiln Kiln::cuda GTest::gtest_main)
+      SOURCES adapter/adapter.cpp
+      LINK Kokkos::kokkos Kiln::cuda GTest::gtest_main)
+    target_include_directories(kiln_adapter_tests PRIVATE ${backend_dir}/kokkos)
     target_link_options(kiln_adapter_tests PRIVATE LINKER:--wrap=cudaGetDevice)
   endif()
 endif()
 
 if(KILN_HAS_MPI AND TARGET kiln_mpi_support)
-  kiln_kokkos_test_program(kiln_mpi_tests
+  kiln_test_program(kiln_mpi_tests
     SOURCES mpi/cholesky.cpp mpi/errors.cpp mpi/main.cpp mpi/manners.cpp mpi/vectors.cpp
             released/mpi.cpp
-    LINK kiln_mpi_support)
+    LINK kiln_mpi_support kiln_kokkos_target)
 elseif(KILN_HAS_MPI)
   add_test(NAME Mpi COMMAND ${CMAKE_COMMAND} -E echo "ScaLAPACK was not found")
   set_tests_properties(Mpi PROPERTIES LABELS mpi SKIP_REGULAR_EXPRESSION "not found")

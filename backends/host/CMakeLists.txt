@@ -1,14 +1,48 @@
 # No file needs a flag for its instructions, and none links Kokkos.
-add_library(kiln_host STATIC avx2.cpp avx512.cpp plain.cpp select.cpp)
-target_include_directories(kiln_host PRIVATE . include)
-target_link_libraries(kiln_host PUBLIC Kiln::base)
-kiln_compile_settings(kiln_host)
-kiln_keep_ieee(kiln_host)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB microkernels CONFIGURE_DEPENDS */microkernels.cpp)
+
+function(kiln_host_settings target)
+  target_include_directories(${target} PRIVATE . include)
+  target_link_libraries(${target} PUBLIC Kiln::base)
+  kiln_compile_settings(${target})
+  kiln_keep_ieee(${target})
+  target_compile_options(${target} PRIVATE ${host_only})
+endfunction()
+
+# Compiles the microkernels again, on the vectors of simd/NAME.hpp.
+function(kiln_instruction_set name)
+  add_library(kiln_host_${name} OBJECT ${microkernels})
+  kiln_host_settings(kiln_host_${name})
+  target_compile_definitions(kiln_host_${name} PRIVATE KILN_SIMD=${name})
+  target_sources(kiln_host PRIVATE $<TARGET_OBJECTS:kiln_host_${name}>)
+endfunction()
+
+set(host_only)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper")
-  target_compile_options(kiln_host PRIVATE --host-only)
+  set(host_only --host-only)
 endif()
+add_library(kiln_host STATIC ${sources})
+kiln_host_settings(kiln_host)
+
+# Compilers that imitate GCC or Clang, or that also compile for a GPU, get the generic vectors alone.
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS ${host_only})
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+check_cxx_source_compiles([[
+#if !defined(__x86_64__) || !defined(__GNUC__) || defined(__CUDACC__) || defined(__HIPCC__) || defined(__NVCOMPILER) || defined(__INTEL_COMPILER)
+#error
+#endif
+]] KILN_HOST_X86)
+if(KILN_HOST_X86)
+  target_compile_definitions(kiln_host PUBLIC $<BUILD_INTERFACE:KILN_HOST_X86>)
+  kiln_instruction_set(avx2)
+  kiln_instruction_set(avx512)
+endif()
+
 kiln_headers(kiln_host include)
 kiln_export(host)
 
-target_link_libraries(kiln_kiln INTERFACE Kiln::host)
-target_compile_definitions(kiln_kiln INTERFACE KILN_HAS_HOST)
+target_link_libraries(kiln_kiln PUBLIC Kiln::host)
+target_compile_definitions(kiln_kiln PUBLIC KILN_HAS_HOST)

@@ -77,9 +77,10 @@ choose_preset() {
   fi
 }
 
-# Builds `tests` or `perf`, with the Debian package that it needs, and sets `build` to the build folder.
+# build_programs tests|perf PACKAGE TARGET...
+# Installs the Debian package, builds the first of the targets that exists, and sets `build` to the build folder.
 build_programs() {
-  local part=$1 package=$2 flags=() fingerprint
+  local part=$1 package=$2 flags=() fingerprint target
   need g++ cmake ninja-build || exit 1
   # CMake may still find these elsewhere, and names them if it does not.
   need libopenblas-dev zlib1g-dev "$package" || true
@@ -102,5 +103,9 @@ build_programs() {
   fi
   echo "$fingerprint" >"$build/fingerprint"
   sed -n 's/^-- Kiln: /kiln: /p' "$build/configure.log" >&2
-  cmake --build "$build" --target "kiln_all_$part" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+  for target in "${@:3}"; do
+    grep -q "/$target\.dir$" "$build/CMakeFiles/TargetDirectories.txt" || continue
+    cmake --build "$build" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+    return
+  done
 }

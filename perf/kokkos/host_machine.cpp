@@ -1,7 +1,7 @@
 #include <chrono>
 #include <cstring>
 #include <ctime>
-#include <kiln/host/loops.hpp>
+#include <kiln/host/backend.hpp>
 #include <thread>
 
 #include "kokkos/machine.hpp"
@@ -50,8 +50,8 @@ class HostMachine final : public Machine {
 
   std::string description() const override {
     return std::string("Kokkos ") + Exec::name() + ", " + std::to_string(Exec().concurrency()) +
-           " thread(s), " + std::string(host::name_of(host::resolve(Simd::automatic))) + " loops" +
-           blas_description();
+           " thread(s), " + std::string(host::name_of(host::resolve(Simd::automatic))) +
+           " microkernels" + blas_description();
   }
 
   // Random numbers are slow to draw here, so a long run of them, of prime length, is repeated.

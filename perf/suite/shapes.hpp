@@ -4,9 +4,6 @@
 
 namespace kiln::perf {
 
-inline constexpr const char* operations[] = {"cholesky", "solve", "gemm",  "gemv",
-                                             "sum",      "scan",  "launch"};
-
 struct Shape {
   std::string operation, type, label;
   std::string group;  // Rows of one group share a geometric mean.
@@ -29,8 +26,32 @@ struct Shape {
   std::string name() const { return operation + "/" + type + "/" + label; }
 };
 
-// A host gets shapes cut to fit. `quick` keeps two or three small ones of each operation.
-std::vector<Shape> listed_shapes(bool gpu, bool quick);
+// Collects shapes. A host gets them cut to fit. `quick` keeps two or three small ones of each
+// operation.
+struct Lister {
+  bool gpu, quick;
+  std::vector<Shape> shapes{};
+
+  // Of the shape that was added last.
+  void compare(const char* on_gpu, const char* on_host, const std::string& range) {
+    shapes.back().yardstick = gpu ? on_gpu : on_host;
+    shapes.back().range = range;
+  }
+};
+
+// Each file in perf/ defines one of these, which enters it in `operations()`.
+struct Operation {
+  const char* name;
+  int place;  // In the order of a run.
+  void (*list)(Lister&);
+
+  Operation(const char* its_name, int its_place, void (*its_list)(Lister&)) noexcept;
+};
+
+const std::vector<Operation>& operations();
+
+// As in 4x1024.
+std::string joined(std::initializer_list<Index> extents);
 
 // Throws if the file cannot be read.
 std::vector<Shape> file_shapes(const std::string& path);

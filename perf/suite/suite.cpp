@@ -22,7 +22,8 @@ struct Settings {
 Settings read_settings(const std::vector<std::string>& words) {
   Settings settings;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (std::find(std::begin(operations), std::end(operations), *word) != std::end(operations)) {
+    if (std::any_of(operations().begin(), operations().end(),
+                    [&](const Operation& operation) { return operation.name == *word; })) {
       settings.operations.push_back(*word);
     } else if (*word == "--quick") {
       settings.quick = true;
@@ -34,9 +35,9 @@ Settings read_settings(const std::vector<std::string>& words) {
       if (++word == words.end()) throw std::runtime_error("--input needs a Matrix Market file");
       settings.inputs.push_back(*word);
     } else {
-      throw std::runtime_error(
-          "unknown argument \"" + *word +
-          "\"; the operations are cholesky, solve, gemm, gemv, sum, scan and launch");
+      std::string message = "unknown argument \"" + *word + "\"; the operations are";
+      for (const Operation& operation : operations()) message += std::string(" ") + operation.name;
+      throw std::runtime_error(message);
     }
   }
   const auto& named = settings.operations;
@@ -165,6 +166,10 @@ int run_benchmarks(const Machine& machine, const std::vector<Shape>& shapes, dou
   }
 
   benchmark::AddCustomContext("machine", machine.description());
+  // For perf/report.py. Google Benchmark's own table would print it too.
+  for (const Shape& shape : own_table ? shapes : std::vector<Shape>{})
+    benchmark::AddCustomContext(shape.name(),
+                                shape.group + ";" + shape.yardstick + ";" + shape.range);
   Silent silent;
   const std::size_t matched =
       own_table ? benchmark::RunSpecifiedBenchmarks(&silent) : benchmark::RunSpecifiedBenchmarks();
@@ -184,8 +189,8 @@ void add_kiln(Machine& machine, const Target& target, const std::string& name, R
       target.run(workload.problem_for(role, problem), workspace.get());
     };
   };
-  for (const char* operation : operations)
-    machine.contenders.push_back({operation, name, role, prepare, true, &target});
+  for (const Operation& operation : operations())
+    machine.contenders.push_back({operation.name, name, role, prepare, true, &target});
 }
 
 int run_suite(int argc, char** argv,
@@ -213,7 +218,9 @@ int run_suite(int argc, char** argv,
 
   // Files take the place of the listed Cholesky shapes.
   const auto& named = settings.operations;
-  for (const Shape& shape : listed_shapes(machine->is_gpu(), settings.quick)) {
+  Lister listed{machine->is_gpu(), settings.quick};
+  for (const Operation& operation : operations()) operation.list(listed);
+  for (const Shape& shape : listed.shapes) {
     const bool wanted = named.empty() ? settings.inputs.empty()
                                       : std::count(named.begin(), named.end(), shape.operation) > 0;
     if (wanted && (shape.operation != "cholesky" || settings.inputs.empty()))

@@ -185,10 +185,10 @@ void print_portable_means(std::ostream& out, const std::vector<Row>& rows) {
 }  // namespace
 
 void print_table(std::ostream& out, const std::vector<Result>& results) {
-  for (const char* operation : operations) {
+  for (const Operation& operation : operations()) {
     std::vector<Row> rows;
     for (const Result& result : results) {
-      if (result.shape->operation != operation) continue;
+      if (result.shape->operation != operation.name) continue;
       if (rows.empty() || rows.back().shape != result.shape) rows.push_back({result.shape});
       rows.back().results.push_back(&result);
     }

@@ -59,26 +59,6 @@ inline Outcome outcome_of(const support::Verdict& verdict) {
   return {verdict.error, verdict.wrong == 0};
 }
 
-// c = a·bᵀ, with all three matrices in the same layout.
-template <class T>
-Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major);
-// `X` is the type of an unquantised vector, or void for NVFP4.
-template <class X>
-Workload gemv_workload(const Machine& machine, Index m, Index k, Index batch, ScaleLayout layout);
-template <class T>
-Workload cholesky_workload(const Machine& machine, Index batch, Index n,
-                           const std::vector<Role>& variants);
-template <class T>
-Workload cholesky_workload(const Machine& machine, const support::SymmetricMatrix& matrix);
-
-// Orders from `least` to `most`, spread evenly or evenly in their logarithms.
-template <class T>
-Workload mixed_workload(const Machine& machine, Index batch, int least, int most, bool logarithmic);
-template <class T>
-Workload solve_workload(const Machine& machine, Index batch, Index n, Index columns);
-// A tiny call of this function.
-Workload launch_workload(const Machine& machine, const std::string& function);
-
 // Calls `visit` with the problem, of either type, that `any` holds.
 template <class First, class Second, class Visit>
 auto visit_either(const AnyProblem& any, const Visit& visit) {

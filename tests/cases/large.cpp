@@ -1,6 +1,6 @@
 // Cases that need gigabytes or n > 2048. They run on a GPU, when asked for.
 
-#include "cases/cholesky.hpp"
+#include "cholesky/fixture.hpp"
 
 namespace kiln::support {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "cases/fixture.hpp"
+#include "support/every_call.hpp"
 #include "support/families.hpp"
 
 namespace kiln::support {
@@ -34,6 +34,17 @@ TEST_P(Reuse, ADirtyWorkspaceHasNoEffectAcrossSizesAndOperations) {
     };
     EXPECT_TRUE(results(&workspace) == results(nullptr)) << n;
   }
+}
+
+TEST_P(Reuse, EveryCallTakesWhatItsQuerySays) {
+  std::size_t total = 0;
+  for (const SampleCall& call : every_call(target())) {
+    Workspace workspace;
+    call.answer(0, &workspace);
+    EXPECT_EQ(workspace.bytes(), target().workspace_bytes(call.problem)) << call.name;
+    total += workspace.bytes();
+  }
+  EXPECT_GT(total, 0U);
 }
 
 TEST_P(Reuse, AWarmWorkspaceKeepsItsMemory) {

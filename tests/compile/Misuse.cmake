@@ -1,7 +1,7 @@
 # cmake -DBUILD=... -DROOT=... -DCUDA=ON|OFF -DMPI=ON|OFF -P Misuse.cmake
 #
-# Compiles misuse.txt. The first assertion that each of its lines fails must have the words in that line's
-# comment, and every message in the headers must be some line's first.
+# Compiles the files tests/*/misuse.txt as one. The first assertion that each of their lines fails must have the
+# words in that line's comment, and every message in the headers must be some line's first.
 cmake_minimum_required(VERSION 3.25)
 
 # As a list of lines, without the characters that would split or join its items.
@@ -26,7 +26,7 @@ foreach(line IN LISTS output)
   endif()
 endforeach()
 
-file(READ ${CMAKE_CURRENT_LIST_DIR}/misuse.txt source)
+file(READ ${BUILD}/tests/compile/misuse.cpp source)
 to_lines("${source}" source)
 set(number 0)
 foreach(line IN LISTS source)
@@ -62,7 +62,7 @@ foreach(header IN LISTS headers plain mpi)
     string(REGEX REPLACE ".*\"(.*)\"" "\\1" said "${assertion}")
     math(EXPR count "${count} + 1")
     if(NOT said IN_LIST seen)
-      message(SEND_ERROR "no line of misuse.txt is told: ${said}")
+      message(SEND_ERROR "no line of a misuse.txt is told: ${said}")
     endif()
   endforeach()
 endforeach()

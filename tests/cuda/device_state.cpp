@@ -3,7 +3,7 @@
 
 #include <kiln/cuda/cuda.hpp>
 
-#include "cases/cholesky.hpp"
+#include "cholesky/fixture.hpp"
 #include "support/cuda_check.hpp"
 
 namespace {
@@ -97,6 +97,12 @@ TEST_F(LargeDeviceState, AKernelsFirstUseOnAFullDeviceCanBeRepeated) {
     for (void* memory : filling) cudaFree(memory);
     return error == cudaErrorMemoryAllocation && matrix.is_factored(&workspace);
   });
+}
+
+TEST(Gpu, IsPresent) {
+  const auto target = make_cuda_target();
+  if (!target) GTEST_SKIP() << "there is no GPU, so no case that needs one is run";
+  EXPECT_GT(target->capability(), 0);
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <future>
 
-#include "cases/every_call.hpp"
 #include "support/cuda_check.hpp"
+#include "support/every_call.hpp"
 
 namespace kiln::support {
 

@@ -4,6 +4,10 @@
 
 #include "kokkos/views.hpp"
 
+#ifdef KILN_HAS_KOKKOS_KERNELS
+#include <KokkosKernels_config.h>
+#endif
+
 namespace kiln::support {
 namespace {
 
@@ -18,7 +22,7 @@ Options forced() {
 class Dispatch : public testing::Test {
  protected:
   void SetUp() override {
-    if (detail::environment_forces_portable()) GTEST_SKIP() << "KILN_FORCE_PORTABLE is set";
+    if (dispatch::environment_forces_portable()) GTEST_SKIP() << "KILN_FORCE_PORTABLE is set";
   }
 
   Instance on;
@@ -67,12 +71,45 @@ TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
   const auto c = make_view<View<float**, Kokkos::LayoutRight>>({0}, 50, 50);
   bool has_blas = false;
 #ifdef KILN_HAS_KOKKOS_KERNELS
-  has_blas = detail::vendor::has_blas<Exec>();
+#ifdef KOKKOS_ENABLE_CUDA
+#ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS
+  has_blas = true;
+#endif
+#elif defined(KOKKOSKERNELS_ENABLE_TPL_BLAS)
+  has_blas = true;
+#endif
 #endif
   EXPECT_EQ(gemm_kernel(on.exec, "N", "T", 1, a, a, 0, c).name,
             has_blas ? "kiln::kokkos_kernels::gemm" : "kiln::portable::gemm");
   gemm(on.exec, "N", "T", 1, a, a, 0, c);
   EXPECT_EQ(values_of(c), Values(2500, 50));
+}
+
+TEST_F(Dispatch, TheConversionsHaveQueriesToo) {
+  const auto values = make_view<View<std::uint8_t*>>({0}, 50000);
+  const Nvfp4 q{values, make_view<View<std::uint8_t*>>({0}, 6250)};
+  EXPECT_EQ(quantize_kernel(on.exec, x, q).name, "kiln::portable::quantize");
+  EXPECT_EQ(dequantize_kernel(on.exec, q, x).name, "kiln::portable::dequantize");
+  EXPECT_TRUE(find_global_scale_kernel(on.exec, x, result).is_portable());
+  EXPECT_EQ(quantize_workspace_bytes(on.exec, x, q) + dequantize_workspace_bytes(on.exec, q, x) +
+                find_global_scale_workspace_bytes(on.exec, x, result),
+            0U);
+  EXPECT_EQ(values_of(values), Values(50000, 0));
+  EXPECT_THROW(quantize_kernel(on.exec, Kokkos::subview(x, std::pair(0, 16)), q),
+               std::invalid_argument);
+}
+
+// The library is built for one type of each width and sign.
+TEST_F(Dispatch, EveryIntegerTypeReachesTheLibrary) {
+  const auto counts = make_view<View<int*>>({-3}, 5000);
+  const auto sums = make_view<View<int*>>({0}, 5000);
+  const auto total = make_view<View<long long>>({0});
+  inclusive_scan(on.exec, counts, sums, total);
+  on.exec.fence();
+  EXPECT_EQ(values_of(sums).back(), -15000);
+  EXPECT_EQ(values_of(total), Values{-15000});
+  EXPECT_EQ(sum(on.exec, make_view<View<long long*>>({-7}, 3000)), -21000);
+  EXPECT_EQ(sum(on.exec, make_view<View<unsigned*>>({4e9}, 3000)), 12000000000000U);
 }
 
 struct RecordTeamSize {
@@ -92,7 +129,8 @@ TEST_F(Dispatch, TeamsHaveTheSizeAskedFor) {
   const auto size = make_view<View<int>>({0});
   Options options;
   options.team_size = 2;
-  portable::for_each_task("test", on.exec, options, 1, RecordTeamSize{size.data()});
+  portable::for_each_task("test", dispatch::PlaceOf<Exec>(on.exec), options, 1,
+                          RecordTeamSize{size.data()});
   EXPECT_EQ(values_of(size)[0], std::min(2, on.exec.concurrency()));
   options.team_size = -1;
   EXPECT_THROW(sum(on.exec, x, result, options), std::invalid_argument);

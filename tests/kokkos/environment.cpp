@@ -3,7 +3,7 @@
 
 #include <cfenv>
 
-#include "cases/cholesky.hpp"
+#include "cholesky/fixture.hpp"
 #include "kokkos/views.hpp"
 
 namespace kiln::support {

@@ -1,17 +1,16 @@
-// The host's choice of loops, and its plans for any number of threads.
+// The host's choice of an instruction set.
 
 #include <cstdlib>
 #include <fstream>
-#include <kiln/host/loops.hpp>
+#include <kiln/host/backend.hpp>
 #include <set>
 
 #include "kokkos/views.hpp"
-#include "support/random.hpp"
 
 namespace kiln::support {
 namespace {
 
-class HostLoops : public testing::Test {
+class InstructionSet : public testing::Test {
  protected:
   void SetUp() override {
     if (std::getenv("KILN_HOST_SIMD") != nullptr) GTEST_SKIP() << "KILN_HOST_SIMD is set";
@@ -21,7 +20,7 @@ class HostLoops : public testing::Test {
   }
 };
 
-TEST_F(HostLoops, TheWidestThatTheSystemListsIsChosen) {
+TEST_F(InstructionSet, TheWidestThatTheSystemListsIsChosen) {
   std::ifstream listing("/proc/cpuinfo");
   if (!listing) GTEST_SKIP() << "the system lists no features";
   const std::set<std::string> words(std::istream_iterator<std::string>(listing), {});
@@ -32,14 +31,13 @@ TEST_F(HostLoops, TheWidestThatTheSystemListsIsChosen) {
   EXPECT_EQ(host::resolve(Simd::avx512), host::resolve(Simd::automatic));
 }
 
-TEST_F(HostLoops, OptionsOverruleTheEnvironment) {
+TEST_F(InstructionSet, OptionsOverruleTheEnvironment) {
   setenv("KILN_HOST_SIMD", "none", 1);
-  EXPECT_EQ(host::loops(Simd::automatic), nullptr);
+  EXPECT_EQ(host::resolve(Simd::automatic), Simd::none);
   EXPECT_EQ(host::resolve(Simd::plain), Simd::plain);
-  EXPECT_EQ(host::loops(Simd::plain)->get<host::CholeskyLoops<float>>().lanes(), 4);
 }
 
-TEST_F(HostLoops, AnUnknownFormIsRefusedBeforeAnythingIsWritten) {
+TEST_F(InstructionSet, AnUnknownOneIsRefusedBeforeAnythingIsWritten) {
   const Kokkos::DefaultHostExecutionSpace exec;
   const auto x = make_view<Kokkos::View<float*, Kokkos::HostSpace>>({1}, 5000);
   Options options;
@@ -48,73 +46,6 @@ TEST_F(HostLoops, AnUnknownFormIsRefusedBeforeAnythingIsWritten) {
   setenv("KILN_HOST_SIMD", "avx", 1);
   EXPECT_THROW(inclusive_scan(exec, x, x), std::invalid_argument);
   EXPECT_EQ(values_of(x), Values(5000, 1));
-}
-
-template <class T>
-void expect_every_code_converts(const host::Loops& loops) {
-  std::vector<T> codes(1 << 16);
-  for (std::size_t i = 0; i < codes.size(); ++i) codes[i].bits = static_cast<std::uint16_t>(i);
-  const auto& conversions = loops.get<host::ConversionLoops<T>>();
-  std::vector<float> wide(codes.size());
-  conversions.widen(row_major(codes.data(), codes.size()), wide.data());
-  Index wrong = 0;
-  const auto compare = [&](float got, float expected) {
-    const bool same = got == expected && std::signbit(got) == std::signbit(expected);
-    wrong += same || (std::isnan(got) && std::isnan(expected)) ? 0 : 1;
-  };
-  for (std::size_t i = 0; i < codes.size(); ++i) compare(wide[i], static_cast<float>(codes[i]));
-  // Halfway to the next code is a tie.
-  for (std::size_t i = 0; i + 1 < wide.size(); ++i) wide[i] = wide[i] / 2 + wide[i + 1] / 2;
-  conversions.narrow(wide.data(), row_major(codes.data(), codes.size()));
-  for (std::size_t i = 0; i < codes.size(); ++i)
-    compare(static_cast<float>(codes[i]), static_cast<float>(T(wide[i])));
-  EXPECT_EQ(wrong, 0);
-}
-
-TEST(HostConversions, AgreeWithTheScalarOnesOnEveryCode) {
-  for (const Simd form : {Simd::avx512, Simd::avx2, Simd::plain}) {
-    SCOPED_TRACE(host::name_of(form));
-    expect_every_code_converts<half>(*host::loops(form));
-    expect_every_code_converts<bfloat16>(*host::loops(form));
-  }
-}
-
-// Spread evenly over the powers of two up to 2^bits.
-Index seeded_extent(std::uint64_t seed, Index draw, int bits) {
-  const std::uint64_t limit = std::uint64_t{2} << random_bits(seed, 2 * draw) % bits;
-  return static_cast<Index>(1 + random_bits(seed, 2 * draw + 1) % limit);
-}
-
-TEST(HostPlans, BorrowLessThanTheInputWithAnyNumberOfThreads) {
-  namespace on_host = portable::on_host;
-  const auto check = [](auto zero, std::uint64_t seed) {
-    using T = decltype(zero);
-    const Index threads = seeded_extent(seed, 0, 9);
-    const Index m = seeded_extent(seed, 1, 13);
-    const Index n = seeded_extent(seed, 2, 13);
-    const Index k = seeded_extent(seed, 3, 14);
-    SCOPED_TRACE(testing::Message() << threads << " threads, " << m << ", " << n << ", " << k);
-    const auto expect_within = [&](const on_host::Crew& crew, Index input_bytes) {
-      EXPECT_LT(static_cast<Index>(crew.borrowed_bytes()), input_bytes);
-      EXPECT_TRUE(crew.teams >= 1 && crew.teams <= threads);
-    };
-    const Index operands = (m + n) * k * Index{sizeof(T) == 4 ? 2 : 8};
-    const on_host::Tiling tiling = on_host::best_tiling<T>(threads, m, n, operands);
-    EXPECT_GE(tiling.crew.room_bytes, host::tile_room<T>(tiling.rows, tiling.columns));
-    EXPECT_GT(tiling.rows * tiling.columns, 0);
-    expect_within(tiling.crew, operands);
-    if (m <= std::min(n, host::thin_rows))
-      expect_within(on_host::thin_tiling<T>(threads, m, n, k, operands).crew, operands);
-    for (const Index lanes : {4, 8, 16}) {
-      if (lanes * sizeof(T) <= host::line_bytes)
-        expect_within(on_host::plan_cholesky<T>(threads, lanes, m, n).crew,
-                      m * n * n * Index{sizeof(T)});
-    }
-  };
-  for (std::uint64_t seed = 0; seed < 3000; ++seed) {
-    check(0.0F, seed);
-    check(0.0, seed);
-  }
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The Serial, Team and TeamVector forms, called from an application's own kernel.
 
-#include "cases/cholesky_solve.hpp"
 #include "kokkos/views.hpp"
+#include "solve/fixture.hpp"
 #ifdef KILN_HAS_KOKKOS_KERNELS
 #include <KokkosBatched_Gemm_Decl.hpp>
 // The declarations come first.

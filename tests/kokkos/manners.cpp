@@ -3,8 +3,8 @@
 #include <map>
 #include <thread>
 
-#include "cases/every_call.hpp"
 #include "kokkos/views.hpp"
+#include "support/every_call.hpp"
 #ifdef KOKKOS_ENABLE_CUDA
 #include "cuda/streams.hpp"
 #endif

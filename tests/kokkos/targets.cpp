@@ -1,5 +1,5 @@
 #include <Kokkos_Core.hpp>
-#include <kiln/host/loops.hpp>
+#include <kiln/host/backend.hpp>
 
 #include "cases/fixture.hpp"
 

@@ -18,9 +18,12 @@ kiln_modelled_kernels(kiln_model_vectors
   SOURCES ${backend_dir}/gemv/sm100.cu ${backend_dir}/scan/sm100.cu ${backend_dir}/sum/sm100.cu
   BEFORE vectors)
 kiln_modelled_kernels(kiln_model_tensors
-  SOURCES ${backend_dir}/cholesky/sm100.cu ${backend_dir}/gemm/sm100.cu BEFORE tensors)
+  SOURCES ${backend_dir}/cholesky/tiles/sm100.cu ${backend_dir}/gemm/sm100/kernel.cu
+          ${backend_dir}/update/sm100.cu
+  BEFORE tensors)
 kiln_modelled_kernels(kiln_planted_tensors
-  SOURCES ${planted_dir}/cholesky/sm100.cu ${planted_dir}/gemm/sm100.cu BEFORE ${planted_dir} tensors)
+  SOURCES ${backend_dir}/cholesky/tiles/sm100.cu ${planted_dir}/gemm/sm100/kernel.cu
+  BEFORE ${planted_dir} tensors)
 
 kiln_case_library(kiln_model_host SOURCES host.cpp listener.cpp LINK Kiln::cuda)
 kiln_case_library(kiln_retirement_cases SOURCES retirement.cpp LINK Kiln::cuda)

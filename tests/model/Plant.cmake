@@ -18,20 +18,20 @@ function(kiln_plant file right faulty)
 endfunction()
 
 # 128 bytes become 64.
-kiln_plant(gemm/sm100.cu "tcgen05::describe_lines(stage, g.sources[0].across, k)"
+kiln_plant(gemm/sm100/kernel.cu "tcgen05::describe_lines(stage, g.sources[0].across, k)"
            "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
-kiln_plant(gemm/sm100.cu "product_for(g, config, task)" "RIGHT ^ (PLANTED(half_sums) ? 16 : 0)")
-kiln_plant(gemm/sm100.cu "wait_as_warp(ring.barriers().full" "if (!PLANTED(no_wait_for_operands)) RIGHT")
-kiln_plant(gemm/sm100.cu "ring.parity()" "RIGHT ^ PLANTED(wrong_operand_phase)")
-kiln_plant(gemm/sm100.cu "tcgen05::commit(ring.barriers().empty)"
+kiln_plant(gemm/sm100/kernel.cu "product_for(g, config, task)" "RIGHT ^ (PLANTED(half_sums) ? 16 : 0)")
+kiln_plant(gemm/sm100/kernel.cu "wait_as_warp(ring.barriers().full" "if (!PLANTED(no_wait_for_operands)) RIGHT")
+kiln_plant(gemm/sm100/kernel.cu "ring.parity()" "RIGHT ^ PLANTED(wrong_operand_phase)")
+kiln_plant(gemm/sm100/kernel.cu "tcgen05::commit(ring.barriers().empty)"
            "PLANTED(early_release) ? ring.barriers().empty.arrive() : RIGHT")
-kiln_plant(gemm/sm100.cu "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
+kiln_plant(gemm/sm100/kernel.cu "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
 
 # No swizzle becomes one of 32 bytes.
-kiln_plant(cholesky/sm100.cu "describe(above, panel)" "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
-kiln_plant(cholesky/sm100.cu "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
+kiln_plant(blocks/tile_product/sm100.cuh "describe(above, panel)" "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
+kiln_plant(blocks/tile_product/sm100.cuh "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
 
-set(both runtime/accumulators.cuh)
+set(both blocks/tensor_memory.cuh)
 kiln_plant(${both} "wait_until_drained(turn_)" "if (!PLANTED(no_wait_until_drained)) RIGHT")
 kiln_plant(${both} "turn_.parity" "RIGHT ^ PLANTED(wrong_filled_phase)")
 kiln_plant(${both} "turn.parity" "RIGHT ^ PLANTED(wrong_drained_phase)")

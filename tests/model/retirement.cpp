@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "cases/cholesky.hpp"
-#include "cases/gemm.hpp"
-#include "cases/gemv.hpp"
+#include "cholesky/fixture.hpp"
+#include "gemm/fixture.hpp"
+#include "gemv/fixture.hpp"
 #include "model/state.hpp"
 #include "runtime/device.hpp"
 
@@ -28,7 +28,7 @@ class WithAFault : public Fixture {
     if (this->IsSkipped()) return;
     int ordinal = 0;
     EXPECT_EQ(cudaGetDevice(&ordinal), cudaSuccess);
-    cuda::retired_on(ordinal) = 0;
+    cuda::retirements_on(ordinal) = nullptr;
     model::plant(Fault::none);
   }
 

@@ -4,7 +4,7 @@
 
 #include <kiln/mpi.hpp>
 
-#include "cases/cholesky_solve.hpp"
+#include "solve/fixture.hpp"
 #include "support/kokkos_views.hpp"
 #include "support/scalapack.hpp"
 

@@ -1,7 +1,7 @@
-# cmake -DPTXAS=... -DFOLDER=... -DSPILL=bytes -DALL=a,b -DKERNELS=regex -DALSO=c,d -P Assemble.cmake
+# cmake -DFOLDER=... -DSPILL=bytes -DALL=a,b -DKERNELS=regex -DALSO=c,d -P Assemble.cmake
 #
-# Assembles the PTX for sm_100a that the build kept in FOLDER, and checks each kernel. Every one must
-# have the instructions in ALL, and those whose mangled names match KERNELS the ones in ALSO.
+# Checks each kernel in the PTX for sm_100a and the assembler's report that the build kept in FOLDER.
+# Every one must have the instructions in ALL, and those whose mangled names match KERNELS the ones in ALSO.
 cmake_minimum_required(VERSION 3.25)
 
 function(require text)
@@ -20,12 +20,13 @@ function(check_tensor_memory code)
   require("keeps its permit to allocate" code MATCHES "tcgen05\\.relinquish_alloc_permit")
 endfunction()
 
-file(GLOB ptx "${FOLDER}/sm100.ptx" "${FOLDER}/*.compute_100a.ptx")
+# nvcc names the architecture only if it compiles for several.
+get_filename_component(stem "${FOLDER}" NAME_WE)
+file(GLOB ptx "${FOLDER}/${stem}.ptx" "${FOLDER}/${stem}.compute_100a.ptx")
 set(name "${FOLDER}")
 require("the build kept no PTX here" ptx)
-execute_process(COMMAND "${PTXAS}" -v -arch=sm_100a "${ptx}" -o "${FOLDER}/checked.cubin"
-                ERROR_VARIABLE report RESULT_VARIABLE status)
-require("${report}" status EQUAL 0 AND NOT report MATCHES "warning|ignored")
+file(READ "${FOLDER}/report.txt" report)
+require("${report}" NOT report MATCHES "warning|ignored")
 
 file(READ "${ptx}" text)
 string(REGEX REPLACE "[][;]" " " text "${text}")
@@ -34,7 +35,7 @@ list(POP_FRONT kernels)
 set(matched 0)
 foreach(code IN LISTS kernels)
   string(REGEX MATCH "^[A-Za-z0-9_]+" name "${code}")
-  string(REGEX MATCH "properties for ${name}\n[^\n]* ([0-9]+) bytes spill stores[^\n]*\n([^\n]*)" found "${report}")
+  string(REGEX MATCH "'${name}' for 'sm_100a'\n[^\n]*\n[^\n]* ([0-9]+) bytes spill stores[^\n]*\n([^\n]*)" found "${report}")
   set(spilled "${CMAKE_MATCH_1}")
   set(usage "${CMAKE_MATCH_2}")
   require("spills ${spilled} bytes" spilled LESS_EQUAL SPILL)

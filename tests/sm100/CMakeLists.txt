@@ -17,8 +17,9 @@ endif()
 set(tensor_memory
   tcgen05.mma.cta_group::1.kind::f16 tcgen05.commit tcgen05.wait::ld
   tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
-set(gemm/sm100.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
-set(cholesky/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
+set(gemm/sm100/kernel.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
+set(cholesky/tiles/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
+set(update/sm100.cu ${cholesky/tiles/sm100.cu})
 set(gemv/sm100.cu ALL cvt.rn.f16x2.e2m1x2 KERNELS ProductILi4E ALSO ld.global.L1::no_allocate.v8.b32)
 set(sum/sm100.cu ALL ld.global.v8.b32)
 # A scan's loads are as wide as its stores only where x is as wide as y.
@@ -27,7 +28,7 @@ set(scan/sm100.cu ALL st.global.v8.b32 KERNELS "ConfigE(ff|dd|ii|ll|jj|mm)E" ALS
 set(cholesky/one_tile.cu SPILL 68)
 set(cholesky/registers.cu SPILL 12)
 
-# The library's own compilation keeps its PTX, so what is checked is what ships.
+# The library's own compilation keeps its PTX and its report, so what is checked is what ships.
 get_target_property(sources kiln_cuda KILN_KEPT_SOURCES)
 foreach(source IN LISTS sources)
   cmake_parse_arguments(arg "" "KERNELS;SPILL" "ALL;ALSO" SPILL 0 KERNELS . ${${source}})
@@ -35,7 +36,7 @@ foreach(source IN LISTS sources)
   list(JOIN arg_ALSO , also)
   set(folder ${PROJECT_BINARY_DIR}/backends/cuda/kept/${source})
   add_test(NAME Sm100Assembly.${source} COMMAND ${CMAKE_COMMAND}
-    -DPTXAS=${CUDAToolkit_BIN_DIR}/ptxas -DFOLDER=${folder} -DKERNELS=${arg_KERNELS}
+    -DFOLDER=${folder} -DKERNELS=${arg_KERNELS}
     -DALL=${all} -DALSO=${also} -DSPILL=${arg_SPILL} -P ${CMAKE_CURRENT_SOURCE_DIR}/Assemble.cmake)
   set_tests_properties(Sm100Assembly.${source} PROPERTIES LABELS sm100)
 endforeach()

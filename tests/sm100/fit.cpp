@@ -2,13 +2,14 @@
 
 #include <gtest/gtest.h>
 
-#include "gemm/arguments.hpp"
+#include "gemm/mainloop/arguments.hpp"
+#include "gemm/sm100/configs.hpp"
 
 namespace kiln::cuda::gemm {
 namespace {
 
 TEST(Sm100Fit, EveryGemmPipelineFitsSharedMemory) {
-  for (const Tiling& tiling : unsplit_tilings(100)) {
+  for (const Tiling& tiling : sm100::unsplit_tilings()) {
     for (int turn = 0; turn < 2 * 130; ++turn) {
       Source left{};
       left.rows = 1 + turn / 2;

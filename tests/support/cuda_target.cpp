@@ -29,8 +29,8 @@ class CudaTarget final : public Target {
     return {choice.kernel, choice.reason};
   }
 
-  std::size_t workspace_bytes(const CholeskyProblem<float>& problem) const override {
-    return cuda::workspace_bytes(problem, device());
+  std::size_t workspace_bytes(const AnyProblem& problem) const override {
+    return std::visit([&](const auto& p) { return cuda::workspace_bytes(p, device()); }, problem);
   }
 
   void run(const AnyProblem& problem, Workspace* workspace) const override {
@@ -76,11 +76,17 @@ class CudaTarget final : public Target {
   template <class Problem>
   cuda::Status launch(const Problem& problem, Workspace* workspace) const {
     if (!pose_) return cuda::launch(problem, stream_.get(), workspace);
-    detail::check(problem);
-    cuda::Choice choice = cuda::choose(problem, device());
-    choice.variant = pose_->variant.value_or(choice.variant);
-    if (!choice) return {cuda::Status::unsupported, cudaSuccess, std::string(choice.reason)};
-    check_cuda(cuda::enqueue(problem, choice, {stream_.get(), workspace, device()}));
+    using Op = ops::OperationOf<Problem>;
+    const auto canonical = detail::canonical(problem);
+    Op::check(canonical);
+    const cuda::Queue queue{stream_.get(), workspace, device()};
+    const auto chosen = cuda::table<Op>().select(canonical, queue.device);
+    if (!chosen) return {cuda::Status::unsupported, cudaSuccess, std::string(chosen.reason)};
+    // The released `enqueue` gets its test from every case that poses.
+    check_cuda(pose_->replan
+                   ? chosen.row->launch(canonical, pose_->replan(problem, chosen.plan), queue)
+                   : cuda::enqueue_variant<Op>(canonical,
+                                               cuda::choose(problem, queue.device).variant, queue));
     return {};
   }
 

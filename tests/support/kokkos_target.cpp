@@ -1,7 +1,6 @@
 // Turns problems back into Views, and hands them to the public functions.
 
 #include <kiln/kiln.hpp>
-#include <kiln/portable/update.hpp>
 
 #include "support/kokkos_views.hpp"
 #include "support/target.hpp"
@@ -9,9 +8,11 @@
 namespace kiln::support {
 namespace {
 
+using dispatch::Answer;
+
 // Calls `use` with a kiln::Nvfp4 of these parts.
 template <int Rank, class Use>
-Kernel with_nvfp4(const Strided<const std::uint8_t, Rank>& values,
+Answer with_nvfp4(const Strided<const std::uint8_t, Rank>& values,
                   const Strided<const std::uint8_t, Rank>& scales, const Nvfp4Scaling& scaling,
                   const Use& use) {
   const GlobalScale& global = scaling.global;
@@ -38,44 +39,46 @@ std::shared_ptr<std::vector<Mixed>> shared_batches() {
   return batches;
 }
 
-// Each call either runs, or only asks for the kernel.
+// Runs `function` on these arguments, or asks `queried`'s two queries.
+#define KILN_CALL(function, queried, ...)             \
+  (runs ? (function(exec, __VA_ARGS__), Answer{})     \
+        : Answer{queried##_kernel(exec, __VA_ARGS__), \
+                 queried##_workspace_bytes(exec, __VA_ARGS__)})
+
 struct Caller {
   const Exec& exec;
   Options options;
   bool runs;
   const std::vector<Mixed>& batches;
-  std::size_t* workspace_bytes = nullptr;  // Of a Cholesky, if that is all that is wanted.
+
+  // For an operation without an overload below, such as a step of Kiln::mpi.
+  template <class Problem>
+  Answer operator()(const Problem& p) const {
+    return directly(p);
+  }
 
   template <class In, class Out>
-  Kernel operator()(const SumProblem<In, Out>& p) const {
-    if (!runs) return sum_kernel(exec, view(p.x), scalar(p.result), options);
-    sum(exec, view(p.x), scalar(p.result), options);
-    return {};
+  Answer operator()(const SumProblem<In, Out>& p) const {
+    return KILN_CALL(sum, sum, view(p.x), scalar(p.result), options);
   }
 
   template <class In, class Out, class Total>
-  Kernel operator()(const ScanProblem<In, Out, Total>& p) const {
+  Answer operator()(const ScanProblem<In, Out, Total>& p) const {
     const auto call = [&](const auto&... views) {
-      if (!runs) return scan_kernel(exec, views..., options);
-      if (p.kind == ScanKind::inclusive) inclusive_scan(exec, views..., options);
-      if (p.kind == ScanKind::exclusive) exclusive_scan(exec, views..., options);
-      return Kernel{};
+      return p.kind == ScanKind::inclusive ? KILN_CALL(inclusive_scan, scan, views..., options)
+                                           : KILN_CALL(exclusive_scan, scan, views..., options);
     };
     return p.total == nullptr ? call(view(p.x), view(p.y))
                               : call(view(p.x), view(p.y), scalar(p.total));
   }
 
   template <class T>
-  Kernel operator()(const CholeskyProblem<T>& p) const {
+  Answer operator()(const CholeskyProblem<T>& p) const {
     Options with_form = options;
     with_form.triangle = p.triangle;
     with_form.accuracy = p.accuracy;
     const auto call = [&](const auto&... arguments) {
-      if (workspace_bytes != nullptr)
-        *workspace_bytes = cholesky_workspace_bytes(exec, arguments..., with_form);
-      if (!runs) return cholesky_kernel(exec, arguments..., with_form);
-      cholesky(exec, arguments..., with_form);
-      return Kernel{};
+      return KILN_CALL(cholesky, cholesky, arguments..., with_form);
     };
     const auto with = [&](const auto& a, const auto& l, const auto&... extras) {
       return p.other == OtherTriangle::keep ? call(l, view(p.info), extras...)
@@ -90,61 +93,48 @@ struct Caller {
   }
 
   template <class T>
-  Kernel operator()(const CholeskySolveProblem<T>& p) const {
-    if (p.sweeps != Sweeps::both) return directly<portable::CholeskySolve>(p);
+  Answer operator()(const CholeskySolveProblem<T>& p) const {
+    if (p.sweeps != Sweeps::both) return directly(p);
     Options with_form = options;
     with_form.triangle = p.triangle;
     const auto call = [&](const auto&... arguments) {
-      if (!runs) return cholesky_solve_kernel(exec, arguments..., with_form);
-      cholesky_solve(exec, arguments..., with_form);
-      return Kernel{};
+      return KILN_CALL(cholesky_solve, cholesky_solve, arguments..., with_form);
     };
     return p.mixed ? call(entries(p.l), view(slice(p.b, 0)), batch_for(p.mixed))
                    : call(view(p.l), view(p.b));
   }
 
   template <class T>
-  Kernel operator()(const CholeskyLogdetProblem<T>& p) const {
+  Answer operator()(const CholeskyLogdetProblem<T>& p) const {
     const auto call = [&](const auto&... arguments) {
-      if (!runs) return cholesky_logdet_kernel(exec, arguments..., options);
-      cholesky_logdet(exec, arguments..., options);
-      return Kernel{};
+      return KILN_CALL(cholesky_logdet, cholesky_logdet, arguments..., options);
     };
     return p.mixed ? call(entries(p.l), view(p.logdet), batch_for(p.mixed))
                    : call(view(p.l), view(p.logdet));
   }
 
   template <class In, class Out>
-  Kernel operator()(const GemmProblem<In, Out>& p) const {
-    const auto b = view(transposed(p.b));
-    if (!runs)
-      return gemm_kernel(exec, "N", "T", p.alpha, view(p.a), b, p.beta, view(p.c), options);
-    gemm(exec, "N", "T", p.alpha, view(p.a), b, p.beta, view(p.c), options);
-    return {};
+  Answer operator()(const GemmProblem<In, Out>& p) const {
+    return KILN_CALL(gemm, gemm, "N", "T", p.alpha, view(p.a), view(transposed(p.b)), p.beta,
+                     view(p.c), options);
   }
 
   template <class Out>
-  Kernel operator()(const GemvProblem<Out>& p) const {
+  Answer operator()(const GemvProblem<Out>& p) const {
     return with_nvfp4(p.x_values, p.x_scales, p.x_scaling,
                       [&](const auto& x) { return multiply(detail::matrix_of(p), x, p.y); });
   }
 
   template <class In, class Out>
-  Kernel operator()(const WeightGemvProblem<In, Out>& p) const {
+  Answer operator()(const WeightGemvProblem<In, Out>& p) const {
     return multiply(p.a, view(p.x), p.y);
   }
 
-  template <class T>
-  Kernel operator()(const UpdateProblem<T>& p) const {
-    return directly<portable::Update>(p);
-  }
-
  private:
-  // For the steps of Kiln::mpi, which have no public function.
-  template <class Portable, class Problem>
-  Kernel directly(const Problem& p) const {
-    if (runs) detail::dispatch<Portable>(exec, p, options);
-    return detail::choose<Portable>(exec, p, options);
+  template <class Problem>
+  Answer directly(const Problem& p) const {
+    const auto dispatcher = dispatch::dispatcher<ops::OperationOf<Problem>, Exec>();
+    return (runs ? dispatcher.run : dispatcher.query)(exec, p, options);
   }
 
   const Mixed& batch_for(const MixedOrders& orders) const {
@@ -154,12 +144,10 @@ struct Caller {
   }
 
   template <class X, class Out>
-  Kernel multiply(const Nvfp4Array<const std::uint8_t>& a, const X& x,
+  Answer multiply(const Nvfp4Array<const std::uint8_t>& a, const X& x,
                   const Strided<Out, 2>& y) const {
     const auto call = [&](const auto& matrix) {
-      if (!runs) return gemv_kernel(exec, matrix, x, view(y), options);
-      gemv(exec, matrix, x, view(y), options);
-      return Kernel{};
+      return KILN_CALL(gemv, gemv, matrix, x, view(y), options);
     };
     return a.values.stride[0] == 0
                ? with_nvfp4(slice(a.values, 0), slice(a.scales, 0), a.scaling, call)
@@ -175,7 +163,7 @@ class KokkosTarget final : public Target {
   int capability() const override { return instance_.capability(); }
   bool uses_handwritten_kernels() const override {
 #ifdef KILN_HAS_CUDA
-    return options_.path == Path::automatic && !detail::environment_forces_portable();
+    return options_.path == Path::automatic && !dispatch::environment_forces_portable();
 #else
     return false;
 #endif
@@ -187,12 +175,13 @@ class KokkosTarget final : public Target {
 
   SelfCheckReport self_check() const override { return kiln::self_check(instance_.exec, options_); }
 
-  Kernel kernel(const AnyProblem& problem) const override { return call(problem, nullptr, false); }
-  std::size_t workspace_bytes(const CholeskyProblem<float>& p) const override {
-    std::size_t bytes = 0;
-    Caller{instance_.exec, options_, false, *batches_, &bytes}(p);
-    return bytes;
+  Kernel kernel(const AnyProblem& problem) const override {
+    return call(problem, nullptr, false).kernel;
   }
+  std::size_t workspace_bytes(const AnyProblem& problem) const override {
+    return call(problem, nullptr, false).workspace_bytes;
+  }
+
   void run(const AnyProblem& problem, Workspace* workspace) const override {
     call(problem, workspace, true);
   }
@@ -207,8 +196,7 @@ class KokkosTarget final : public Target {
   }
 
   void* reserve(Workspace& workspace, std::size_t bytes) const override {
-    return detail::backend::borrow(instance_.exec, &workspace, Workspace::Part::scratch, bytes)
-        .get();
+    return dispatch::borrow(instance_.exec, &workspace, Workspace::Part::scratch, bytes).get();
   }
 
   void copy(void* to, const void* from, std::size_t bytes, Direction direction) const override {
@@ -221,7 +209,7 @@ class KokkosTarget final : public Target {
   }
 
  private:
-  Kernel call(const AnyProblem& problem, Workspace* workspace, bool runs) const {
+  Answer call(const AnyProblem& problem, Workspace* workspace, bool runs) const {
     Options options = options_;
     options.workspace = workspace;
     return std::visit(Caller{instance_.exec, options, runs, *batches_}, problem);

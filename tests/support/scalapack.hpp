@@ -3,8 +3,8 @@
 // ScaLAPACK as a reference and a peer, on column-major shares.
 
 #include <array>
-#include <kiln/base/cholesky_problems.hpp>
 #include <kiln/mpi/grid.hpp>
+#include <kiln/ops/cholesky/problem.hpp>
 
 extern "C" {
 int Csys2blacs_handle(MPI_Comm);

@@ -3,8 +3,9 @@
 // A way to run problems: the Kokkos interface on some path, or the plain CUDA interface. Test cases
 // and benchmarks are written once against this, and compile without Kokkos or CUDA.
 
+#include <functional>
 #include <kiln/base/self_check_report.hpp>
-#include <kiln/base/update_problem.hpp>
+#include <kiln/dispatch/table.hpp>
 #include <kiln/options.hpp>
 #include <memory>
 #include <optional>
@@ -35,18 +36,30 @@ using SumTypes =
 using GemmTypes = TypeList<Types<half, half>, Types<half, float>, Types<bfloat16, bfloat16>,
                            Types<bfloat16, float>, Types<float, float>, Types<double, double>>;
 
-template <class... S, class... G>
-std::variant<SumProblem<typename S::Input, typename S::Output>...,
-             ScanProblem<typename S::Input, typename S::Output>..., ScanProblem<half, half, float>,
-             GemmProblem<typename G::Input, typename G::Output>..., CholeskyProblem<float>,
-             CholeskyProblem<double>, CholeskySolveProblem<float>, CholeskySolveProblem<double>,
-             CholeskyLogdetProblem<float>, CholeskyLogdetProblem<double>, GemvProblem<half>,
-             GemvProblem<bfloat16>, GemvProblem<float>, WeightGemvProblem<half, half>,
-             WeightGemvProblem<half, float>, WeightGemvProblem<bfloat16, bfloat16>,
-             WeightGemvProblem<bfloat16, float>, WeightGemvProblem<float, float>,
-             UpdateProblem<float>, UpdateProblem<double>>
-    any_problem(TypeList<S...>, TypeList<G...>);
-using AnyProblem = decltype(any_problem(SumTypes{}, GemmTypes{}));
+// The problems that an operation is tested on: those that it is built for, unless it is listed
+// here.
+template <class Op>
+struct Tested : Op {};
+template <class... S>
+ops::List<SumProblem<typename S::Input, typename S::Output>...> sums_of(TypeList<S...>);
+template <class... S>
+ops::List<ScanProblem<typename S::Input, typename S::Output>..., ScanProblem<half, half, float>>
+    scans_of(TypeList<S...>);
+template <>
+struct Tested<ops::Sum> {
+  using Problems = decltype(sums_of(SumTypes{}));
+};
+template <>
+struct Tested<ops::Scan> {
+  using Problems = decltype(scans_of(SumTypes{}));
+};
+
+template <class... Problems>
+std::variant<Problems...> variant_of(ops::List<Problems...>);
+template <class... Ops>
+ops::Join<typename Tested<Ops>::Problems...> problems_of(ops::List<Ops...>);
+
+using AnyProblem = decltype(variant_of(problems_of(ops::OnEveryTarget{})));
 
 enum class Direction { upload, download, within };
 
@@ -65,7 +78,7 @@ class Target {
 
   // Has no name if the target cannot run the problem at all.
   virtual Kernel kernel(const AnyProblem& problem) const = 0;
-  virtual std::size_t workspace_bytes(const CholeskyProblem<float>& problem) const = 0;
+  virtual std::size_t workspace_bytes(const AnyProblem& problem) const = 0;
   // Asynchronous. Throws std::invalid_argument for bad arguments.
   virtual void run(const AnyProblem& problem, Workspace* workspace) const = 0;
 
@@ -78,11 +91,12 @@ class Target {
   virtual void copy(void* to, const void* from, std::size_t bytes, Direction direction) const = 0;
 };
 
-// What a target pretends of its device, or forces on the selector. Zero is the device's own value.
+// What a target pretends of its device, and how it changes the chosen row's plan. Zero is the
+// device's own value.
 struct Pose {
   int capability = 0;
   int multiprocessors = 0;
-  std::optional<int> variant{};
+  std::function<dispatch::Plan(const AnyProblem&, const dispatch::Plan&)> replan{};
 };
 
 // The plain CUDA interface on a new stream, or nothing if there is no GPU.

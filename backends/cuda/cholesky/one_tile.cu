@@ -1,8 +1,8 @@
 // n ≤ 128: a block to a matrix, which stays in registers from its load to its store.
 
-#include "cholesky/band_io.cuh"
-#include "cholesky/kernels.hpp"
-#include "ptx/overlap.cuh"
+#include "blocks/warp_tile_io.cuh"
+#include "cholesky/launchers.hpp"
+#include "ptx/dependent_launch.cuh"
 
 namespace kiln::cuda {
 namespace {
@@ -74,11 +74,9 @@ __global__ __launch_bounds__(
   clear_share(to_clear);
 }
 
-}  // namespace
-
 template <class T>
-cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, Copied copied,
-                            const Strided<T, 3>& to_clear, cudaStream_t stream) {
+cudaError_t start_one_tile(const CholeskyProblem<T>& p, int first, Copied copied,
+                           const Strided<T, 3>& to_clear, cudaStream_t stream) {
   const auto n = static_cast<int>(std::max<Index>(detail::largest_of(p), 1));
   const auto general =
       n <= 64 ? one_tile_kernel<T, 64, false> : one_tile_kernel<T, tile_size, false>;
@@ -91,9 +89,18 @@ cudaError_t factor_one_tile(const CholeskyProblem<T>& p, int first, Copied copie
                to_clear);
 }
 
-template cudaError_t factor_one_tile(const CholeskyProblem<float>&, int, Copied,
-                                     const Strided<float, 3>&, cudaStream_t);
-template cudaError_t factor_one_tile(const CholeskyProblem<double>&, int, Copied,
-                                     const Strided<double, 3>&, cudaStream_t);
+}  // namespace
+
+cudaError_t factor_one_tile(const CholeskyGroup& group, const Queue& queue) {
+  return group.problem.visit([&](const auto& p) {
+    const auto& given = group.given.like(p);
+    return start_one_tile(p, 0, group.copied, p.other != given.other ? given.l : decltype(p.l){},
+                          queue.stream);
+  });
+}
+
+cudaError_t factor_diagonal_blocks(Any<ops::Cholesky> blocks, int first, cudaStream_t stream) {
+  return blocks.visit([&](const auto& p) { return start_one_tile(p, first, {}, {}, stream); });
+}
 
 }  // namespace kiln::cuda

@@ -1,9 +1,9 @@
 // n ≤ 32: one to sixteen lanes to a matrix, which hold its rows in registers.
 
-#include "cholesky/groups.hpp"
-#include "cholesky/kernels.hpp"
-#include "cholesky/root.cuh"
-#include "cholesky/staging.cuh"
+#include "blocks/mixed_groups.hpp"
+#include "blocks/root.cuh"
+#include "blocks/staging.cuh"
+#include "cholesky/launchers.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -211,10 +211,8 @@ __global__ __launch_bounds__(threads, 16 / sizeof(T)) void general_kernel(
   move(p.l, p.other == OtherTriangle::zero, Store<T>{staged});
 }
 
-}  // namespace
-
 template <class T>
-cudaError_t factor_in_registers(const CholeskyProblem<T>& p, cudaStream_t stream) {
+cudaError_t start_registers(const CholeskyProblem<T>& p, cudaStream_t stream) {
   const Index n = detail::largest_of(p);
   if (!is_plain(p)) {
     const GeneralSizes<T> sizes(p);
@@ -228,7 +226,10 @@ cudaError_t factor_in_registers(const CholeskyProblem<T>& p, cudaStream_t stream
   return start_group<largest_in_registers, 2 * sizeof(T)>(p, stream);
 }
 
-template cudaError_t factor_in_registers(const CholeskyProblem<float>&, cudaStream_t);
-template cudaError_t factor_in_registers(const CholeskyProblem<double>&, cudaStream_t);
+}  // namespace
+
+cudaError_t factor_in_registers(const CholeskyGroup& group, const Queue& queue) {
+  return group.problem.visit([&](const auto& p) { return start_registers(p, queue.stream); });
+}
 
 }  // namespace kiln::cuda

@@ -3,8 +3,8 @@
 // same piece of 32 neighbouring lines and turns them in shared memory. Both sides then move in
 // whole cache lines, which matters because the L2 cache's rate of requests is the limit.
 
-#include "cholesky/packing.hpp"
-#include "ptx/overlap.cuh"
+#include "cholesky/launchers.hpp"
+#include "ptx/dependent_launch.cuh"
 #include "runtime/kernel.cuh"
 
 namespace kiln::cuda {
@@ -123,22 +123,17 @@ cudaError_t regroup(const Strided<U, 3>& spread, const Copies<T>& copies, OtherT
 
 }  // namespace
 
-template <class T>
-cudaError_t gather(const Strided<const T, 3>& from, const Copies<T>& to, cudaStream_t stream) {
-  return regroup(from, to, OtherTriangle::keep, stream);
+cudaError_t gather(Any<ops::Cholesky> given, void* memory, const CholeskyPlan& plan,
+                   cudaStream_t stream) {
+  return given.visit([&](const auto& p) {
+    return regroup(p.a, copies_at(memory, plan, p), OtherTriangle::keep, stream);
+  });
 }
 
-template <class T>
-cudaError_t scatter(const Copies<T>& from, const Strided<T, 3>& to, OtherTriangle other,
-                    cudaStream_t stream) {
-  return regroup(to, from, other, stream);
+cudaError_t scatter(Any<ops::Cholesky> given, void* memory, const CholeskyPlan& plan,
+                    OtherTriangle other, cudaStream_t stream) {
+  return given.visit(
+      [&](const auto& p) { return regroup(p.l, copies_at(memory, plan, p), other, stream); });
 }
-
-template cudaError_t gather(const Strided<const float, 3>&, const Copies<float>&, cudaStream_t);
-template cudaError_t gather(const Strided<const double, 3>&, const Copies<double>&, cudaStream_t);
-template cudaError_t scatter(const Copies<float>&, const Strided<float, 3>&, OtherTriangle,
-                             cudaStream_t);
-template cudaError_t scatter(const Copies<double>&, const Strided<double, 3>&, OtherTriangle,
-                             cudaStream_t);
 
 }  // namespace kiln::cuda

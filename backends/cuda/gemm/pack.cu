@@ -1,8 +1,8 @@
 // A block moves a square through shared memory, so that it reads along the source's smaller stride
 // and writes along the rows.
 
-#include "gemm/kernels.hpp"
-#include "ptx/overlap.cuh"
+#include "gemm/plan.hpp"
+#include "ptx/dependent_launch.cuh"
 #include "runtime/kernel.cuh"
 
 namespace kiln::cuda {

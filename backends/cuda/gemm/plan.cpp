@@ -29,22 +29,6 @@ Lines lines_of(const GemmOperand& operand, Index rows, Index k) {
   return Lines::none;
 }
 
-std::vector<Tiling> unsplit_tilings(int capability) {
-  std::vector<Tiling> tilings;
-  Tiling tiling;
-  tiling.blackwell = capability == 100;
-  for (; tiling.config < tiling.configs(); ++tiling.config) {
-    for (const bool swapped : {false, true}) {
-      for (const auto shared : {Tiling::nothing, Tiling::left, Tiling::right, Tiling::both}) {
-        tiling.swapped = swapped;
-        tiling.shared = shared;
-        if (!tiling.blackwell || shared == Tiling::nothing) tilings.push_back(tiling);
-      }
-    }
-  }
-  return tilings;
-}
-
 GemmPlan::GemmPlan(const GemmShape& shape)
     : steps(detail::ceil_div(shape.k, gemm_step)), packed_pitch(steps * gemm_step) {
   a = passes_of(shape.a, shape.m, shape.k, packed_pitch);
@@ -52,10 +36,15 @@ GemmPlan::GemmPlan(const GemmShape& shape)
 }
 
 bool GemmPlan::allows(const Tiling& tiling) const {
-  if (tiling.config >= tiling.configs()) return false;
-  if (tiling.blackwell && tiling.shared != Tiling::nothing) return false;
   if (tiling.splits < 1 || tiling.splits > steps || a.rows == 0 || b.rows == 0) return false;
   return (tiling.swapped ? a : b).lines == Lines::along_k || tiling.takes_right_across();
+}
+
+Plan plan_tiling(const GemmShape& shape, const GemmKernel& kernel, const Tiling& tiling) {
+  const GemmPlan plan(shape);
+  if (!plan.allows(tiling)) return Plan::decline("the operands do not allow this tiling");
+  return Plan::accept(plan.scratch_bytes(tiling),
+                      GemmLaunch{&kernel, tiling, plan.a.packed_bytes + plan.b.packed_bytes > 0});
 }
 
 }  // namespace kiln::cuda

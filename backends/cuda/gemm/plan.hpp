@@ -3,10 +3,10 @@
 // How a GEMM call is cut up, and the scratch memory that this takes.
 
 #include <algorithm>
-#include <kiln/cuda/gemm.hpp>
+#include <kiln/cuda/shapes.hpp>
 #include <vector>
 
-#include "gemm/sm90_configs.hpp"
+#include "runtime/table.hpp"
 
 namespace kiln::cuda {
 
@@ -14,13 +14,6 @@ inline constexpr int gemm_step = 64;  // Of k: one swizzled line of 128 bytes.
 
 // An operand whose lines run across its rows comes in squares of this many.
 inline constexpr int square_rows = 64;
-
-namespace sm100 {
-// A tile has a row for each lane of tensor memory. Configuration i is i + 1 times this wide.
-inline constexpr int tile_rows = 128;
-inline constexpr int narrowest_tile = 16;
-inline constexpr int widest_tile = 256;
-}  // namespace sm100
 
 // Each of the two packed operands, and the parts of a split product, stay within this.
 inline constexpr Index gemm_scratch_share = Index{20} << 20;
@@ -30,26 +23,20 @@ enum class Lines { along_k, across_rows, none };
 
 Lines lines_of(const GemmOperand& operand, Index rows, Index k);
 
-// What a choice's variant stands for. A tile is left · rightᵀ, where left is a(m, k) and right is
-// b(n, k).
+// One configuration of an architecture's kernel. A tile is left · rightᵀ, where left is a(m, k) and
+// right is b(n, k).
 struct Tiling {
   // Two blocks with neighbouring tiles may share the loads of one operand, and four those of both.
   enum Shared { nothing, left, right, both };
 
-  int config = 0;
+  int config = 0;  // In the architecture's own numbering.
+  int tile_rows = 0, tile_columns = 0;
   bool swapped = false;  // Left is b and right is a, so m gets the finer choice of widths.
   Shared shared = nothing;
-  int splits = 1;          // Of k.
-  bool blackwell = false;  // Its blocks share nothing.
+  int splits = 1;  // Split-K.
 
-  int configs() const {
-    return blackwell ? sm100::widest_tile / sm100::narrowest_tile
-                     : static_cast<int>(std::size(sm90::gemm_configs));
-  }
-  int rows() const { return blackwell ? sm100::tile_rows : sm90::gemm_configs[config].rows(); }
-  int columns() const {
-    return blackwell ? (config + 1) * sm100::narrowest_tile : sm90::gemm_configs[config].columns;
-  }
+  int rows() const { return tile_rows; }
+  int columns() const { return tile_columns; }
   bool takes_right_across() const { return columns() % square_rows == 0; }
 
   // A cluster's patch of tiles.
@@ -61,18 +48,7 @@ struct Tiling {
     const int usable = shared == both ? multiprocessors * 7 / 8 : multiprocessors;
     return std::max(1, usable / (patch_rows() * patch_columns()));
   }
-
-  int variant() const {
-    return config | int{swapped} << 5 | shared << 6 | (splits - 1) << 8 | int{blackwell} << 30;
-  }
-  static Tiling of(int variant) {
-    return {variant & 31, (variant & 32) != 0, Shared(variant >> 6 & 3),
-            (variant >> 8 & 0x3FFFFF) + 1, (variant >> 30 & 1) != 0};
-  }
 };
-
-// Those of compute capability 9.0 or 10.0.
-std::vector<Tiling> unsplit_tilings(int capability);
 
 // As many as fit one wave, with two steps each at least. A wave has room for `copies` of the
 // product, which has this many sums.
@@ -103,8 +79,37 @@ struct GemmPlan {
     return a.packed_bytes + b.packed_bytes + parts * Index{sizeof(float)};
   }
 
-  // Whether there is a kernel for this.
   bool allows(const Tiling& tiling) const;
 };
+
+// What an architecture's kernel tells the planner.
+struct GemmKernel {
+  std::string_view name;
+  std::vector<Tiling> (*unsplit_tilings)();
+  // Its estimate of the fastest tiling among those that the plan allows.
+  Tiling (*cheapest_tiling)(const GemmShape& shape, const GemmPlan& plan, int multiprocessors);
+};
+
+// The parameters of a row's plan.
+struct GemmLaunch {
+  const GemmKernel* kernel;
+  Tiling tiling;
+  bool packs;
+};
+
+// Declines a tiling that the operands do not allow.
+Plan plan_tiling(const GemmShape& shape, const GemmKernel& kernel, const Tiling& tiling);
+
+// TMA must take both operands. With several splits, their products follow each other from `c` on,
+// `c.size()` elements apart.
+using MultiplyTiles = cudaError_t(Any<ops::Gemm> problem, const Tiling& tiling, const Queue& queue);
+
+// Copies a 16-bit matrix of any layout to one whose rows are contiguous.
+cudaError_t pack_rows(const Strided<const std::uint16_t, 2>& from,
+                      const Strided<std::uint16_t, 2>& to, cudaStream_t stream);
+
+// Finishes split-K: c = alpha·Σ parts + beta·c, in the order of the parts. They follow each other,
+// each contiguous, and column-major if c is.
+cudaError_t add_parts(const float* parts, int count, Any<ops::Gemm> problem, cudaStream_t stream);
 
 }  // namespace kiln::cuda

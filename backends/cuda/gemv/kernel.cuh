@@ -3,10 +3,10 @@
 // A warp multiplies four rows at once, so that they share the loading and decoding of x. Up to four
 // warps share those rows, taking steps along k in turn.
 
-#include <kiln/cuda/gemv.hpp>
+#include <kiln/cuda/shapes.hpp>
 
 #include "gemv/rows.cuh"
-#include "ptx/overlap.cuh"
+#include "ptx/dependent_launch.cuh"
 
 namespace kiln::cuda::gemv {
 
@@ -41,7 +41,7 @@ class Output {
   bool is_float_, is_half_;
 };
 
-struct Plan {
+struct Sharing {
   int sharing;  // 2^sharing warps work on one set of rows.
   // The blocks go through a matrix, then the batch. If the batch shares its matrix they go through
   // the batch first, and find the rows in L2. `inner` counts the first of the two.
@@ -53,7 +53,7 @@ template <class Product, int Blocks, bool Tiled>
 __global__ __launch_bounds__(warps* warp_size,
                              Product::resident) void gemv_kernel(Nvfp4Array<const Byte> a,
                                                                  typename Product::Vector x,
-                                                                 Output y, Plan plan) {
+                                                                 Output y, Sharing plan) {
   __shared__ float warp_sums[warps][rows];
   const unsigned warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
   const unsigned lane = threadIdx.x % warp_size;
@@ -118,7 +118,7 @@ cudaError_t start_in_layout(const Nvfp4Array<const Byte>& a, const typename Prod
                                   queue.device.multiprocessors * Product::resident * warps);
   const Index groups = ceil_div(sets, warps >> sharing);
   const bool batch_first = a.values.stride[0] == 0;
-  const Plan plan{sharing, batch_first, static_cast<unsigned>(batch_first ? a.batch() : groups)};
+  const Sharing plan{sharing, batch_first, static_cast<unsigned>(batch_first ? a.batch() : groups)};
   return start(gemv_kernel<Product, Blocks, Tiled>,
                {a.batch() * groups, warps * warp_size, 0, true}, queue.stream, a, x, y, plan);
 }

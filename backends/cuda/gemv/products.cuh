@@ -9,9 +9,9 @@
 
 #include <cuda_fp8.h>
 
+#include "blocks/vector_loads.cuh"
 #include "ptx/mma.cuh"
 #include "ptx/permute.cuh"
-#include "runtime/rows.cuh"
 
 namespace kiln::cuda::gemv {
 

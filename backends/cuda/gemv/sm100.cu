@@ -1,7 +1,6 @@
 // The GEMV on Blackwell, whose hardware converts e2m1 to half, and loads four blocks at once.
 
 #include "gemv/kernel.cuh"
-#include "gemv/sm100.hpp"
 #include "ptx/e2m1.cuh"
 
 namespace kiln::cuda::sm100 {
@@ -101,25 +100,24 @@ cudaError_t start_loading(const GemvProblem<Out>& problem, const Queue& queue) {
   return start_product<HalfProduct<Blocks>, Blocks>(problem, queue);
 }
 
-template <int Blocks, class Out>
-cudaError_t start_loading(const WeightGemvProblem<half, Out>& problem, const Queue& queue) {
-  return start_product<WeightProduct<Blocks>, Blocks>(problem, queue);
+template <int Blocks, class In, class Out>
+cudaError_t start_loading(const WeightGemvProblem<In, Out>& problem, const Queue& queue) {
+  if constexpr (std::is_same_v<In, half>) {
+    return start_product<WeightProduct<Blocks>, Blocks>(problem, queue);
+  } else {
+    return cudaErrorNotSupported;
+  }
 }
 
 }  // namespace
 
-template <class Problem>
-cudaError_t enqueue_gemv(const Problem& problem, int blocks, const Queue& queue) {
-  return blocks == 4   ? start_loading<4>(problem, queue)
-         : blocks == 2 ? start_loading<2>(problem, queue)
-                       : start_loading<1>(problem, queue);
+cudaError_t launch_gemv(Any<ops::Gemv> problem, const Plan& plan, const Queue& queue) {
+  const int blocks = plan.parameters<int>();
+  return problem.visit([&](const auto& p) {
+    return blocks == 4   ? start_loading<4>(p, queue)
+           : blocks == 2 ? start_loading<2>(p, queue)
+                         : start_loading<1>(p, queue);
+  });
 }
-
-#define KILN_INSTANTIATE(Out)                                                    \
-  template cudaError_t enqueue_gemv(const GemvProblem<Out>&, int, const Queue&); \
-  template cudaError_t enqueue_gemv(const WeightGemvProblem<half, Out>&, int, const Queue&);
-KILN_INSTANTIATE(half)
-KILN_INSTANTIATE(bfloat16)
-KILN_INSTANTIATE(float)
 
 }  // namespace kiln::cuda::sm100

@@ -1,7 +1,7 @@
-#include <kiln/cuda/runtime.hpp>
+#include <kiln/cuda/device.hpp>
 
 #include "runtime/driver.hpp"
-#include "runtime/try.hpp"
+#include "runtime/table.hpp"
 
 namespace kiln::cuda {
 namespace {

@@ -1,7 +1,7 @@
 // In a file of its own, so that a test program can link another in its place.
 
 #include "runtime/device.hpp"
-#include "runtime/try.hpp"
+#include "runtime/table.hpp"
 
 namespace kiln::cuda {
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "runtime/try.hpp"
+#include "runtime/table.hpp"
 
 namespace kiln::cuda {
 

@@ -4,11 +4,8 @@
 
 #include <cuda_runtime.h>
 
-#include <kiln/cuda/runtime.hpp>
-
 #include "runtime/attributes.hpp"
-#include "runtime/select.hpp"
-#include "runtime/try.hpp"
+#include "runtime/table.hpp"
 
 namespace kiln::cuda {
 

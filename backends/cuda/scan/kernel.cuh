@@ -10,15 +10,13 @@
 //   short_tile_bytes for a short x
 //   copies_short     whether a short x is copied too
 
-#include <kiln/cuda/scan.hpp>
-
+#include "blocks/pipeline_state.cuh"
+#include "ptx/dependent_launch.cuh"
 #include "ptx/load.cuh"
-#include "ptx/overlap.cuh"
 #include "ptx/roles.cuh"
 #include "ptx/tma.cuh"
-#include "runtime/turn.cuh"
 #include "scan/look_back.cuh"
-#include "scan/run.cuh"
+#include "scan/slice.cuh"
 
 namespace kiln::cuda::scan {
 
@@ -29,7 +27,7 @@ inline constexpr int copies_in_flight = 3;
 inline constexpr int large_tile_bytes = 32 << 10;
 inline constexpr int buffer_bytes = large_tile_bytes + 128;  // A copy starts and ends on 16 bytes.
 
-struct Plan {
+struct Tiles {
   int tile_bytes;
   unsigned tiles;
   bool copies;
@@ -39,12 +37,11 @@ struct Plan {
 // Smaller tiles spread a short x over more multiprocessors. Their size sets the order of additions,
 // so it depends on the size of x alone.
 template <class Config>
-Plan plan_for(Index bytes, bool contiguous, const Device& device) {
+Tiles tiles_for(Index bytes, bool contiguous, const Device& device) {
   const bool is_short = bytes <= 2 << 20;
   const int tile_bytes = is_short ? Config::short_tile_bytes : large_tile_bytes;
-  // These devices have machine code with bulk copies here, and room for the ring.
-  const bool copies = (Config::copies_short || !is_short) && contiguous &&
-                      (device.capability == 90 || device.capability == 100);
+  const bool copies =
+      (Config::copies_short || !is_short) && contiguous && has_large_shared_memory(device);
   const auto tiles = static_cast<unsigned>(std::max<Index>(1, ceil_div(bytes, tile_bytes)));
   return {tile_bytes, tiles, copies, bytes <= 32 << 20};
 }
@@ -63,7 +60,7 @@ using Turn = cuda::Turn<stages>;
 template <class In>
 struct Source {
   Strided<const In, 1> x;
-  Plan plan;
+  Tiles plan;
   char* buffers;  // Null if nothing is copied.
 
   __device__ Index tile_size() const { return plan.tile_bytes / sizeof(In); }
@@ -112,7 +109,7 @@ struct Source {
 
 template <class In, class Acc>
 __device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* flags) {
-  const Plan& plan = source.plan;
+  const Tiles& plan = source.plan;
   Turn oldest;
   int in_flight = 0;
   for (Turn turn;; turn.advance()) {
@@ -133,7 +130,7 @@ __device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* f
 
 template <class Config, class In, class Out>
 __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p, Flags* flags,
-                                                          Plan plan) {
+                                                          Tiles plan) {
   using Acc = Accumulator<Out>;
   using WarpRun = Run<In, Out, Config::pack_bytes>;
   static_assert(Config::short_tile_bytes % (runs * WarpRun::summed_step * sizeof(In)) == 0);
@@ -204,17 +201,29 @@ __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p
   }
 }
 
-template <class Config, class In, class Out>
-cudaError_t start_scan(const ScanProblem<In, Out>& problem, const Queue& queue) {
-  const Plan plan =
-      plan_for<Config>(problem.x.size() * sizeof(In), problem.x.stride[0] == 1, queue.device);
-  std::shared_ptr<void> flags;
-  KILN_TRY(borrow_slots<Accumulator<Out>>(queue, plan.tiles, flags));
-  const Index blocks = std::min<Index>(plan.tiles, queue.device.multiprocessors);
-  const std::size_t shared_bytes = plan.copies ? stages * buffer_bytes : 0;
-  if (plan.copies) KILN_TRY(allow_shared(scan_kernel<Config, In, Out>, shared_bytes));
-  return start(scan_kernel<Config, In, Out>, {blocks, threads, shared_bytes, true}, queue.stream,
-               problem, static_cast<Flags*>(flags.get()), plan);
+template <class Config, class In, class Out, class Total>
+Plan plan_tiles(const ScanProblem<In, Out, Total>& p, const Device& device) {
+  constexpr Index smallest_tile = 4096;
+  if (p.x.size() > max_blocks * smallest_tile) return too_large();
+  if (!std::is_same_v<Out, Total>) return Plan::decline("the kernel needs total and y of one type");
+  const Tiles tiles = tiles_for<Config>(p.x.size() * sizeof(In), p.x.stride[0] == 1, device);
+  return Plan::accept(slots_bytes<Accumulator<Out>>(tiles.tiles), tiles);
+}
+
+template <class Config, class In, class Out, class Total>
+cudaError_t start_scan(const ScanProblem<In, Out, Total>& p, const Plan& plan, const Queue& queue) {
+  if constexpr (std::is_same_v<Out, Total>) {
+    const auto tiles = plan.parameters<Tiles>();
+    std::shared_ptr<void> flags;
+    KILN_TRY(borrow(plan, queue, flags, Workspace::Part::flags));
+    const Index blocks = std::min<Index>(tiles.tiles, queue.device.multiprocessors);
+    const std::size_t shared_bytes = tiles.copies ? stages * buffer_bytes : 0;
+    if (tiles.copies) KILN_TRY(allow_shared(scan_kernel<Config, In, Out>, shared_bytes));
+    return start(scan_kernel<Config, In, Out>, {blocks, threads, shared_bytes, true}, queue.stream,
+                 p, static_cast<Flags*>(flags.get()), tiles);
+  } else {
+    return cudaErrorNotSupported;
+  }
 }
 
 }  // namespace kiln::cuda::scan

@@ -6,7 +6,7 @@
 // a fixed tree, and adds the groups in order. The order of additions therefore depends neither on
 // timing nor on which block takes which tile.
 
-#include "runtime/slots.cuh"
+#include "blocks/slots.cuh"
 
 namespace kiln::cuda::scan {
 

@@ -15,13 +15,12 @@ struct Config {
 
 }  // namespace
 
-template <class In, class Out>
-cudaError_t enqueue_scan(const ScanProblem<In, Out>& problem, const Queue& queue) {
-  return scan::start_scan<Config>(problem, queue);
+Plan plan_scan(Any<ops::Scan> problem, const Device& device) {
+  return problem.visit([&](const auto& p) { return scan::plan_tiles<Config>(p, device); });
 }
 
-#define KILN_INSTANTIATE(In, Out) \
-  template cudaError_t enqueue_scan(const ScanProblem<In, Out>&, const Queue&);
-KILN_FOR_EACH_SUMMAND(KILN_INSTANTIATE)
+cudaError_t launch_scan(Any<ops::Scan> problem, const Plan& plan, const Queue& queue) {
+  return problem.visit([&](const auto& p) { return scan::start_scan<Config>(p, plan, queue); });
+}
 
 }  // namespace kiln::cuda::sm100

@@ -1,8 +1,8 @@
 // n ≤ 128: a block stages a few triangles in shared memory, so that both substitutions share one
 // read of them. A team of up to 32 lanes holds one right-hand side in registers.
 
-#include "cholesky/staging.cuh"
-#include "solve/kernels.hpp"
+#include "blocks/staging.cuh"
+#include "solve/launchers.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -126,16 +126,14 @@ cudaError_t start_staged(const CholeskySolveProblem<T>& p, cudaStream_t stream) 
 
 }  // namespace
 
-template <class T>
-cudaError_t solve_staged(const CholeskySolveProblem<T>& p, cudaStream_t stream) {
-  const Index n = detail::largest_of(p);
-  if (n <= smallest_staged) return start_staged<smallest_staged, 1>(p, stream);
-  if (n <= 16) return start_staged<16, 4>(p, stream);
-  if (n <= 32) return start_staged<32, 16>(p, stream);
-  return start_staged<largest_staged, warp_size>(p, stream);
+cudaError_t solve_staged(Any<ops::Solve> problem, const Plan& /*plan*/, const Queue& queue) {
+  return problem.visit([&](const auto& p) {
+    const Index n = detail::largest_of(p);
+    if (n <= smallest_staged) return start_staged<smallest_staged, 1>(p, queue.stream);
+    if (n <= 16) return start_staged<16, 4>(p, queue.stream);
+    if (n <= 32) return start_staged<32, 16>(p, queue.stream);
+    return start_staged<largest_staged, warp_size>(p, queue.stream);
+  });
 }
-
-template cudaError_t solve_staged(const CholeskySolveProblem<float>&, cudaStream_t);
-template cudaError_t solve_staged(const CholeskySolveProblem<double>&, cudaStream_t);
 
 }  // namespace kiln::cuda

@@ -9,13 +9,11 @@
 //   patience      how often block 0 looks for a group of sums before it stops waiting
 
 #include <kiln/base/pairwise.hpp>
-#include <kiln/cuda/sum.hpp>
 
+#include "blocks/slots.cuh"
+#include "blocks/vector_loads.cuh"
+#include "ptx/dependent_launch.cuh"
 #include "ptx/load.cuh"
-#include "ptx/overlap.cuh"
-#include "ptx/ticket.cuh"
-#include "runtime/rows.cuh"
-#include "runtime/slots.cuh"
 
 namespace kiln::cuda::sum {
 
@@ -119,12 +117,21 @@ __global__ __launch_bounds__(Config::threads,
 }
 
 template <class Config, class In, class Out>
-cudaError_t start_sum(const SumProblem<In, Out>& problem, const Queue& queue) {
-  const Index chunks = ceil_div(problem.x.size(), chunk_size<Config, In>);
+Plan plan_chunks(const SumProblem<In, Out>& p) {
+  constexpr Index smallest_chunk = 4096;
+  if (p.x.size() > (max_blocks - 1) * smallest_chunk) return too_large();
+  const Index chunks = ceil_div(p.x.size(), chunk_size<Config, In>);
+  if (chunks <= 1) return Plan::accept(0, Index{1});
+  return Plan::accept(slots_bytes<Accumulator<Out>>(chunks), chunks + 1);
+}
+
+// The plan's parameter is the number of blocks.
+template <class Config, class In, class Out>
+cudaError_t start_sum(const SumProblem<In, Out>& p, const Plan& plan, const Queue& queue) {
   std::shared_ptr<void> flags;
-  if (chunks > 1) KILN_TRY(borrow_slots<Accumulator<Out>>(queue, chunks, flags));
-  return start(sum_kernel<Config, In, Out>, {chunks > 1 ? chunks + 1 : 1, Config::threads, 0, true},
-               queue.stream, problem, static_cast<Flags*>(flags.get()));
+  KILN_TRY(borrow(plan, queue, flags, Workspace::Part::flags));
+  return start(sum_kernel<Config, In, Out>, {plan.parameters<Index>(), Config::threads, 0, true},
+               queue.stream, p, static_cast<Flags*>(flags.get()));
 }
 
 }  // namespace kiln::cuda::sum

@@ -16,13 +16,16 @@ struct Config {
 
 }  // namespace
 
-template <class In, class Out>
-cudaError_t enqueue_sum(const SumProblem<In, Out>& problem, const Queue& queue) {
-  return sum::start_sum<Config>(problem, queue);
+Plan plan_sum(Any<ops::Sum> problem, const Device& /*device*/) {
+  return problem.visit([](const auto& p) {
+    const auto address = reinterpret_cast<std::uintptr_t>(p.x.data);
+    return sum::plan_chunks<Config>(p).only_if(p.x.stride[0] == 1 &&
+                                               address % Config::load_bytes == 0);
+  });
 }
 
-#define KILN_INSTANTIATE(In, Out) \
-  template cudaError_t enqueue_sum(const SumProblem<In, Out>&, const Queue&);
-KILN_FOR_EACH_SUMMAND(KILN_INSTANTIATE)
+cudaError_t launch_sum(Any<ops::Sum> problem, const Plan& plan, const Queue& queue) {
+  return problem.visit([&](const auto& p) { return sum::start_sum<Config>(p, plan, queue); });
+}
 
 }  // namespace kiln::cuda::sm100

@@ -1,11 +1,15 @@
 #pragma once
 
-// The operations of simd/plain.hpp on 256 bits, with FMA and F16C.
+// The operations of simd/generic.hpp on 256 bits, with FMA and F16C.
+
+KILN_TARGET_BEGIN("avx2,fma,f16c")
 
 #include "simd/x86.hpp"
 
 namespace kiln::host {
 namespace {
+
+inline constexpr Simd instruction_set = Simd::avx2;
 
 inline constexpr int patch_rows = 4;
 inline constexpr int patch_vectors = 3;

@@ -1,11 +1,15 @@
 #pragma once
 
-// The operations of simd/plain.hpp on 512 bits.
+// The operations of simd/generic.hpp on 512 bits.
+
+KILN_TARGET_BEGIN("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")
 
 #include "simd/x86.hpp"
 
 namespace kiln::host {
 namespace {
+
+inline constexpr Simd instruction_set = Simd::avx512;
 
 inline constexpr int patch_rows = 8;
 inline constexpr int patch_vectors = 3;

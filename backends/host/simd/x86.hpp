@@ -2,8 +2,6 @@
 
 // What AVX2 and AVX-512 share.
 
-#include "forms.hpp"
-
 namespace kiln::host {
 namespace {
 

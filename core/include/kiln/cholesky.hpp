@@ -1,8 +1,9 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/mixed_batch.hpp>
-#include <kiln/portable/cholesky.hpp>
+#include <kiln/ops/cholesky/teams.hpp>
 #include <optional>
 
 namespace kiln {
@@ -129,13 +130,6 @@ auto read_cholesky_call(const A& a, const Second& second, const Third& third, co
   }
 }
 
-template <class Exec, class Problem>
-std::size_t cholesky_scratch(const Exec& exec, const Problem& problem, const Options& options) {
-  return choose<portable::Cholesky>(exec, problem, options).is_portable()
-             ? portable::Cholesky::workspace_bytes(exec, problem, options)
-             : backend::workspace_bytes(exec, problem);
-}
-
 }  // namespace detail
 
 /// Overwrites the lower triangle of a(n, n) or a(batch, n, n) with L, where A = L·Lᵀ,
@@ -147,7 +141,7 @@ std::size_t cholesky_scratch(const Exec& exec, const Problem& problem, const Opt
 /// factored.
 template <class Exec, class A, class Info>
 void cholesky(const Exec& exec, const A& a, const Info& info, const Options& options = {}) {
-  detail::dispatch<portable::Cholesky>(
+  dispatch::dispatcher<ops::Cholesky, Exec>().run(
       exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
 }
 
@@ -156,7 +150,7 @@ void cholesky(const Exec& exec, const A& a, const Info& info, const Options& opt
 template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 void cholesky(const Exec& exec, const A& a, const L& l, const Info& info,
               const Options& options = {}) {
-  detail::dispatch<portable::Cholesky>(
+  dispatch::dispatcher<ops::Cholesky, Exec>().run(
       exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
 }
 
@@ -165,28 +159,32 @@ void cholesky(const Exec& exec, const A& a, const L& l, const Info& info,
 template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
 void cholesky(const Exec& exec, const A& a, const Rest&... rest) {
   const auto call = detail::read_cholesky_call<Exec>(a, rest...);
-  detail::dispatch<portable::Cholesky>(exec, call.problem, call.options);
+  dispatch::dispatcher<ops::Cholesky, Exec>().run(exec, call.problem, call.options);
 }
 
 /// The kernel that `cholesky` would run for these arguments.
 template <class Exec, class A, class Info>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const Info& info,
                        const Options& options = {}) {
-  return detail::choose<portable::Cholesky>(
-      exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
+  return dispatch::dispatcher<ops::Cholesky, Exec>()
+      .query(exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep),
+             options)
+      .kernel;
 }
 
 template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const L& l, const Info& info,
                        const Options& options = {}) {
-  return detail::choose<portable::Cholesky>(
-      exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
+  return dispatch::dispatcher<ops::Cholesky, Exec>()
+      .query(exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero),
+             options)
+      .kernel;
 }
 
 template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const Rest&... rest) {
   const auto call = detail::read_cholesky_call<Exec>(a, rest...);
-  return detail::choose<portable::Cholesky>(exec, call.problem, call.options);
+  return dispatch::dispatcher<ops::Cholesky, Exec>().query(exec, call.problem, call.options).kernel;
 }
 
 /// The scratch memory that `cholesky` would take for these arguments: never more than the size of
@@ -194,21 +192,27 @@ Kernel cholesky_kernel(const Exec& exec, const A& a, const Rest&... rest) {
 template <class Exec, class A, class Info>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Info& info,
                                      const Options& options = {}) {
-  return detail::cholesky_scratch(
-      exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
+  return dispatch::dispatcher<ops::Cholesky, Exec>()
+      .query(exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep),
+             options)
+      .workspace_bytes;
 }
 
 template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const L& l, const Info& info,
                                      const Options& options = {}) {
-  return detail::cholesky_scratch(
-      exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
+  return dispatch::dispatcher<ops::Cholesky, Exec>()
+      .query(exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero),
+             options)
+      .workspace_bytes;
 }
 
 template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Rest&... rest) {
   const auto call = detail::read_cholesky_call<Exec>(a, rest...);
-  return detail::cholesky_scratch(exec, call.problem, call.options);
+  return dispatch::dispatcher<ops::Cholesky, Exec>()
+      .query(exec, call.problem, call.options)
+      .workspace_bytes;
 }
 
 }  // namespace kiln

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/mixed_batch.hpp>
-#include <kiln/portable/cholesky_logdet.hpp>
+#include <kiln/ops/logdet/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -36,7 +37,7 @@ auto cholesky_logdet_problem(const L& l, const Logdet& logdet, const Batch& batc
 template <class Exec, class L, class Logdet>
 void cholesky_logdet(const Exec& exec, const L& l, const Logdet& logdet,
                      const Options& options = {}) {
-  detail::dispatch<portable::CholeskyLogdet>(
+  dispatch::dispatcher<ops::Logdet, Exec>().run(
       exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}), options);
 }
 
@@ -44,7 +45,7 @@ void cholesky_logdet(const Exec& exec, const L& l, const Logdet& logdet,
 template <class Exec, class L, class Logdet, class Space>
 void cholesky_logdet(const Exec& exec, const L& l, const Logdet& logdet,
                      const MixedBatch<Space>& batch, const Options& options = {}) {
-  detail::dispatch<portable::CholeskyLogdet>(
+  dispatch::dispatcher<ops::Logdet, Exec>().run(
       exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options);
 }
 
@@ -52,15 +53,37 @@ void cholesky_logdet(const Exec& exec, const L& l, const Logdet& logdet,
 template <class Exec, class L, class Logdet>
 Kernel cholesky_logdet_kernel(const Exec& exec, const L& l, const Logdet& logdet,
                               const Options& options = {}) {
-  return detail::choose<portable::CholeskyLogdet>(
-      exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}), options);
+  return dispatch::dispatcher<ops::Logdet, Exec>()
+      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}),
+             options)
+      .kernel;
 }
 
 template <class Exec, class L, class Logdet, class Space>
 Kernel cholesky_logdet_kernel(const Exec& exec, const L& l, const Logdet& logdet,
                               const MixedBatch<Space>& batch, const Options& options = {}) {
-  return detail::choose<portable::CholeskyLogdet>(
-      exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options);
+  return dispatch::dispatcher<ops::Logdet, Exec>()
+      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options)
+      .kernel;
+}
+
+/// The scratch memory that `cholesky_logdet` would take for these arguments.
+template <class Exec, class L, class Logdet>
+std::size_t cholesky_logdet_workspace_bytes(const Exec& exec, const L& l, const Logdet& logdet,
+                                            const Options& options = {}) {
+  return dispatch::dispatcher<ops::Logdet, Exec>()
+      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}),
+             options)
+      .workspace_bytes;
+}
+
+template <class Exec, class L, class Logdet, class Space>
+std::size_t cholesky_logdet_workspace_bytes(const Exec& exec, const L& l, const Logdet& logdet,
+                                            const MixedBatch<Space>& batch,
+                                            const Options& options = {}) {
+  return dispatch::dispatcher<ops::Logdet, Exec>()
+      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options)
+      .workspace_bytes;
 }
 
 }  // namespace kiln

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/mixed_batch.hpp>
-#include <kiln/portable/cholesky_solve.hpp>
+#include <kiln/ops/solve/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -40,7 +41,7 @@ auto cholesky_solve_problem(const L& l, const B& b, const Batch& batch, Triangle
 /// columns).
 template <class Exec, class L, class B>
 void cholesky_solve(const Exec& exec, const L& l, const B& b, const Options& options = {}) {
-  detail::dispatch<portable::CholeskySolve>(
+  dispatch::dispatcher<ops::Solve, Exec>().run(
       exec, detail::cholesky_solve_problem<Exec>(l, b, detail::NotMixed<Exec>{}, options.triangle),
       options);
 }
@@ -49,7 +50,7 @@ void cholesky_solve(const Exec& exec, const L& l, const B& b, const Options& opt
 template <class Exec, class L, class B, class Space>
 void cholesky_solve(const Exec& exec, const L& l, const B& b, const MixedBatch<Space>& batch,
                     const Options& options = {}) {
-  detail::dispatch<portable::CholeskySolve>(
+  dispatch::dispatcher<ops::Solve, Exec>().run(
       exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options);
 }
 
@@ -72,16 +73,19 @@ void cholesky_solve(const Exec& exec, const L& l, const B& b, const MixedBatch<S
 template <class Exec, class L, class B>
 Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
                              const Options& options = {}) {
-  return detail::choose<portable::CholeskySolve>(
-      exec, detail::cholesky_solve_problem<Exec>(l, b, detail::NotMixed<Exec>{}, options.triangle),
-      options);
+  return dispatch::dispatcher<ops::Solve, Exec>()
+      .query(exec,
+             detail::cholesky_solve_problem<Exec>(l, b, detail::NotMixed<Exec>{}, options.triangle),
+             options)
+      .kernel;
 }
 
 template <class Exec, class L, class B, class Space>
 Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
                              const MixedBatch<Space>& batch, const Options& options = {}) {
-  return detail::choose<portable::CholeskySolve>(
-      exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options);
+  return dispatch::dispatcher<ops::Solve, Exec>()
+      .query(exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options)
+      .kernel;
 }
 
 template <class Exec, class L, class B>
@@ -97,6 +101,41 @@ Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
                              Options options = {}) {
   options.triangle = triangle;
   return cholesky_solve_kernel(exec, l, b, batch, options);
+}
+
+/// The scratch memory that `cholesky_solve` would take for these arguments.
+template <class Exec, class L, class B>
+std::size_t cholesky_solve_workspace_bytes(const Exec& exec, const L& l, const B& b,
+                                           const Options& options = {}) {
+  return dispatch::dispatcher<ops::Solve, Exec>()
+      .query(exec,
+             detail::cholesky_solve_problem<Exec>(l, b, detail::NotMixed<Exec>{}, options.triangle),
+             options)
+      .workspace_bytes;
+}
+
+template <class Exec, class L, class B, class Space>
+std::size_t cholesky_solve_workspace_bytes(const Exec& exec, const L& l, const B& b,
+                                           const MixedBatch<Space>& batch,
+                                           const Options& options = {}) {
+  return dispatch::dispatcher<ops::Solve, Exec>()
+      .query(exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options)
+      .workspace_bytes;
+}
+
+template <class Exec, class L, class B>
+std::size_t cholesky_solve_workspace_bytes(const Exec& exec, const L& l, const B& b,
+                                           Triangle triangle, Options options = {}) {
+  options.triangle = triangle;
+  return cholesky_solve_workspace_bytes(exec, l, b, options);
+}
+
+template <class Exec, class L, class B, class Space>
+std::size_t cholesky_solve_workspace_bytes(const Exec& exec, const L& l, const B& b,
+                                           const MixedBatch<Space>& batch, Triangle triangle,
+                                           Options options = {}) {
+  options.triangle = triangle;
+  return cholesky_solve_workspace_bytes(exec, l, b, batch, options);
 }
 
 }  // namespace kiln

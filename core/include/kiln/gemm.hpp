@@ -1,7 +1,8 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
-#include <kiln/portable/gemm.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
+#include <kiln/ops/gemm/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -50,7 +51,7 @@ auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, 
 template <class Exec, class Alpha, class A, class B, class Beta, class C>
 void gemm(const Exec& exec, const char* trans_a, const char* trans_b, const Alpha& alpha,
           const A& a, const B& b, const Beta& beta, const C& c, const Options& options = {}) {
-  detail::dispatch<portable::Gemm>(
+  dispatch::dispatcher<ops::Gemm, Exec>().run(
       exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options);
 }
 
@@ -59,8 +60,19 @@ template <class Exec, class Alpha, class A, class B, class Beta, class C>
 Kernel gemm_kernel(const Exec& exec, const char* trans_a, const char* trans_b, const Alpha& alpha,
                    const A& a, const B& b, const Beta& beta, const C& c,
                    const Options& options = {}) {
-  return detail::choose<portable::Gemm>(
-      exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options);
+  return dispatch::dispatcher<ops::Gemm, Exec>()
+      .query(exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options)
+      .kernel;
+}
+
+/// The scratch memory that `gemm` would take for these arguments.
+template <class Exec, class Alpha, class A, class B, class Beta, class C>
+std::size_t gemm_workspace_bytes(const Exec& exec, const char* trans_a, const char* trans_b,
+                                 const Alpha& alpha, const A& a, const B& b, const Beta& beta,
+                                 const C& c, const Options& options = {}) {
+  return dispatch::dispatcher<ops::Gemm, Exec>()
+      .query(exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options)
+      .workspace_bytes;
 }
 
 }  // namespace kiln

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/nvfp4.hpp>
-#include <kiln/portable/gemv.hpp>
+#include <kiln/ops/gemv/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -51,14 +52,25 @@ auto gemv_problem(const A& a, const X& x, const Y& y) {
 /// batch index serves the whole batch. x may be a plain View x(batch, k).
 template <class Exec, class A, class X, class Y>
 void gemv(const Exec& exec, const A& a, const X& x, const Y& y, const Options& options = {}) {
-  detail::dispatch<portable::Gemv>(exec, detail::gemv_problem<Exec>(a, x, y), options);
+  dispatch::dispatcher<ops::Gemv, Exec>().run(exec, detail::gemv_problem<Exec>(a, x, y), options);
 }
 
 /// The kernel that `gemv` would run for these arguments.
 template <class Exec, class A, class X, class Y>
 Kernel gemv_kernel(const Exec& exec, const A& a, const X& x, const Y& y,
                    const Options& options = {}) {
-  return detail::choose<portable::Gemv>(exec, detail::gemv_problem<Exec>(a, x, y), options);
+  return dispatch::dispatcher<ops::Gemv, Exec>()
+      .query(exec, detail::gemv_problem<Exec>(a, x, y), options)
+      .kernel;
+}
+
+/// The scratch memory that `gemv` would take for these arguments.
+template <class Exec, class A, class X, class Y>
+std::size_t gemv_workspace_bytes(const Exec& exec, const A& a, const X& x, const Y& y,
+                                 const Options& options = {}) {
+  return dispatch::dispatcher<ops::Gemv, Exec>()
+      .query(exec, detail::gemv_problem<Exec>(a, x, y), options)
+      .workspace_bytes;
 }
 
 }  // namespace kiln

@@ -8,9 +8,9 @@
 // starts and ends on a barrier. It may be given `member.team_scratch(level)`, of which it borrows
 // `scratch_bytes` until it returns; without that much, it works where the matrix lies.
 
-#include <kiln/base/cholesky_problems.hpp>
 #include <kiln/base/types.hpp>
 #include <kiln/detail/views.hpp>
+#include <kiln/ops/cholesky/problem.hpp>
 #include <kiln/team/cholesky.hpp>
 #include <kiln/team/substitute.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/base/checks.hpp>
+#include <kiln/base/nvfp4_checks.hpp>
 #include <kiln/detail/views.hpp>
 
 namespace kiln {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <kiln/base/problems.hpp>
-#include <kiln/base/simd.hpp>
 #include <kiln/workspace.hpp>
 #include <string_view>
 
@@ -10,6 +9,17 @@ namespace kiln {
 enum class Path {
   automatic,  ///< A backend's kernel if one takes the call, else the portable one.
   portable,   ///< Always the portable one. KILN_FORCE_PORTABLE=1 does this for every call.
+};
+
+/// The instruction set of the microkernels on a host. A processor that lacks one takes the next
+/// that it has.
+enum class Simd {
+  automatic,  ///< What KILN_HOST_SIMD names, or else the widest that the processor has.
+  avx512,
+  avx2,
+  plain,  ///< Without intrinsics, for any processor.
+  none,   ///< No microkernels: the host runs the teams that a GPU would. Slow; for checking
+          ///< portability.
 };
 
 /// The optional last argument of every operation.

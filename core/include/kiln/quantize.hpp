@@ -1,9 +1,10 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/nvfp4.hpp>
-#include <kiln/portable/global_scale.hpp>
-#include <kiln/portable/quantize.hpp>
+#include <kiln/ops/quantize/global_scale.hpp>
+#include <kiln/ops/quantize/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -30,7 +31,40 @@ constexpr void check_quantized_form() {
                 "kiln::quantize, dequantize: q.values must have the rank of the plain tensor");
 }
 
+template <class Exec, class X, class Scale>
+auto global_scale_problem(const X& x, const Scale& scale) {
+  static_assert(rank_of<Scale> >= 0 && rank_of<Scale> <= 2,
+                "kiln::find_global_scale: scale must be a View of rank 0, 1 or 2");
+  static_assert(std::is_same_v<Element<Scale>, float> && is_writable<Exec, Scale>,
+                "kiln::find_global_scale: scale must hold float, be non-const and be accessible "
+                "from exec");
+  return GlobalScaleProblem<Element<X>>{plain_tensor<Exec>("kiln::find_global_scale", "x", x),
+                                        scale_array<rank_of<X>>(scale)};
+}
+
+template <class Exec, class X, class Q>
+auto quantize_problem(const X& x, const Q& q) {
+  check_quantized_form<Q, X>();
+  static_assert(is_writable<Exec, decltype(q.values)> && is_writable<Exec, decltype(q.scales)>,
+                "kiln::quantize: q.values and q.scales must be non-const and accessible from exec");
+  return QuantizeProblem<Element<X>>{
+      plain_tensor<Exec>("kiln::quantize", "x", x),
+      nvfp4_array<std::uint8_t, Exec>(Checker("kiln::quantize"), names_of_q, q)};
+}
+
+template <class Exec, class Q, class Y>
+auto dequantize_problem(const Q& q, const Y& y) {
+  check_quantized_form<Q, Y>();
+  static_assert(is_writable<Exec, Y>,
+                "kiln::dequantize: y must be non-const and accessible from exec");
+  return DequantizeProblem<Element<Y>>{
+      nvfp4_array<const std::uint8_t, Exec>(Checker("kiln::dequantize"), names_of_q, q),
+      plain_tensor<Exec>("kiln::dequantize", "y", y)};
+}
+
 }  // namespace detail
+
+// Each has a query for its kernel and one for its scratch memory, with the same arguments.
 
 /// Writes the global scale that lets `quantize` use the whole range of block scales: the largest
 /// finite |x| over 2688, or 1 if that is 0. `scale` is a View of float whose extents say what
@@ -38,43 +72,69 @@ constexpr void check_quantized_form() {
 template <class Exec, class X, class Scale>
 void find_global_scale(const Exec& exec, const X& x, const Scale& scale,
                        const Options& options = {}) {
-  static_assert(detail::rank_of<Scale> >= 0 && detail::rank_of<Scale> <= 2,
-                "kiln::find_global_scale: scale must be a View of rank 0, 1 or 2");
-  static_assert(std::is_same_v<detail::Element<Scale>, float> && detail::is_writable<Exec, Scale>,
-                "kiln::find_global_scale: scale must hold float, be non-const and be accessible "
-                "from exec");
-  const GlobalScaleProblem<detail::Element<X>> problem{
-      detail::plain_tensor<Exec>("kiln::find_global_scale", "x", x),
-      detail::scale_array<detail::rank_of<X>>(scale)};
-  detail::run_portable<portable::FindGlobalScale>(exec, problem, options);
+  dispatch::dispatcher<ops::FindGlobalScale, Exec>().run(
+      exec, detail::global_scale_problem<Exec>(x, scale), options);
+}
+
+template <class Exec, class X, class Scale>
+Kernel find_global_scale_kernel(const Exec& exec, const X& x, const Scale& scale,
+                                const Options& options = {}) {
+  return dispatch::dispatcher<ops::FindGlobalScale, Exec>()
+      .query(exec, detail::global_scale_problem<Exec>(x, scale), options)
+      .kernel;
+}
+
+template <class Exec, class X, class Scale>
+std::size_t find_global_scale_workspace_bytes(const Exec& exec, const X& x, const Scale& scale,
+                                              const Options& options = {}) {
+  return dispatch::dispatcher<ops::FindGlobalScale, Exec>()
+      .query(exec, detail::global_scale_problem<Exec>(x, scale), options)
+      .workspace_bytes;
 }
 
 /// Writes q.values and q.scales for x(k), x(m, k) or x(batch, m, k), under q's global scale and in
 /// q's layout, asynchronously on `exec`. k is a multiple of 16.
 template <class Exec, class X, class Q>
 void quantize(const Exec& exec, const X& x, const Q& q, const Options& options = {}) {
-  detail::check_quantized_form<Q, X>();
-  static_assert(detail::is_writable<Exec, decltype(q.values)> &&
-                    detail::is_writable<Exec, decltype(q.scales)>,
-                "kiln::quantize: q.values and q.scales must be non-const and accessible from exec");
-  const QuantizeProblem<detail::Element<X>> problem{
-      detail::plain_tensor<Exec>("kiln::quantize", "x", x),
-      detail::nvfp4_array<std::uint8_t, Exec>(detail::Checker("kiln::quantize"), detail::names_of_q,
-                                              q)};
-  detail::run_portable<portable::Quantize>(exec, problem, options);
+  dispatch::dispatcher<ops::Quantize, Exec>().run(exec, detail::quantize_problem<Exec>(x, q),
+                                                  options);
+}
+
+template <class Exec, class X, class Q>
+Kernel quantize_kernel(const Exec& exec, const X& x, const Q& q, const Options& options = {}) {
+  return dispatch::dispatcher<ops::Quantize, Exec>()
+      .query(exec, detail::quantize_problem<Exec>(x, q), options)
+      .kernel;
+}
+
+template <class Exec, class X, class Q>
+std::size_t quantize_workspace_bytes(const Exec& exec, const X& x, const Q& q,
+                                     const Options& options = {}) {
+  return dispatch::dispatcher<ops::Quantize, Exec>()
+      .query(exec, detail::quantize_problem<Exec>(x, q), options)
+      .workspace_bytes;
 }
 
 /// Writes the elements of q to y(k), y(m, k) or y(batch, m, k), asynchronously on `exec`.
 template <class Exec, class Q, class Y>
 void dequantize(const Exec& exec, const Q& q, const Y& y, const Options& options = {}) {
-  detail::check_quantized_form<Q, Y>();
-  static_assert(detail::is_writable<Exec, Y>,
-                "kiln::dequantize: y must be non-const and accessible from exec");
-  const DequantizeProblem<detail::Element<Y>> problem{
-      detail::nvfp4_array<const std::uint8_t, Exec>(detail::Checker("kiln::dequantize"),
-                                                    detail::names_of_q, q),
-      detail::plain_tensor<Exec>("kiln::dequantize", "y", y)};
-  detail::run_portable<portable::Dequantize>(exec, problem, options);
+  dispatch::dispatcher<ops::Dequantize, Exec>().run(exec, detail::dequantize_problem<Exec>(q, y),
+                                                    options);
+}
+
+template <class Exec, class Q, class Y>
+Kernel dequantize_kernel(const Exec& exec, const Q& q, const Y& y, const Options& options = {}) {
+  return dispatch::dispatcher<ops::Dequantize, Exec>()
+      .query(exec, detail::dequantize_problem<Exec>(q, y), options)
+      .kernel;
+}
+
+template <class Exec, class Q, class Y>
+std::size_t dequantize_workspace_bytes(const Exec& exec, const Q& q, const Y& y,
+                                       const Options& options = {}) {
+  return dispatch::dispatcher<ops::Dequantize, Exec>()
+      .query(exec, detail::dequantize_problem<Exec>(q, y), options)
+      .workspace_bytes;
 }
 
 }  // namespace kiln

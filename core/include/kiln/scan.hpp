@@ -1,7 +1,8 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
-#include <kiln/portable/scan.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
+#include <kiln/ops/sum/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -52,7 +53,7 @@ auto local_scan_problem(ScanKind kind, const X& x, const Y& y, const Total&... t
   require_allocated(Checker(scan_name(kind)), "x", x);
   require_allocated(Checker(scan_name(kind)), "y", y);
   const auto p = scan_problem<Exec>(kind, x, y, total...);
-  return sizeof...(total) == 0 ? p : with_total(p);
+  return canonical(sizeof...(total) == 0 ? p : with_total(p));
 }
 
 }  // namespace detail
@@ -60,7 +61,7 @@ auto local_scan_problem(ScanKind kind, const X& x, const Y& y, const Total&... t
 /// y(i) = x(0) + … + x(i), asynchronously on `exec`. y may be x, or hold a wider type.
 template <class Exec, class X, class Y>
 void inclusive_scan(const Exec& exec, const X& x, const Y& y, const Options& options = {}) {
-  detail::dispatch<portable::Scan>(
+  dispatch::dispatcher<ops::Scan, Exec>().run(
       exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y), options);
 }
 
@@ -68,7 +69,7 @@ void inclusive_scan(const Exec& exec, const X& x, const Y& y, const Options& opt
 template <class Exec, class X, class Y, class Total>
 void inclusive_scan(const Exec& exec, const X& x, const Y& y, const Total& total,
                     const Options& options = {}) {
-  detail::dispatch<portable::Scan>(
+  dispatch::dispatcher<ops::Scan, Exec>().run(
       exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y, total), options);
 }
 
@@ -76,7 +77,7 @@ void inclusive_scan(const Exec& exec, const X& x, const Y& y, const Total& total
 /// type.
 template <class Exec, class X, class Y>
 void exclusive_scan(const Exec& exec, const X& x, const Y& y, const Options& options = {}) {
-  detail::dispatch<portable::Scan>(
+  dispatch::dispatcher<ops::Scan, Exec>().run(
       exec, detail::local_scan_problem<Exec>(ScanKind::exclusive, x, y), options);
 }
 
@@ -84,22 +85,41 @@ void exclusive_scan(const Exec& exec, const X& x, const Y& y, const Options& opt
 template <class Exec, class X, class Y, class Total>
 void exclusive_scan(const Exec& exec, const X& x, const Y& y, const Total& total,
                     const Options& options = {}) {
-  detail::dispatch<portable::Scan>(
+  dispatch::dispatcher<ops::Scan, Exec>().run(
       exec, detail::local_scan_problem<Exec>(ScanKind::exclusive, x, y, total), options);
 }
 
 /// The kernel that either scan would run for these arguments.
 template <class Exec, class X, class Y>
 Kernel scan_kernel(const Exec& exec, const X& x, const Y& y, const Options& options = {}) {
-  return detail::choose<portable::Scan>(
-      exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y), options);
+  return dispatch::dispatcher<ops::Scan, Exec>()
+      .query(exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y), options)
+      .kernel;
 }
 
 template <class Exec, class X, class Y, class Total>
 Kernel scan_kernel(const Exec& exec, const X& x, const Y& y, const Total& total,
                    const Options& options = {}) {
-  return detail::choose<portable::Scan>(
-      exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y, total), options);
+  return dispatch::dispatcher<ops::Scan, Exec>()
+      .query(exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y, total), options)
+      .kernel;
+}
+
+/// The scratch memory that either scan would take for these arguments.
+template <class Exec, class X, class Y>
+std::size_t scan_workspace_bytes(const Exec& exec, const X& x, const Y& y,
+                                 const Options& options = {}) {
+  return dispatch::dispatcher<ops::Scan, Exec>()
+      .query(exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y), options)
+      .workspace_bytes;
+}
+
+template <class Exec, class X, class Y, class Total>
+std::size_t scan_workspace_bytes(const Exec& exec, const X& x, const Y& y, const Total& total,
+                                 const Options& options = {}) {
+  return dispatch::dispatcher<ops::Scan, Exec>()
+      .query(exec, detail::local_scan_problem<Exec>(ScanKind::inclusive, x, y, total), options)
+      .workspace_bytes;
 }
 
 }  // namespace kiln

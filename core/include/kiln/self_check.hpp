@@ -1,7 +1,8 @@
 #pragma once
 
 #include <kiln/base/self_check_report.hpp>
-#include <kiln/detail/dispatch.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
 
 namespace kiln {
 
@@ -13,10 +14,12 @@ template <class Exec>
 SelfCheckReport self_check(const Exec& exec, const Options& options = {}) {
   static_assert(detail::is_instance<Exec>,
                 "kiln::self_check: exec must be an execution space instance");
-  detail::check(options);
-  const detail::Region region("kiln::self_check");
+  dispatch::check(options);
+  const dispatch::Region region([] { return "kiln::self_check"; });
   SelfCheckReport report;
-  if (detail::why_portable(options).empty()) report = detail::backend::self_check(exec);
+  if constexpr (!detail::is_host<Exec> && dispatch::is_compiled<dispatch::PlaceOf<Exec>>) {
+    if (dispatch::why_portable(options).empty()) report = dispatch::self_check_compiled(exec);
+  }
   detail::fence(exec, "kiln::self_check");
   return report;
 }

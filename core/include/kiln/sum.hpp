@@ -1,7 +1,8 @@
 #pragma once
 
-#include <kiln/detail/dispatch.hpp>
-#include <kiln/portable/sum.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
+#include <kiln/ops/sum/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -31,7 +32,7 @@ auto sum_problem(const X& x, const Result& result) {
 template <class Exec, class X, class Result>
 auto local_sum_problem(const X& x, const Result& result) {
   require_allocated(Checker("kiln::sum"), "x", x);
-  return sum_problem<Exec>(x, result);
+  return canonical(sum_problem<Exec>(x, result));
 }
 
 template <class T>
@@ -46,7 +47,8 @@ using ReturnedSum =
 /// wider than x. 16-bit values accumulate in float; integers wrap at the result's width.
 template <class Exec, class X, class Result>
 void sum(const Exec& exec, const X& x, const Result& result, const Options& options = {}) {
-  detail::dispatch<portable::Sum>(exec, detail::local_sum_problem<Exec>(x, result), options);
+  dispatch::dispatcher<ops::Sum, Exec>().run(exec, detail::local_sum_problem<Exec>(x, result),
+                                             options);
 }
 
 /// Returns the sum of x(n), waiting for `exec` alone: a float for 16-bit values, and 64 bits for
@@ -61,8 +63,7 @@ auto sum(const Exec& exec, const X& x, const Options& options = {}) {
   if constexpr (detail::is_host<Exec>) {
     sum(exec, x, Result(&value), options);
   } else {
-    memory =
-        detail::backend::borrow(exec, options.workspace, Workspace::Part::result, sizeof(Value));
+    memory = dispatch::borrow(exec, options.workspace, Workspace::Part::result, sizeof(Value));
     const Result result(static_cast<Value*>(memory.get()));
     sum(exec, x, result, options);
     Kokkos::deep_copy(exec, Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&value),
@@ -75,7 +76,18 @@ auto sum(const Exec& exec, const X& x, const Options& options = {}) {
 /// The kernel that `sum` would run for these arguments.
 template <class Exec, class X, class Result>
 Kernel sum_kernel(const Exec& exec, const X& x, const Result& result, const Options& options = {}) {
-  return detail::choose<portable::Sum>(exec, detail::local_sum_problem<Exec>(x, result), options);
+  return dispatch::dispatcher<ops::Sum, Exec>()
+      .query(exec, detail::local_sum_problem<Exec>(x, result), options)
+      .kernel;
+}
+
+/// The scratch memory that `sum` would take for these arguments.
+template <class Exec, class X, class Result>
+std::size_t sum_workspace_bytes(const Exec& exec, const X& x, const Result& result,
+                                const Options& options = {}) {
+  return dispatch::dispatcher<ops::Sum, Exec>()
+      .query(exec, detail::local_sum_problem<Exec>(x, result), options)
+      .workspace_bytes;
 }
 
 }  // namespace kiln

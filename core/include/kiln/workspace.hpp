@@ -36,8 +36,8 @@ class Workspace {
     scratch,  ///< Holds anything between calls.
     flags,    ///< Zeroed when allocated; every kernel leaves it fit for the next.
     result,   ///< The value that a blocking call returns.
-    panels,   ///< What a call over MPI keeps while its local calls use the other parts.
-    pinned,   ///< Host memory that its messages pass through.
+    panels,   ///< What a call that is made of others keeps while they use the parts above.
+    pinned,   ///< Host memory that such a call stages its data in.
   };
 
   struct Block {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the argument checks are made of.
+// What the argument checks are made of. A check throws std::invalid_argument and touches no data.
 
 #include <kiln/base/overlap.hpp>
 #include <sstream>
@@ -8,19 +8,19 @@
 
 namespace kiln::detail {
 
-template <class T, int Rank>
 struct Extents {
-  const Strided<T, Rank>& array;
+  const Index* extent;
+  int rank;
 
   friend std::ostream& operator<<(std::ostream& out, const Extents& self) {
-    for (int i = 0; i < Rank; ++i) out << (i == 0 ? "(" : ", ") << self.array.extent[i];
+    for (int i = 0; i < self.rank; ++i) out << (i == 0 ? "(" : ", ") << self.extent[i];
     return out << ")";
   }
 };
 
 template <class T, int Rank>
-Extents<T, Rank> extents(const Strided<T, Rank>& array) {
-  return {array};
+Extents extents(const Strided<T, Rank>& array) {
+  return {array.extent, Rank};
 }
 
 class Checker {
@@ -29,10 +29,7 @@ class Checker {
 
   template <class... Parts>
   void require(bool holds, const Parts&... message) const {
-    if (holds) return;
-    std::ostringstream text;
-    ((text << function_ << ": ") << ... << message);
-    throw std::invalid_argument(text.str());
+    if (!holds) refuse(message...);
   }
 
   template <class T, int Rank>
@@ -63,6 +60,13 @@ class Checker {
   }
 
  private:
+  template <class... Parts>
+  [[noreturn, gnu::noinline, gnu::cold]] void refuse(Parts... message) const {
+    std::ostringstream text;
+    ((text << function_ << ": ") << ... << message);
+    throw std::invalid_argument(text.str());
+  }
+
   const char* function_;
 };
 

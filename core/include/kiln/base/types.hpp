@@ -2,6 +2,7 @@
 
 // Which element types go together, and what they accumulate in.
 
+#include <kiln/base/list.hpp>
 #include <kiln/half.hpp>
 #include <type_traits>
 
@@ -43,6 +44,12 @@ struct AccumulatorOf<Out, std::enable_if_t<is_integer<Out>>> {
 
 template <class Out>
 using Accumulator = typename AccumulatorOf<Out>::type;
+
+// A problem in the types that kernels are built for. Sums and scans overload this.
+template <class Problem>
+Problem canonical(const Problem& problem) {
+  return problem;
+}
 
 // A static_cast that also takes the 16-bit types, and rounds once.
 template <class To, class From>

@@ -11,6 +11,9 @@
 namespace kiln::detail {
 
 template <class Exec>
+inline constexpr bool is_instance = Kokkos::is_execution_space<Exec>::value;
+
+template <class Exec>
 inline constexpr bool is_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 // Whether this is inside an OpenMP parallel region that leaves no threads to share. Kokkos has an
@@ -27,21 +30,9 @@ bool runs_on_calling_thread() {
   return false;
 }
 
-template <class Exec>
-int threads_of(const Exec& exec) {
-  return runs_on_calling_thread<Exec>() ? 1 : exec.concurrency();
-}
-
 // Of work that is cut into `Shares`, how many a thread can hold in private memory at once: one in a
 // GPU's registers, and all of them on a host's stack.
 template <class Exec, int Shares>
 inline constexpr int shares_held = is_host<Exec> ? Shares : 1;
-
-// How many teams of this width give every core of the machine one. A GPU reports the threads that
-// it can hold, which is about eight times as many.
-template <class Exec>
-int teams_to_fill(const Exec& exec, int width) {
-  return is_host<Exec> ? threads_of(exec) : exec.concurrency() / (8 * width);
-}
 
 }  // namespace kiln::detail

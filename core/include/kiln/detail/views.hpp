@@ -22,9 +22,6 @@ inline constexpr int rank_of = -1;
 template <class V>
 inline constexpr int rank_of<V, IfView<V>> = int(V::rank);
 
-template <class Exec>
-inline constexpr bool is_instance = Kokkos::is_execution_space<Exec>::value;
-
 // The traits below let a wrong `Exec` or an argument that is no View pass, so that the one message
 // about that is all there is.
 

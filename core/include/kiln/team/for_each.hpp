@@ -4,21 +4,20 @@
 // same arguments. They end on a barrier, and their bits do not depend on the team's size.
 
 #include <Kokkos_Core.hpp>
-#include <kiln/base/function.hpp>
+#include <kiln/dispatch/threads.hpp>
 
 namespace kiln::detail {
 
-// A team on a host: one of Kokkos's, or without a `member` the calling thread alone.
-template <class Exec>
+// The member of a team on any host execution space.
 struct HostTeam {
-  using execution_space = Exec;
+  using execution_space = Kokkos::DefaultHostExecutionSpace;
 
-  const typename Kokkos::TeamPolicy<Exec>::member_type* member = nullptr;
+  dispatch::TeamPlace place;
 
-  KOKKOS_INLINE_FUNCTION int team_rank() const { return member ? member->team_rank() : 0; }
-  KOKKOS_INLINE_FUNCTION int team_size() const { return member ? member->team_size() : 1; }
+  KOKKOS_INLINE_FUNCTION int team_rank() const { return place.rank; }
+  KOKKOS_INLINE_FUNCTION int team_size() const { return place.size; }
   KOKKOS_INLINE_FUNCTION void team_barrier() const {
-    if (member) member->team_barrier();
+    if (place.size > 1) place.barrier(place.member);
   }
 };
 
@@ -27,9 +26,9 @@ KOKKOS_INLINE_FUNCTION void share_indices(const Member& member, int count, const
   Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
 }
 
-template <class Exec, class Body>
-KOKKOS_INLINE_FUNCTION void share_indices(const HostTeam<Exec>& team, int count, const Body& body) {
-  const int each = team.member ? (count + team.team_size() - 1) / team.team_size() : count;
+template <class Body>
+KOKKOS_INLINE_FUNCTION void share_indices(const HostTeam& team, int count, const Body& body) {
+  const int each = team.team_size() > 1 ? (count + team.team_size() - 1) / team.team_size() : count;
   const int first = team.team_rank() * each;
   const int end = count - first < each ? count : first + each;
   for (int i = first; i < end; ++i) body(i);
@@ -41,8 +40,8 @@ KOKKOS_INLINE_FUNCTION void once_per_thread(const Member& member, const Body& bo
   Kokkos::single(Kokkos::PerThread(member), body);
 }
 
-template <class Exec, class Body>
-KOKKOS_INLINE_FUNCTION void once_per_thread(const HostTeam<Exec>& /*team*/, const Body& body) {
+template <class Body>
+KOKKOS_INLINE_FUNCTION void once_per_thread(const HostTeam& /*team*/, const Body& body) {
   body();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <kiln/base/chunk.hpp>
 #include <kiln/base/pairwise.hpp>
 #include <kiln/base/strided.hpp>
 #include <kiln/base/types.hpp>

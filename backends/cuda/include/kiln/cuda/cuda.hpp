@@ -1,13 +1,6 @@
 #pragma once
 
-// The plain CUDA interface: `kiln::cuda::launch(problem, stream)`, with no Kokkos.
+// All of `Kiln::cuda`, which needs no Kokkos.
 
-#include <kiln/cuda/cholesky.hpp>
-#include <kiln/cuda/cholesky_logdet.hpp>
-#include <kiln/cuda/cholesky_solve.hpp>
-#include <kiln/cuda/gemm.hpp>
-#include <kiln/cuda/gemv.hpp>
-#include <kiln/cuda/scan.hpp>
-#include <kiln/cuda/self_check.hpp>
-#include <kiln/cuda/sum.hpp>
-#include <kiln/cuda/update.hpp>
+#include <kiln/cuda/compatibility.hpp>
+#include <kiln/cuda/interface.hpp>

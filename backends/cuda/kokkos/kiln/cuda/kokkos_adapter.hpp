@@ -1,12 +1,13 @@
 #pragma once
 
-// Turns a Kokkos::Cuda instance into its device and stream, and a failure into an exception.
+// The CUDA backend as the dispatcher sees it. This turns a Kokkos::Cuda instance into its device
+// and stream, and a failure into an exception.
 
 #include <Kokkos_Core.hpp>
-#include <kiln/cuda/cuda.hpp>
+#include <kiln/cuda/interface.hpp>
 #include <kiln/options.hpp>
 
-namespace kiln::detail::device {
+namespace kiln::cuda {
 
 inline void throw_if_failed(cudaError_t error, const char* doing) {
   if (error != cudaSuccess) {
@@ -32,47 +33,50 @@ class OnDevice {
   int previous_ = 0;
 };
 
-inline kiln::cuda::Device facts_of(const Kokkos::Cuda& exec) {
-  const OnDevice scope(exec);
-  kiln::cuda::Device facts;
-  throw_if_failed(kiln::cuda::current_device(facts), "reading the device's properties");
-  return facts;
-}
+class Backend {
+ public:
+  using Queue = cuda::Queue;
 
-template <class Problem>
-Kernel offer(const Kokkos::Cuda& exec, const Problem& problem) {
-  const kiln::cuda::Choice choice = kiln::cuda::choose(problem, facts_of(exec));
-  return {choice.kernel, choice.reason};
-}
+  static constexpr bool serves = true;
+  static constexpr bool is_portable = false;
 
-template <class Problem>
-std::size_t workspace_bytes(const Kokkos::Cuda& exec, const Problem& problem) {
-  return kiln::cuda::workspace_bytes(problem, facts_of(exec));
-}
+  Queue queue;
 
-template <class Problem>
-bool launch(const Kokkos::Cuda& exec, const Problem& problem, Workspace* workspace) {
-  const OnDevice scope(exec);
-  const kiln::cuda::Status status = kiln::cuda::launch(problem, exec.cuda_stream(), workspace);
-  if (status.code == kiln::cuda::Status::failed) throw std::runtime_error(status.message);
-  return status.code == kiln::cuda::Status::launched;
-}
+  Backend(const Kokkos::Cuda& exec, const Options& options)
+      : queue{exec.cuda_stream(), options.workspace, {}}, scope_(exec) {
+    throw_if_failed(current_device(queue.device), "reading the device's properties");
+  }
 
-inline SelfCheckReport self_check(const Kokkos::Cuda& exec) {
-  const OnDevice scope(exec);
-  SelfCheckReport report;
-  const kiln::cuda::Status status = kiln::cuda::self_check(exec.cuda_stream(), report);
-  if (status.code == kiln::cuda::Status::failed) throw std::runtime_error(status.message);
-  return report;
-}
+  template <class Op>
+  static Table<Op> table() {
+    return cuda::table<Op>();
+  }
 
-inline std::shared_ptr<void> borrow(const Kokkos::Cuda& exec, Workspace* workspace,
-                                    Workspace::Part part, std::size_t bytes) {
-  const OnDevice scope(exec);
-  std::shared_ptr<void> memory;
-  throw_if_failed(kiln::cuda::borrow(exec.cuda_stream(), workspace, part, bytes, memory),
-                  "allocating scratch memory");
-  return memory;
-}
+  template <class Selection>
+  static void require(cudaError_t error, const Selection& chosen) {
+    if (error != cudaSuccess)
+      throw std::runtime_error(std::string(chosen.name()) + ": " + cudaGetErrorString(error));
+  }
 
-}  // namespace kiln::detail::device
+  static SelfCheckReport self_check(const Kokkos::Cuda& exec) {
+    const OnDevice scope(exec);
+    SelfCheckReport report;
+    const Status status = cuda::self_check(exec.cuda_stream(), report);
+    if (status.code == Status::failed) throw std::runtime_error(status.message);
+    return report;
+  }
+
+  static std::shared_ptr<void> borrow(const Kokkos::Cuda& exec, Workspace* workspace,
+                                      Workspace::Part part, std::size_t bytes) {
+    const OnDevice scope(exec);
+    std::shared_ptr<void> memory;
+    throw_if_failed(cuda::borrow(exec.cuda_stream(), workspace, part, bytes, memory),
+                    "allocating scratch memory");
+    return memory;
+  }
+
+ private:
+  OnDevice scope_;
+};
+
+}  // namespace kiln::cuda

@@ -3,8 +3,8 @@
 // One collective call on one rank: its instance, its options and the memory that it has borrowed.
 
 #include <cstring>
-#include <kiln/detail/dispatch.hpp>
-#include <kiln/detail/host_threads.hpp>
+#include <kiln/detail/views.hpp>
+#include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/distributed/agreement.hpp>
 
 namespace kiln::distributed {
@@ -14,8 +14,11 @@ class Call : public Agreement {
  public:
   Call(const char* function, const Exec& instance, MPI_Comm communicator,
        const kiln::Options& given)
-      : Agreement(function, communicator), exec(instance), options(given), region_(function) {
-    attempt([&] { detail::check(options); });
+      : Agreement(function, communicator),
+        exec(instance),
+        options(given),
+        region_([=] { return function; }) {
+    attempt([&] { dispatch::check(options); });
   }
 
   // For a call with many local ones, each of which would otherwise allocate.
@@ -26,8 +29,8 @@ class Call : public Agreement {
   // Memory of the execution space, which local calls leave alone. Once for each call.
   template <class T>
   T* borrow(Index count) {
-    panels_ = detail::backend::borrow(exec, options.workspace, Workspace::Part::panels,
-                                      std::max<Index>(count, 1) * sizeof(T));
+    panels_ = dispatch::borrow(exec, options.workspace, Workspace::Part::panels,
+                               std::max<Index>(count, 1) * sizeof(T));
     return static_cast<T*>(panels_.get());
   }
 
@@ -94,7 +97,7 @@ class Call : public Agreement {
     }
   }
 
-  detail::Region region_;
+  dispatch::Region region_;
   detail::DefaultFloatingPoint environment_;  // For the sums that join the ranks' results.
   Workspace own_;
   std::shared_ptr<void> panels_;

@@ -3,9 +3,9 @@
 // Copies what two pieces have in common. A line runs along the target's faster index, and a place
 // is a position in it.
 
+#include <kiln/dispatch/teams.hpp>
 #include <kiln/distributed/piece.hpp>
-#include <kiln/portable/host/crew.hpp>
-#include <kiln/portable/launch.hpp>
+#include <kiln/host/backend.hpp>
 #include <kiln/team/for_each.hpp>
 
 namespace kiln::distributed {
@@ -128,16 +128,17 @@ void copy(const Exec& exec, const kiln::Options& options, const Piece<const T>& 
   const CopyTile<T> tile{from.data.data, to.data.data, lines, places, side, put, across};
   const Index tasks = across * detail::ceil_div(lines.shared.size(), CopyTile<T>::height);
   if constexpr (detail::is_host<Exec>) {
-    if (detail::backend::host_loops(options) != nullptr) {
-      using portable::on_host::Crew;
-      return portable::on_host::Launcher<Exec>(exec,
-                                               Crew::without_rooms(detail::threads_of(exec), tasks))
-          .for_each_share("kiln::mpi::copy", tasks, [=](Index first, Index count, void* /*room*/) {
-            for (Index task = first; task < first + count; ++task) tile.on_host(task);
-          });
-    }
+    const dispatch::Threads threads(exec);
+    if (host::resolve(options.simd) == Simd::none)
+      return portable::for_each_task("kiln::mpi::copy", threads, options, tasks, tile);
+    const Index shares = std::min<Index>(threads.count(), tasks);
+    threads.for_each("kiln::mpi::copy", shares, [=](Index share) {
+      for (Index task = tasks * share / shares; task < tasks * (share + 1) / shares; ++task)
+        tile.on_host(task);
+    });
+  } else {
+    portable::for_each_task("kiln::mpi::copy", exec, options, tasks, tile);
   }
-  portable::for_each_task("kiln::mpi::copy", exec, options, tasks, tile);
 }
 
 }  // namespace kiln::distributed

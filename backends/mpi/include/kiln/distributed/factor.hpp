@@ -13,9 +13,9 @@
 #include <cmath>
 #include <kiln/distributed/exchange.hpp>
 #include <kiln/distributed/matrix.hpp>
-#include <kiln/portable/cholesky.hpp>
-#include <kiln/portable/cholesky_solve.hpp>
-#include <kiln/portable/update.hpp>
+#include <kiln/ops/cholesky/teams.hpp>
+#include <kiln/ops/solve/teams.hpp>
+#include <kiln/ops/update/teams.hpp>
 #include <utility>
 
 namespace kiln::distributed {
@@ -102,7 +102,7 @@ class Factorisation {
     int info = 0;
     call_.attempt([&] {
       const auto matrix = detail::batch_of_one(square);
-      detail::dispatch<portable::Cholesky>(
+      dispatch::dispatcher<ops::Cholesky, Exec>().run(
           call_.exec, CholeskyProblem<T>{matrix, matrix, row_major(info_, 1)}, call_.options);
       call_.download(&info, info_, 1);
       call_.wait();
@@ -118,7 +118,8 @@ class Factorisation {
     if (detail::is_host<Exec> || n <= leaf) {
       CholeskySolveProblem<T> p{detail::batch_of_one(l), detail::batch_of_one(transposed(x))};
       p.sweeps = Sweeps::forward;
-      return detail::dispatch<portable::CholeskySolve>(call_.exec, p, call_.options);
+      dispatch::dispatcher<ops::Solve, Exec>().run(call_.exec, p, call_.options);
+      return;
     }
     const Index front = detail::ceil_div(n / 2, leaf) * leaf;
     const auto early = block(x, 0, 0, m, front);
@@ -150,7 +151,7 @@ class Factorisation {
   }
 
   void update(const UpdateProblem<T>& p) const {
-    detail::dispatch<portable::Update>(call_.exec, p, call_.options);
+    dispatch::dispatcher<ops::Update, Exec>().run(call_.exec, p, call_.options);
   }
 
   // Subtracts the finished panel from this range of columns.
@@ -168,7 +169,7 @@ class Factorisation {
   // Runs one third of the finished panel's update of `columns`, and finishes the round. A host
   // stops now and then to let MPI work; a GPU leaves the host free for that.
   void overlap(const IndexSet& columns, int third) {
-    constexpr int tile = detail::is_host<Exec> ? portable::on_host::block_order : 128;
+    constexpr int tile = detail::is_host<Exec> ? host::block_order : 128;
     const IndexSet own = meet(a_.own.area.columns, columns);
     const auto tiles = static_cast<int>(detail::ceil_div(own.size(), tile));
     const auto cut = [&](int thirds) {

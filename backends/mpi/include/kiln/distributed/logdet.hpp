@@ -4,7 +4,7 @@
 
 #include <kiln/distributed/call.hpp>
 #include <kiln/distributed/matrix.hpp>
-#include <kiln/portable/sum.hpp>
+#include <kiln/ops/sum/teams.hpp>
 #include <kiln/team/for_each.hpp>
 
 namespace kiln::distributed {
@@ -38,10 +38,10 @@ double logdet(Call<Exec>& call, const Piece<const T>& l) {
   double own = 0;
   call.attempt([&] {
     double* const logs = call.template borrow<double>(count + 1);
-    portable::for_each_task("kiln::mpi::logarithms", call.exec, call.options,
-                            detail::ceil_div(count, TakeLogs<T>::width),
+    portable::for_each_task("kiln::mpi::logarithms", dispatch::PlaceOf<Exec>(call.exec),
+                            call.options, detail::ceil_div(count, TakeLogs<T>::width),
                             TakeLogs<T>{l.data, l.area.rows, l.area.columns, diagonal, logs});
-    detail::dispatch<portable::Sum>(
+    dispatch::dispatcher<ops::Sum, Exec>().run(
         call.exec, SumProblem<double, double>{row_major(logs, count), logs + count}, call.options);
     call.download(&own, logs + count, 1);
   });

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <kiln/detail/views.hpp>
 #include <kiln/distributed/piece.hpp>
+#include <kiln/host/backend.hpp>
 #include <kiln/mpi/grid.hpp>
 #include <kiln/mpi/options.hpp>
-#include <kiln/portable/host/cholesky.hpp>
 
 namespace kiln::distributed {
 
@@ -75,7 +75,7 @@ template <class Exec>
 int panel_width(const detail::Checker& c, const mpi::Options& options, int n, int ranks) {
   c.require(options.panel >= 0, "panel is ", options.panel);
   const double most = ranks == 1 ? n / 16.0 : n / std::sqrt(ranks) / 32;
-  int usual = detail::is_host<Exec> ? portable::on_host::block_order : 256;
+  int usual = detail::is_host<Exec> ? host::block_order : 256;
   while (!detail::is_host<Exec> && usual < 2048 && 2 * usual <= most) usual *= 2;
   return std::max(1, std::min(n, options.panel > 0 ? options.panel : usual));
 }

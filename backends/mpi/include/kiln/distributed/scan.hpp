@@ -11,19 +11,24 @@ namespace kiln::distributed {
 template <class Exec, class In, class Out, class Total>
 void scan(const Exec& exec, MPI_Comm comm, ScanProblem<In, Out, Total> p,
           const kiln::Options& options, bool has_total = false) {
-  using Acc = portable::ScanAccumulator<Out, Total>;
+  using Acc = detail::ScanAccumulator<Out, Total>;
   Call<Exec> call(
       p.kind == ScanKind::inclusive ? "kiln::mpi::inclusive_scan" : "kiln::mpi::exclusive_scan",
       exec, comm, options);
   const Index chunks = team::chunk_count(p.x.size());
   Acc* carries = nullptr;
   Acc own = 0;
+  const auto pass = [&](Acc* sums, bool is_first) {
+    const detail::ScanPass<decltype(detail::canonical(p))> problem{detail::canonical(p), sums,
+                                                                   is_first};
+    dispatch::dispatcher<ops::ScanPass, Exec>().run(exec, problem, call.options);
+  };
   call.attempt([&] {
-    detail::check(p);
+    ops::Scan::check(p);
     if (has_total) detail::with_total(p);
     carries = call.template borrow<Acc>(1 + chunks);
-    portable::sum_chunks(exec, call.options, p.x, carries + 1);
-    detail::dispatch<portable::Sum>(
+    pass(carries + 1, true);
+    dispatch::dispatcher<ops::Sum, Exec>().run(
         exec, SumProblem<Acc, Acc>{row_major(carries + 1, chunks), carries}, call.options);
     call.download(&own, carries, 1);
     call.wait();
@@ -45,9 +50,9 @@ void scan(const Exec& exec, MPI_Comm comm, ScanProblem<In, Out, Total> p,
     p.total = nullptr;
     call.upload(carries, &before, 1);
     const auto sums = row_major(carries, chunks);
-    detail::dispatch<portable::Scan>(exec, ScanProblem<Acc, Acc>{ScanKind::inclusive, sums, sums},
-                                     call.options);
-    portable::scan_chunks(exec, call.options, p, carries);
+    dispatch::dispatcher<ops::Scan, Exec>().run(
+        exec, ScanProblem<Acc, Acc>{ScanKind::inclusive, sums, sums}, call.options);
+    pass(carries, false);
   });
   call.settle();
 }

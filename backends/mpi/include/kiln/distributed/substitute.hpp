@@ -6,8 +6,8 @@
 
 #include <kiln/distributed/exchange.hpp>
 #include <kiln/distributed/matrix.hpp>
-#include <kiln/portable/cholesky_solve.hpp>
-#include <kiln/portable/gemm.hpp>
+#include <kiln/ops/gemm/teams.hpp>
+#include <kiln/ops/solve/teams.hpp>
 #include <utility>
 
 namespace kiln::distributed {
@@ -71,7 +71,8 @@ class Substitution {
       const Piece<T> own = exchange_.piece(factors_, {panel.area.columns, group});
       exchange_.copy(x.read_only(), own);
       const GemmProblem<T, T> product{panel.data, own.data, sums.within(rest, group).data, -1, 1};
-      call_.attempt([&] { detail::dispatch<portable::Gemm>(call_.exec, product, call_.options); });
+      call_.attempt(
+          [&] { dispatch::dispatcher<ops::Gemm, Exec>().run(call_.exec, product, call_.options); });
     }
   }
 
@@ -86,7 +87,7 @@ class Substitution {
     p.sweeps = way;
     if (call_.rank() == root)
       call_.attempt(
-          [&] { detail::dispatch<portable::CholeskySolve>(call_.exec, p, call_.options); });
+          [&] { dispatch::dispatcher<ops::Solve, Exec>().run(call_.exec, p, call_.options); });
     exchange_.start_broadcast(x, root);
     exchange_.finish();
   }

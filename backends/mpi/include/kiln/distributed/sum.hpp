@@ -4,7 +4,7 @@
 // and all of them then join all of those as one process would.
 
 #include <kiln/distributed/call.hpp>
-#include <kiln/portable/sum.hpp>
+#include <kiln/ops/sum/teams.hpp>
 
 namespace kiln::distributed {
 
@@ -40,7 +40,8 @@ Out sum(Call<Exec>& call, const Strided<const In, 1>& x) {
     Acc* next = partial;
     for_each_subtree(starts[own], starts[own + 1], [&](Index first, int level) {
       const SumProblem<In, Acc> subtree{segment(x, first - starts[own], Index{1} << level), next++};
-      detail::dispatch<portable::Sum>(call.exec, subtree, call.options);
+      dispatch::dispatcher<ops::Sum, Exec>().run(call.exec, detail::canonical(subtree),
+                                                 call.options);
     });
     call.download(sums.data() + offsets[own] / sizeof(Acc), partial, count);
   });

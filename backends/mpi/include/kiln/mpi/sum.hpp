@@ -13,7 +13,7 @@ void sum(const Exec& exec, MPI_Comm comm, const X& x, const Result& result,
   using Out = detail::Element<Result>;
   const auto p = detail::sum_problem<Exec>(x, result);
   distributed::Call<Exec> call("kiln::mpi::sum", exec, comm, options);
-  call.attempt([&] { detail::check(p); });
+  call.attempt([&] { ops::Sum::check(p); });
   call.agree({{"whether to return the sum", 0, false},
               distributed::type_term<detail::Element<X>>("the type of x"),
               distributed::type_term<Out>("the type of result")});

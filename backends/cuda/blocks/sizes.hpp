@@ -1,0 +1,27 @@
+#pragma once
+
+// The sizes that the blocked kernels share with the host code that plans their memory.
+
+#include <kiln/base/strided.hpp>
+
+namespace kiln::cuda {
+
+inline constexpr int cache_line = 128;
+inline constexpr int tile_size = 128;
+inline constexpr int tile_entries = tile_size * tile_size;
+// A tile has as many panels of 16 columns as it has bands of 16 rows.
+inline constexpr int bands = tile_size / 16;
+// A packed tile is read in chunks, each of some whole columns.
+inline constexpr int chunk_bytes = 16384;
+
+// Of rows that are packed for a tile product at full accuracy, with a scale for each.
+template <class T>
+Index packed_rows_bytes(const Strided<const T, 2>& rows) {
+  const Index deep = detail::ceil_div(rows.extent[1], tile_size);
+  return detail::ceil_div(rows.extent[0], tile_size) * (deep * tile_entries + tile_size) *
+         Index{sizeof(T)};
+}
+
+KILN_FUNCTION constexpr Index triangle_number(Index side) { return side * (side + 1) / 2; }
+
+}  // namespace kiln::cuda

@@ -1,0 +1,50 @@
+#pragma once
+
+// A tile product is the mainloop of the Cholesky and update kernels: it subtracts A·Bᵀ from a 128
+// by 128 tile in registers, on tensor cores. Its operands are packed tiles, which lie in scratch
+// memory in the layout that its instructions read. A `Product` has:
+//
+//   T               the matrix's element
+//   operand_bytes   the size of an entry in a packed tile
+//   stages          the depth of the ring
+//   strip_columns   how many columns of a large matrix's tiles are taken together
+//   Storage         shared memory of its own, during `subtract`
+//   State           shared memory that lasts. Every thread calls its `open()` before the block's
+//                   first barrier, and each consumer thread gets its `Cursor`, which it
+//                   `close(ring)`s.
+//   put(packed_tile, panel, x)
+//                   writes a warp's share of a finished panel
+//   subtract(warp_tile, prepare, ring, storage, cursor, tiles, diagonal)
+//                   warp_tile −= A·Bᵀ, over `tiles` packed tiles. It calls `prepare()` once before
+//                   it touches the warp tile, and the later the better: that is still being loaded.
+//                   Its partial sums are short, as base/summation.hpp explains.
+//
+// Each stage holds a chunk of A and then one of B, except on the diagonal, where they are the same
+// and only the first is there.
+
+#include "blocks/tile_product/ring.cuh"
+
+namespace kiln::cuda {
+
+inline constexpr int tile_threads = band_threads + 4 * warp_size;
+inline constexpr int tile_blocks = tile_size / square_size;
+
+template <class T>
+using TileBand = Band<T, tile_blocks>;
+
+template <class Product>
+inline constexpr int image_chunks = (tile_size * tile_size * Product::operand_bytes) / chunk_bytes;
+
+// For a product that keeps nothing from task to task.
+struct Stateless {
+  struct State {
+    __device__ void open() {}
+  };
+  struct Cursor {
+    explicit __device__ Cursor(State&) {}
+    template <class Ring>
+    __device__ void close(Ring&) {}
+  };
+};
+
+}  // namespace kiln::cuda

@@ -1,0 +1,91 @@
+#pragma once
+
+// Stages of shared memory that one thread fills by bulk copies and the bands' warps read in turn.
+
+#include "blocks/pipeline_state.cuh"
+#include "blocks/sizes.hpp"
+#include "blocks/warp_tile.cuh"
+#include "ptx/tma.cuh"
+
+namespace kiln::cuda {
+
+inline constexpr int band_threads = bands * warp_size;
+
+// A stage holds a chunk of each of two tiles, or one part of a diagonal tile.
+inline constexpr int stage_bytes = 2 * chunk_bytes;
+
+template <int Stages>
+struct Ring {
+  alignas(128) char data[Stages][stage_bytes];
+  ptx::Barrier full[Stages], empty[Stages];
+
+  __device__ void init() {
+    for (ptx::Barrier& barrier : full) barrier.init(1);
+    for (ptx::Barrier& barrier : empty) barrier.init(band_threads);
+  }
+};
+
+// A thread's place in the ring.
+template <int Stages>
+class RingCursor {
+ public:
+  explicit __device__ RingCursor(Ring<Stages>& ring) : ring_(ring) {}
+
+  // Copies `bytes` from `first` into the next stage, and as many from `second` into its upper half
+  // unless that is null.
+  __device__ void fill(const char* first, const char* second, int bytes) {
+    ring_.empty[turn_.stage].wait(turn_.parity ^ 1);
+    ptx::Barrier& full = ring_.full[turn_.stage];
+    full.arrive_expecting(second == nullptr ? bytes : 2 * bytes);
+    full.load_bytes(ring_.data[turn_.stage], first, bytes);
+    if (second != nullptr) full.load_bytes(ring_.data[turn_.stage] + chunk_bytes, second, bytes);
+    turn_.advance();
+  }
+
+  __device__ const char* take() {
+    ring_.full[turn_.stage].wait(turn_.parity);
+    const char* const data = ring_.data[turn_.stage];
+    turn_.advance();
+    return data;
+  }
+
+  // Gives back the stage that was taken last.
+  __device__ void release() {
+    ptx::fence_before_refill();
+    taken(0).arrive();
+  }
+
+  // The same, or `age` stages before that, if only the tensor cores read it. One lane can then
+  // speak for its warp.
+  __device__ void release_for_warp(int age = 0) {
+    if (lane_index() == 0) taken(age).arrive(warp_size);
+  }
+
+  // The same from one thread for all the bands. The barrier that it returns lacks one arrival.
+  __device__ ptx::Barrier& release_but_for_one(int age) {
+    taken(age).arrive(band_threads - 1);
+    return taken(age);
+  }
+
+  // Until every stage has been released.
+  __device__ void wait_for_a_lap() {
+#pragma unroll 1
+    for (int stage = 0; stage < Stages; ++stage, turn_.advance())
+      ring_.empty[turn_.stage].wait(turn_.parity ^ 1);
+  }
+
+  // Passes stages that another warp takes for all. They must have been filled before the next
+  // `take`.
+  __device__ void skip(int stages) { turn_.advance(stages); }
+
+ private:
+  __device__ ptx::Barrier& taken(int age) {
+    const int stage = turn_.stage - 1 - age;
+    return ring_.empty[stage < 0 ? stage + Stages : stage];
+  }
+
+  Ring<Stages>& ring_;
+  Turn<Stages> turn_;
+};
+
+}  // namespace kiln::cuda

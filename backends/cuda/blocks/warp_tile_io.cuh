@@ -1,0 +1,158 @@
+#pragma once
+
+// Moves bands between a tile of the caller's matrix, in any layout, and registers.
+//
+// On the way in, row and column i are multiplied by a power of two that brings the diagonal into
+// [2²⁶, 2²⁸). That is exact, and it keeps every entry of a sound factor below 2¹⁴, within fp16's
+// range, whatever the matrix's scale. An entry that overflows is in a row whose pivot fails anyway.
+
+#include "blocks/warp_tile.cuh"
+
+namespace kiln::cuda {
+
+inline __device__ float scale_for(float diagonal) {
+  const int exponent = (__float_as_int(diagonal) >> 23 & 0xFF) - 127;
+  return __int_as_float((127 + 13 - (exponent >> 1)) << 23);
+}
+
+inline __device__ double scale_for(double diagonal) {
+  const int exponent = (__double2hiint(diagonal) >> 20 & 0x7FF) - 1023;
+  return __hiloint2double((1023 + 13 - (exponent >> 1)) << 20, 0);
+}
+
+inline __device__ float reciprocal_of_scale(float scale) {
+  return __int_as_float((2 * 127 << 23) - __float_as_int(scale));
+}
+
+inline __device__ double reciprocal_of_scale(double scale) {
+  return __hiloint2double((2 * 1023 << 20) - __double2hiint(scale), 0);
+}
+
+// A lane's two rows of a tile.
+template <class U>
+struct LaneRows {
+  U* start[2];  // At the lane's first column.
+  int room[2];  // How many columns from there on belong to the matrix, and to the triangle.
+  Index step;
+  bool paired;  // Whether a pair can move in one instruction.
+
+  __device__ LaneRows(const Strided<U, 2>& tile, bool triangle)
+      : step(tile.stride[1]),
+        paired(step == 1 && tile.stride[0] % 2 == 0 &&
+               reinterpret_cast<std::uintptr_t>(tile.data) % (2 * sizeof(U)) == 0) {
+#pragma unroll
+    for (int h = 0; h < 2; ++h) {
+      const int row = band_row(h);
+      const int columns = triangle ? row + 1 : static_cast<int>(tile.extent[1]);
+      start[h] = &tile(row, lane_column());
+      room[h] = row < tile.extent[0] ? columns - lane_column() : 0;
+    }
+  }
+};
+
+// Padding is zero. Its pivots fail, but they come after the real ones and are not reported.
+//
+// A diagonal tile's diagonal is loaded as zeros too, and joins by `add_to_diagonal`. Its products
+// can be far smaller than it is, so they are summed on their own.
+template <class T, int Blocks>
+__device__ __forceinline__ void load_band(Band<T, Blocks>& band, const Strided<const T, 2>& tile,
+                                          bool diagonal) {
+  const LaneRows<const T> rows(tile, diagonal);
+  if (rows.paired && !diagonal) {
+#pragma unroll
+    for (int b = 0; b < Blocks; ++b) {
+#pragma unroll
+      for (int h = 0; h < 2; ++h) {
+        band.block[b].square[h] =
+            rows.room[h] > 0 ? load_pack<2>(rows.start[h] + b * square_size) : Pair<T>{};
+      }
+    }
+    return;
+  }
+#pragma unroll
+  for (int h = 0; h < 2; ++h) {
+    const T* address = rows.start[h];
+    const int room = rows.room[h] - (diagonal ? 1 : 0);
+#pragma unroll
+    for (int b = 0; b < Blocks; ++b, address += square_size * rows.step) {
+#pragma unroll
+      for (int e = 0; e < 2; ++e) {
+        const int at = b * square_size + e;
+        band.block[b].square[h].at[e] = at < room ? address[e * rows.step] : 0;
+      }
+    }
+  }
+}
+
+// The product of two scales may overflow, so they are applied one after the other.
+template <class T, int Blocks>
+__device__ __forceinline__ void scale_band(Band<T, Blocks>& band, const T* row_scales,
+                                           const T* column_scales) {
+  const T row_scale[] = {row_scales[band_row(0)], row_scales[band_row(1)]};
+#pragma unroll
+  for (int b = 0; b < Blocks; ++b) {
+    const Pair<T> scale = load_pack<2>(column_scales + b * square_size + lane_column());
+#pragma unroll
+    for (int h = 0; h < 2; ++h) {
+#pragma unroll
+      for (int e = 0; e < 2; ++e) {
+        T& value = band.block[b].square[h].at[e];
+        value = value * row_scale[h] * scale.at[e];
+      }
+    }
+  }
+}
+
+// Adds the tile's scaled diagonal to a band whose current panel is its own.
+template <class T, int Blocks>
+__device__ __forceinline__ void add_to_diagonal(Band<T, Blocks>& band, const T* diagonal) {
+#pragma unroll
+  for (int h = 0; h < 2; ++h) {
+    const T value = diagonal[band_row(h)];
+#pragma unroll
+    for (int e = 0; e < 2; ++e) {
+      if (lane_column() + e == lane_row()) band.block[h].square[h].at[e] += value;
+    }
+  }
+}
+
+// Writes the finished panels of a band, unscaled.
+template <class T>
+class BandWriter {
+ public:
+  __device__ BandWriter(const Strided<T, 2>& tile, bool triangle, const T* row_scales)
+      : rows_(tile, triangle),
+        unscale_{reciprocal_of_scale(row_scales[band_row(0)]),
+                 reciprocal_of_scale(row_scales[band_row(1)])} {}
+
+  __device__ void write(int panel, const Panel<T>& x) const {
+    const int first = panel * band_size;
+#pragma unroll
+    for (int h = 0; h < 2; ++h) {
+      T* address = rows_.start[h] + first * rows_.step;
+#pragma unroll
+      for (int b = 0; b < 2; ++b, address += square_size * rows_.step) {
+        const Pair<T>& pair = x.l[b].square[h];
+        const int room = rows_.room[h] - first - b * square_size;
+        const Pair<T> value{{pair.at[0] * unscale_[h], pair.at[1] * unscale_[h]}};
+        const bool at_once = rows_.paired & (room > 1);
+        if (at_once) store_pack(address, value);
+        if (!at_once & (room > 0)) address[0] = value.at[0];
+        if (!at_once & (room > 1)) address[rows_.step] = value.at[1];
+      }
+    }
+  }
+
+  // Zeroes the panels to the right of a band's diagonal, unless only the triangle is written.
+  __device__ void zero_beyond(int order, OtherTriangle other) const {
+    if (other == OtherTriangle::keep) return;
+#pragma unroll 1
+    for (int panel = band_index() + 1; panel * band_size < order; ++panel) write(panel, {});
+  }
+
+ private:
+  LaneRows<T> rows_;
+  T unscale_[2];
+};
+
+}  // namespace kiln::cuda

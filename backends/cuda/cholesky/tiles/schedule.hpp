@@ -1,0 +1,55 @@
+#pragma once
+
+// The order in which the tile kernel's blocks take their work. A task finishes one tile of one
+// matrix. It needs the tiles to its left, those to the left of its column's diagonal tile, and that
+// diagonal tile. All of them have earlier tickets, so the earliest unfinished task can always run,
+// however few blocks are resident.
+
+#include "blocks/sizes.hpp"
+
+namespace kiln::cuda {
+
+struct Task {
+  int matrix, row, column;
+};
+
+// Columns of tiles are taken in strips, and a strip row by row, so that tasks which run together
+// read the same tiles and find them in the L2 cache. The triangle at the top of a strip goes first
+// in every matrix, because the rest waits for it.
+class Schedule {
+ public:
+  KILN_FUNCTION Schedule(int batch, int tiles, int strip)
+      : batch_(batch), tiles_(tiles), strip_(strip) {}
+
+  KILN_FUNCTION int tasks() const { return static_cast<int>(batch_ * triangle_number(tiles_)); }
+
+  // Tickets must be below `tasks()`, and must not decrease from call to call.
+  KILN_FUNCTION Task at(int ticket) {
+    for (;; first_column_ += strip_) {
+      const int rows = tiles_ - first_column_;
+      const int width = rows < strip_ ? rows : strip_;
+      const int head = width * (width + 1) / 2;
+      const int body = (rows - width) * width;
+      int rest = ticket - first_ticket_;
+      if (rest < batch_ * head) {
+        int row = 0;
+        int column = rest / batch_;
+        while (column > row) column -= ++row;
+        return {rest % batch_, first_column_ + row, first_column_ + column};
+      }
+      rest -= batch_ * head;
+      if (rest < batch_ * body) {
+        return {rest / body, first_column_ + width + rest % body / width,
+                first_column_ + rest % width};
+      }
+      first_ticket_ += batch_ * (head + body);
+    }
+  }
+
+ private:
+  int batch_, tiles_, strip_;
+  int first_column_ = 0;
+  int first_ticket_ = 0;
+};
+
+}  // namespace kiln::cuda

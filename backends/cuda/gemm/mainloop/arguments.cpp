@@ -1,0 +1,81 @@
+// The sizes here were measured on an H100.
+
+#include "gemm/mainloop/arguments.hpp"
+
+#include "runtime/table.hpp"
+
+namespace kiln::cuda::gemm {
+namespace {
+
+constexpr Index element_bytes = 2;
+
+// An operand that is read once is streamed, unless it is small enough to stay in L2.
+constexpr Index smallest_stream = Index{16} << 20;
+
+// A block prefetches the start of a stream, unless a large output would displace it from L2.
+constexpr int bytes_ahead = 96 * 1024;
+constexpr Index largest_harmless_output = Index{6} << 20;
+
+// Prefetching more than this holds up the first loads.
+constexpr Index largest_prefetched_whole = Index{2} << 20;
+
+cudaError_t describe_source(Source& source, const Strided<const std::uint16_t, 2>& rows,
+                            int tile_rows, int capability) {
+  const auto [lines, matrix] = lined(rows);
+  source.rows = static_cast<int>(rows.extent[0]);
+  source.across = lines == Lines::across_rows;
+  const Index span = matrix.span_bytes();
+  source.memory = static_cast<const char*>(matrix.data);
+  if (span <= std::min(largest_prefetched_whole, 2 * rows.size() * element_bytes))
+    source.bytes_to_prefetch = static_cast<unsigned>(span);
+  // Fetching the next line too suits DRAM, but unaligned lines already straddle two.
+  const auto promotion = source.read_once || matrix.pitch_bytes % line_bytes == 0
+                             ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
+                             : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
+  KILN_TRY(make_tensor_map(source.whole, matrix, source.across ? gemm_step : tile_rows, promotion,
+                           capability));
+  source.edge = source.whole;
+  const int last_rows = source.rows % tile_rows;
+  if (source.across || last_rows == 0) return cudaSuccess;
+  return make_tensor_map(source.edge, matrix, last_rows, promotion, capability);
+}
+
+}  // namespace
+
+cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& left,
+                              const Strided<const std::uint16_t, 2>& right, Index output_bytes,
+                              const Tiling& tiling, int capability) {
+  g.schedule = GemmSchedule(left.extent[0], right.extent[0], left.extent[1], tiling);
+  g.sources[0].to_partner = tiling.patch_columns() > 1 ? tiling.patch_rows() : 0;
+  g.sources[1].to_partner = tiling.patch_rows() > 1 ? 1 : 0;
+  for (const int side : {0, 1}) {
+    Source& source = g.sources[side];
+    const auto& operand = side == 0 ? left : right;
+    const int tile_rows = side == 0 ? tiling.rows() : tiling.columns();
+    source.read_once = side == g.schedule.streamed_side() && g.schedule.streams_once() &&
+                       operand.size() * element_bytes >= smallest_stream;
+    if (source.read_once && output_bytes <= largest_harmless_output)
+      source.ahead = bytes_ahead / (tile_rows * line_bytes);
+    KILN_TRY(describe_source(source, operand, tile_rows, capability));
+  }
+  return cudaSuccess;
+}
+
+Pipeline deepest_pipeline(const Source& left, const Tiling& tiling, int other_bytes) {
+  const int right_bytes = tiling.columns() * line_bytes;
+  const int tall_bytes = tiling.rows() * line_bytes;
+  Pipeline p{};
+  p.left_bytes = tall_bytes;
+  if (!left.across && left.rows < tiling.rows()) {
+    // The missing rows take no room: the tensor cores read the right operand's lines in their
+    // place.
+    const auto needed = static_cast<int>(detail::ceil_div(left.rows, 8)) * 8 * line_bytes;
+    p.left_bytes = std::max(needed, tall_bytes - right_bytes);
+  }
+  p.stage_bytes = p.left_bytes + right_bytes;
+  p.stages =
+      std::min(most_stages, (most_shared_bytes - barrier_bytes - other_bytes) / p.stage_bytes);
+  return p;
+}
+
+}  // namespace kiln::cuda::gemm

@@ -1,0 +1,113 @@
+#pragma once
+
+// What the host prepares for the GEMM kernels.
+
+#include "gemm/mainloop/schedule.hpp"
+#include "gemm/mainloop/tensor_map.hpp"
+
+namespace kiln::cuda::gemm {
+
+inline constexpr int line_bytes = 128;
+inline constexpr int square_bytes = square_rows * line_bytes;
+inline constexpr int barrier_bytes = 1024;  // This keeps the stages aligned for the swizzle.
+inline constexpr int most_stages = 32;
+
+// An operand, as (rows, k).
+struct Source {
+  // TMA is slow to fill lines past the edge with zeros, so the last tile has a box of its own
+  // height. The stage's other lines hold anything, and reach only sums that are not stored.
+  CUtensorMap whole, edge;
+  int rows;
+  bool across;     // Its lines run across the rows.
+  bool read_once;  // L2 need not keep it.
+  int to_partner;  // The bit of the rank in which two blocks that share it differ, or 0.
+  int ahead;       // Steps to prefetch while the kernel before this one finishes.
+  // A small operand is prefetched whole instead.
+  const char* memory;
+  unsigned bytes_to_prefetch;
+};
+
+struct Destination {
+  CUtensorMap map;
+  void* data;
+  Index stride[2];
+  Index split_stride;
+  float alpha, beta;
+  // The rest is for Hopper.
+  bool is_float;
+  // Tiles that end within this many rows and columns leave by TMA. It writes whole pieces of 16
+  // bytes, even where a line ends inside one.
+  int tma_extent[2];
+  bool transposed;  // The map's lines are columns.
+  bool in_pairs;    // Two neighbouring columns can go in one store.
+};
+
+// Shared memory holds the barriers, the stages, and on Hopper each warpgroup's buffers for the
+// output.
+struct Pipeline {
+  int left_bytes, stage_bytes;
+  int stages, buffers;
+  // Release a stage before starting on the next, at the price of a gap in the products.
+  bool eager;
+
+  KILN_FUNCTION int buffer_offset(int group) const {
+    return barrier_bytes + stages * stage_bytes + group * buffers * square_bytes;
+  }
+};
+
+struct GemmArguments {
+  Source sources[2];  // Left and right.
+  Destination out;
+  GemmSchedule schedule;
+  Pipeline pipeline;
+
+  KILN_FUNCTION int rows() const { return sources[0].rows; }
+  KILN_FUNCTION int columns() const { return sources[1].rows; }
+};
+
+// How TMA can reach a 16-bit (rows, k) matrix, or c as if its columns were k.
+template <class T>
+std::pair<Lines, LinedMatrix> lined(const Strided<T, 2>& matrix) {
+  const auto [rows, k] = matrix.extent;
+  const GemmOperand operand = gemm_operand(matrix);
+  const Lines lines = lines_of(operand, rows, k);
+  if (lines == Lines::along_k) return {lines, {matrix.data, rows, k, operand.row_bytes}};
+  return {lines, {matrix.data, k, rows, operand.k_stride * Index{sizeof(T)}}};
+}
+
+cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& left,
+                              const Strided<const std::uint16_t, 2>& right, Index output_bytes,
+                              const Tiling& tiling, int capability);
+
+// Calls `use(p)` with the problem turned so that a is the left operand.
+template <class Use>
+cudaError_t visit_oriented(Any<ops::Gemm> problem, const Tiling& tiling, const Use& use) {
+  return problem.visit([&](const auto& p) -> cudaError_t {
+    if constexpr (sizeof(*p.a.data) == 2) {
+      return use(tiling.swapped ? detail::transposed_form(p) : p);
+    } else {
+      return cudaErrorNotSupported;
+    }
+  });
+}
+
+// Fills in what both architectures need of an oriented problem, but for the pipeline. The tensor
+// maps need a context, which a new host thread gets from an earlier call to the runtime.
+template <class In, class Out>
+cudaError_t describe(GemmArguments& g, const GemmProblem<In, Out>& p, const Tiling& tiling,
+                     int capability) {
+  g.out.data = p.c.data;
+  g.out.stride[0] = p.c.stride[0];
+  g.out.stride[1] = p.c.stride[1];
+  g.out.split_stride = p.c.size();
+  g.out.alpha = p.alpha;
+  g.out.beta = p.beta;
+  return describe_operands(g, p.a.template as<const std::uint16_t>(),
+                           transposed(p.b).template as<const std::uint16_t>(),
+                           p.c.size() * Index{sizeof(Out)}, tiling, capability);
+}
+
+// As many stages as fit beside `other_bytes` of shared memory.
+Pipeline deepest_pipeline(const Source& left, const Tiling& tiling, int other_bytes = 0);
+
+}  // namespace kiln::cuda::gemm

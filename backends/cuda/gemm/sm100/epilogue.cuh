@@ -1,0 +1,60 @@
+#pragma once
+
+// Takes a thread's sums, which are a piece of one row, to the output.
+
+#include "gemm/mainloop/arguments.hpp"
+#include "gemm/sm100/configs.hpp"
+#include "runtime/kernel.cuh"
+
+namespace kiln::cuda::sm100 {
+
+template <class Out>
+class RowWriter {
+ public:
+  static constexpr int piece = narrowest_tile;
+
+  // The output has `columns` from this one on, or none if the row lies outside it.
+  __device__ RowWriter(const gemm::Destination& out, int split, int row, int column, int columns)
+      : out_(out),
+        first_(static_cast<Out*>(out.data) + split * out.split_stride + row * out.stride[0] +
+               column * out.stride[1]),
+        columns_(columns),
+        in_packs_(out.stride[1] == 1 && reinterpret_cast<std::uintptr_t>(first_) % 16 == 0) {}
+
+  // With a column-major output, the lanes' single elements are neighbours.
+  __device__ void write(const float (&sum)[piece], int offset) const {
+    Out* const address = first_ + offset * out_.stride[1];
+    if (in_packs_ && offset + piece <= columns_) {
+      write_as<16 / sizeof(Out)>(sum, address, 1, piece);
+    } else {
+      write_as<1>(sum, address, out_.stride[1], columns_ - offset);
+    }
+  }
+
+ private:
+  // The old values are all loaded first, or each load would wait for the store before it.
+  template <int Width>
+  __device__ void write_as(const float (&sum)[piece], Out* address, Index stride, int count) const {
+    Pack<Out, Width> packs[piece / Width] = {};
+    if (out_.beta != 0) {
+#pragma unroll
+      for (int i = 0; i < piece; i += Width) {
+        if (i < count) packs[i / Width] = load_pack<Width>(address + i * stride);
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < piece; ++i)
+      detail::store_scaled(packs[i / Width].at[i % Width], sum[i], out_.alpha, out_.beta);
+#pragma unroll
+    for (int i = 0; i < piece; i += Width) {
+      if (i < count) store_pack(address + i * stride, packs[i / Width]);
+    }
+  }
+
+  const gemm::Destination& out_;
+  Out* first_;
+  int columns_;
+  bool in_packs_;
+};
+
+}  // namespace kiln::cuda::sm100

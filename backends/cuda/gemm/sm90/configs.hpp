@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gemm/mainloop/arguments.hpp"
+
+namespace kiln::cuda::sm90 {
+
+using namespace gemm;
+
+inline constexpr int slab_rows = 64;    // Of one wgmma.
+inline constexpr int group_size = 128;  // Threads to a warpgroup.
+
+static_assert(slab_rows == square_rows);
+
+// The tile of a block: `groups` warpgroups, each with `slabs` slabs of rows, by `columns`.
+struct GemmConfig {
+  int groups;
+  int slabs;
+  int columns;
+
+  constexpr int rows() const { return groups * slabs * slab_rows; }
+  // One more warpgroup feeds the others.
+  constexpr int threads() const { return (groups + 1) * group_size; }
+};
+
+// clang-format off
+inline constexpr GemmConfig gemm_configs[] = {
+    // For products that are small, or that stream one operand past up to 64 rows of the other.
+    {1, 1, 32}, {1, 1, 64}, {1, 1, 96}, {1, 1, 112}, {1, 1, 128}, {1, 1, 256},
+    {2, 1, 64}, {2, 1, 80}, {2, 1, 128},
+    // For streaming past up to 256 rows. Projections are often a multiple of 7 wide.
+    {2, 1, 112}, {3, 1, 112}, {2, 2, 112},
+    // Bound by the tensor cores. The widths are close, so that one fits the extent and the waves.
+    {2, 1, 160}, {2, 1, 192}, {2, 1, 208}, {2, 1, 224}, {2, 1, 240}, {2, 1, 248}, {2, 1, 256},
+};
+// clang-format on
+
+std::vector<Tiling> unsplit_tilings();
+Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multiprocessors);
+MultiplyTiles multiply_tiles;
+
+using Entry = void (*)(GemmArguments);
+
+template <class In>
+Entry gemm_kernel_for(int config);
+
+}  // namespace kiln::cuda::sm90

@@ -1,0 +1,70 @@
+// From a problem and its tiling to the kernel's arguments. The sizes here were measured on an H100.
+
+#include "gemm/sm90/configs.hpp"
+#include "runtime/kernel.cuh"
+
+namespace kiln::cuda::sm90 {
+namespace {
+
+// Of a block. More only makes the first stage wait, or slows DRAM down.
+constexpr int streamed_bytes_in_flight = 80 * 1024;
+constexpr int cached_bytes_in_flight = 160 * 1024;
+
+template <class Out>
+cudaError_t describe_stores(Destination& out, const Strided<Out, 2>& c, int tile_columns,
+                            int capability) {
+  out.is_float = std::is_same_v<Out, float>;
+  out.in_pairs = c.stride[1] == 1 && c.stride[0] % 2 == 0 && c.extent[1] % 2 == 0 &&
+                 reinterpret_cast<std::uintptr_t>(c.data) % (2 * sizeof(Out)) == 0;
+  if (out.is_float || tile_columns < slab_rows) return cudaSuccess;
+  const auto [lines, matrix] = lined(c);
+  if (lines == Lines::none) return cudaSuccess;
+  out.transposed = lines == Lines::across_rows;
+  out.tma_extent[0] = out.tma_extent[1] = INT_MAX;
+  if (matrix.length % 8 != 0)
+    out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
+  return make_tensor_map(out.map, matrix,
+                         static_cast<int>(std::min<Index>(slab_rows, matrix.lines)),
+                         CU_TENSOR_MAP_L2_PROMOTION_NONE, capability);
+}
+
+Pipeline pipeline_for(const GemmArguments& g, const Tiling& tiling) {
+  const GemmConfig& config = gemm_configs[tiling.config];
+  const int room = most_shared_bytes - barrier_bytes;
+  const int buffer_bytes = config.groups * square_bytes;
+  Pipeline p = deepest_pipeline(g.sources[0], tiling, buffer_bytes);
+  if (const int side = g.schedule.streamed_side(); g.sources[side].read_once) {
+    // The part of a stage that this block fetches from DRAM.
+    const int streamed_bytes = (side == 0 ? config.rows() : config.columns) * line_bytes /
+                               (g.sources[side].to_partner == 0 ? 1 : 2);
+    constexpr int shallow = 4;
+    p.stages = std::min(p.stages, std::max(shallow, streamed_bytes_in_flight / streamed_bytes));
+    p.eager = p.stages == shallow;
+  } else {
+    p.stages = std::min(p.stages, std::max(6, cached_bytes_in_flight / p.stage_bytes));
+  }
+  const auto squares = static_cast<int>(config.slabs * ceil_div(config.columns, slab_rows));
+  p.buffers = std::min(squares, (room - p.stages * p.stage_bytes) / buffer_bytes);
+  return p;
+}
+
+}  // namespace
+
+cudaError_t multiply_tiles(Any<ops::Gemm> problem, const Tiling& tiling, const Queue& queue) {
+  return visit_oriented(problem, tiling, [&](const auto& p) {
+    const Entry kernel = gemm_kernel_for<std::decay_t<decltype(*p.a.data)>>(tiling.config);
+    KILN_TRY(allow_shared(kernel, most_shared_bytes));
+    const GemmConfig& config = gemm_configs[tiling.config];
+    GemmArguments g{};
+    KILN_TRY(describe(g, p, tiling, queue.device.capability));
+    KILN_TRY(describe_stores(g.out, p.c, config.columns, queue.device.capability));
+    g.pipeline = pipeline_for(g, tiling);
+    const Grid grid{g.schedule.blocks(tiling.clusters_at_once(queue.device.multiprocessors)),
+                    config.threads(),
+                    static_cast<std::size_t>(g.pipeline.buffer_offset(config.groups)), true,
+                    g.schedule.cluster()};
+    return start(kernel, grid, queue.stream, g);
+  });
+}
+
+}  // namespace kiln::cuda::sm90

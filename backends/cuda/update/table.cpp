@@ -1,0 +1,48 @@
+#include "runtime/table.hpp"
+
+#include <kiln/base/overlap.hpp>
+
+#include "blocks/sizes.hpp"
+
+namespace kiln::cuda {
+
+namespace sm90 {
+Launcher<ops::Update> update_tiles;
+}
+namespace sm100 {
+Launcher<ops::Update> update_tiles;
+}
+
+namespace {
+
+constexpr std::string_view sm90_products = "kiln::cuda::sm90::cholesky_tiles";
+constexpr std::string_view sm100_products = "kiln::cuda::sm100::cholesky_tiles";
+
+// A kernel is also retired with the Cholesky kernel whose tile products it shares.
+template <const std::string_view& Products>
+Plan plan(Any<ops::Update> problem, const Device& device) {
+  if (const auto why = why_retired(device, Products); !why.empty()) return Plan::decline(why);
+  return problem.visit([](const auto& p) {
+    if (p.c.size() == 0 || p.left.size() == 0) return Plan::accept();
+    const bool same = detail::coincide(p.left, p.above);
+    return Plan::accept(packed_rows_bytes(p.left) + (same ? 0 : packed_rows_bytes(p.above)));
+  });
+}
+
+std::string_view why_none(Any<ops::Update> /*problem*/) {
+  return "the tile product needs compute capability 9.0 or 10.0";
+}
+
+constexpr Row<ops::Update> rows[] = {
+    {"kiln::cuda::sm90::update_tiles", exactly<90>, plan<sm90_products>, sm90::update_tiles},
+    {"kiln::cuda::sm100::update_tiles", exactly<100>, plan<sm100_products>, sm100::update_tiles},
+};
+
+}  // namespace
+
+template <>
+Table<ops::Update> table<ops::Update>() {
+  return {rows, why_none};
+}
+
+}  // namespace kiln::cuda

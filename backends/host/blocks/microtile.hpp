@@ -1,0 +1,174 @@
+#pragma once
+
+// The product that GEMM and Cholesky share. One operand is a panel: a few vectors side by side for
+// each k, which stays in the first-level cache. Strips of the other pass by it, and their elements
+// are broadcast.
+
+#include "blocks/move.hpp"
+
+namespace kiln::host {
+namespace {
+
+template <class T>
+inline constexpr int panel_width = patch_vectors* lanes<T>;
+
+static_assert(strip_rows % patch_rows == 0 &&
+              panel_bytes % sizeof(Vec<double>[patch_vectors]) == 0);
+
+// The sums of a strip times the first `Count` vectors of a panel, in registers.
+template <class T, int Count>
+struct Patch {
+  Vec<T> sum[patch_rows][Count];
+
+  // The strip's element (i, k) is at `i * down + k * along`, and the panel's row k at `k * pitch`.
+  KILN_INLINE Patch(const T* strip, Index down, Index along, const T* panel, Index depth,
+                    Index pitch = panel_width<T>) {
+    KILN_UNROLLED
+    for (int at = 0; at < patch_rows * Count; ++at) sum[at / Count][at % Count] = zeros<T>();
+    KILN_PRAGMA(GCC unroll 2)
+    for (Index k = 0; k < depth; ++k, strip += along, panel += pitch) {
+      Vec<T> right[Count];
+      KILN_UNROLLED
+      for (int j = 0; j < Count; ++j) right[j] = load(panel + j * lanes<T>);
+      KILN_UNROLLED
+      for (int i = 0; i < patch_rows; ++i) {
+        const Vec<T> left = broadcast(strip[i * down]);
+        KILN_UNROLLED
+        for (int j = 0; j < Count; ++j) sum[i][j] = multiply_add(left, right[j], sum[i][j]);
+      }
+    }
+  }
+
+  // The same in the order of base/summation.hpp: k descends, in partial sums of `Length` terms.
+  template <int Length>
+  KILN_INLINE static Patch blocked(const T* strip, Index down, Index along, const T* panel,
+                                   Index depth) {
+    alignas(line_bytes) T later[patch_rows * Count][lanes<T>];
+    for (Index end = depth, first = (depth - 1) / Length * Length;; end = first, first -= Length) {
+      Patch patch(strip + (end - 1) * along, down, -along, panel + (end - 1) * panel_width<T>,
+                  end - first, -panel_width<T>);
+      KILN_UNROLLED
+      for (int at = 0; at < patch_rows * Count && end < depth; ++at)
+        patch.sum[at / Count][at % Count] = patch.sum[at / Count][at % Count] + load(later[at]);
+      if (first == 0) return patch;
+      KILN_UNROLLED
+      for (int at = 0; at < patch_rows * Count; ++at)
+        store(later[at], patch.sum[at / Count][at % Count]);
+      // Keeps the compiler from holding `later` in registers, which the next part needs.
+      asm volatile("" : : "r"(later) : "memory");
+    }
+  }
+};
+
+// Calls `use` with the vectors that this many columns take, as a type.
+template <class T, int Count = patch_vectors, class Use>
+KILN_INLINE void with_vectors(Index columns, const Use& use) {
+  if constexpr (Count > 1) {
+    if (columns <= (Count - 1) * lanes<T>) return with_vectors<T, Count - 1>(columns, use);
+  }
+  use(std::integral_constant<int, Count>{});
+}
+
+// Lines of memory, `pitch` apart.
+template <class T>
+struct Lines {
+  T* data;
+  Index pitch;
+};
+
+template <class T>
+KILN_INLINE Lines<const T> lines_of_zeros() {
+  static constexpr T line[panel_width<T>] = {};
+  return {line, 0};
+}
+
+// GEMM's rule lets a patch be one running sum. Cholesky's does not.
+enum class Summation { running, blocked };
+
+template <Summation summation, class T, int Count>
+__attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index depth, T sign,
+                                         Lines<const T> from, Lines<T> to) {
+  KILN_UNROLLED
+  for (int at = 0; at < patch_rows * Count; ++at) {
+    if (at % Count * sizeof(Vec<T>) % line_bytes == 0)
+      prefetch(from.data + at / Count * from.pitch + at % Count * lanes<T>);
+  }
+  using Sums = Patch<T, Count>;
+  const Sums patch = summation == Summation::running
+                         ? Sums(strip, product_depth, 1, panel, depth)
+                         : Sums::template blocked<64>(strip, product_depth, 1, panel, depth);
+  KILN_UNROLLED
+  for (int at = 0; at < patch_rows * Count; ++at) {
+    const int i = at / Count;
+    const int j = at % Count * lanes<T>;
+    store(to.data + i * to.pitch + j, multiply_add(broadcast(sign), patch.sum[i][at % Count],
+                                                   load(from.data + i * from.pitch + j)));
+  }
+}
+
+// to = from + sign·strip·panel, over a whole strip and the whole vectors that cover `columns`.
+template <Summation summation, class T>
+KILN_INLINE void add_product(const T* strip, const T* panel, Index depth, Index columns, T sign,
+                             Lines<const T> from, Lines<T> to) {
+  with_vectors<T>(columns, [&](auto count) {
+    add_patch<summation, T, decltype(count)::value>(strip, panel, depth, sign, from, to);
+  });
+}
+
+// Rows of `product_depth` elements, with rows of zeros to fill the last strip.
+template <class In, class T>
+void pack_strips(const Strided<const In, 2>& from, T* to) {
+  const Index rows = from.extent[0];
+  const Index depth = from.extent[1];
+  if (from.stride[1] != 1 && from.stride[0] == 1) {
+    for (Index k = 0; k < depth; k += lanes<T>)
+      gather_columns(transposed(block(from, 0, k, rows, lanes<T>)), to + k, product_depth);
+  } else {
+    for (Index i = 0; i < rows; ++i)
+      widen_line(&from(i, 0), depth, from.stride[1], to + i * product_depth);
+  }
+  std::fill(to + rows * product_depth, to + round_up(rows, patch_rows) * product_depth, T{0});
+}
+
+// The rows of `from` become the panel's lanes.
+template <class In, class T>
+void pack_panel(const Strided<const In, 2>& from, T* panel) {
+  for (Index i = 0; i < from.extent[0]; i += lanes<T>)
+    gather_columns(block(from, i, 0, lanes<T>, from.extent[1]), panel + i, panel_width<T>);
+}
+
+// Cuts a·bᵀ into patches, for a(m, k) and b(n, k), and k into pieces of `depth`. Calls
+// `use(i, j, k, strip, panel, depth of this piece)`, with k ascending for each (i, j).
+template <class In, class T, class Use>
+KILN_INLINE void for_each_patch(const Strided<const In, 2>& a, const Strided<const In, 2>& b,
+                                Index depth, T* strips, const Use& use) {
+  constexpr Index width = panel_width<T>;
+  alignas(line_bytes) T panel[product_depth * width];
+  const Index m = a.extent[0];
+  const Index n = b.extent[0];
+  const Index length = a.extent[1];
+  const Index turns = detail::ceil_div(m, patch_rows);
+  for (Index k = 0; k < length; k += depth) {
+    const bool more = k + depth < length;
+    pack_strips(block(a, 0, k, m, depth), strips);
+    Prefetcher next_strips;
+    if (more) next_strips = {block(a, 0, k + depth, m, depth), turns * detail::ceil_div(n, width)};
+    for (Index j = 0; j < n; j += width) {
+      pack_panel(block(b, j, k, width, depth), panel);
+      Prefetcher next_panel;
+      if (j + width < n) {
+        next_panel = {block(b, j + width, k, width, depth), turns};
+      } else if (more) {
+        next_panel = {block(b, 0, k + depth, width, depth), turns};
+      }
+      for (Index i = 0; i < m; i += patch_rows) {
+        next_strips.take_turn();
+        next_panel.take_turn();
+        use(i, j, k, strips + i * product_depth, panel, smaller(depth, length - k));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kiln::host

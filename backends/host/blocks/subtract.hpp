@@ -1,0 +1,163 @@
+#pragma once
+
+// The products that a factorisation and a solve subtract.
+
+#include "blocks/microtile.hpp"
+
+namespace kiln::host {
+namespace {
+
+// to = from − a·bᵀ, where `least` ≤ j − i ≤ `most`.
+template <class T>
+void subtract_band(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index least,
+                   Index most, const Strided<const T, 2>& from, const Strided<T, 2>& to,
+                   T* strips) {
+  const Index m = to.extent[0];
+  const Index n = to.extent[1];
+  const Index depth = detail::ceil_div(a.extent[1], detail::ceil_div(a.extent[1], product_depth));
+  const Strided<const T, 2> so_far = to;
+  for_each_patch(
+      a, b, depth, strips,
+      [&](Index i, Index j, Index k, const T* strip, const T* panel, Index piece) {
+        const Strided<const T, 2>& source = k == 0 ? from : so_far;
+        const Index rows = smaller(patch_rows, m - i);
+        const Index columns = std::min({Index{panel_width<T>}, n - j, i + rows + most - j});
+        if (columns <= 0 || j + columns - 1 - i < least) return;
+        if (rows == patch_rows && columns % lanes<T> == 0 && j - (i + rows - 1) >= least &&
+            j + columns - 1 - i <= most && source.stride[1] == 1 && to.stride[1] == 1) {
+          return add_product<Summation::blocked, T>(strip, panel, piece, columns, -1,
+                                                    {&source(i, j), source.stride[0]},
+                                                    {&to(i, j), to.stride[0]});
+        }
+        alignas(line_bytes) T sums[patch_rows][panel_width<T>];
+        add_product<Summation::blocked, T>(strip, panel, piece, columns, 1, lines_of_zeros<T>(),
+                                           {sums[0], panel_width<T>});
+        for (Index row = i; row < i + rows; ++row) {
+          const Index end = smaller(j + columns, row + most + 1);
+          for (Index at = std::max(j, row + least); at < end; at += lanes<T>) {
+            store_some(&to(row, at),
+                       load_some(&source(row, at), end - at, source.stride[1]) -
+                           load_some(&sums[row - i][at - j], end - at),
+                       end - at, to.stride[1]);
+          }
+        }
+      });
+}
+
+// The same where j ≤ i + lead, with whichever side of `to` lies closer together in the lanes.
+template <class T>
+void subtract_product(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
+                      const Strided<const T, 2>& from, const Strided<T, 2>& to, void* room) {
+  T* const strips = static_cast<T*>(room);
+  if (detail::lies_by_rows(to)) return subtract_band(a, b, -to.extent[0], lead, from, to, strips);
+  subtract_band(b, a, -lead, to.extent[0], transposed(from), transposed(to), strips);
+}
+
+// Calls `use(first, fetch)` for each vector's worth of a line. `fetch(address, stride)` loads it.
+template <class T, class Use>
+KILN_INLINE void for_each_vector(Index length, bool contiguous, const Use& use) {
+  Index at = 0;
+  for (; contiguous && at + lanes<T> <= length; at += lanes<T>)
+    use(at, [](const T* from, Index /*stride*/) { return load(from); });
+  for (; at < length; at += lanes<T>)
+    use(at, [&](const T* from, Index stride) { return load_some(from, length - at, stride); });
+}
+
+inline constexpr int lines_together = 4;
+
+// The columns of a partial sum; see base/summation.hpp. The functions below are compiled apart for
+// an `a` that has more, and so is `Deep`.
+template <class T>
+inline constexpr Index partial_by_rows = 32 * lanes<T>;
+inline constexpr Index partial_by_columns = 32 * lines_together;
+
+// y −= a·x, by dot products with a's rows.
+template <class T, bool Deep>
+void subtract_by_rows(const Strided<const T, 2>& a, const Strided<const T, 1>& x,
+                      const Strided<T, 1>& y) {
+  const Index m = a.extent[0];
+  for (Index i = 0; i < m; i += lines_together) {
+    const T* row[lines_together];
+    KILN_UNROLLED
+    for (int r = 0; r < lines_together; ++r) row[r] = &a(smaller(i + r, m - 1), 0);
+    const auto add_up = [&](Vec<T>(&part)[lines_together], Index first, Index count) {
+      KILN_UNROLLED
+      for (int r = 0; r < lines_together; ++r) part[r] = zeros<T>();
+      for_each_vector<T>(
+          count, a.stride[1] == 1 && x.stride[0] == 1, [&](Index at, const auto& fetch) {
+            const Index j = first + at;
+            const Vec<T> right = fetch(&x(j), x.stride[0]);
+            KILN_UNROLLED
+            for (int r = 0; r < lines_together; ++r)
+              part[r] = multiply_add(fetch(row[r] + j * a.stride[1], a.stride[1]), right, part[r]);
+          });
+    };
+    constexpr Index length = partial_by_rows<T>;
+    Vec<T> sum[lines_together];
+    add_up(sum, 0, Deep ? length : a.extent[1]);
+    for (Index first = length; Deep && first < a.extent[1]; first += length) {
+      Vec<T> part[lines_together];
+      add_up(part, first, smaller(length, a.extent[1] - first));
+      KILN_UNROLLED
+      for (int r = 0; r < lines_together; ++r) sum[r] = sum[r] + part[r];
+    }
+    Vec<T> folded = add_pairs(add_pairs(sum[0], sum[1]), add_pairs(sum[2], sum[3]));
+    KILN_UNROLLED
+    for (int count = lanes<T>; count > lines_together; count /= 2)
+      folded = add_pairs(folded, folded);
+    T dots[lanes<T>];
+    store(dots, folded);
+    for (int r = 0; r < lines_together && i + r < m; ++r) y(i + r) -= dots[r];
+  }
+}
+
+// The same by sums of its columns.
+template <class T, bool Deep>
+void subtract_by_columns(const Strided<const T, 2>& a, const Strided<const T, 1>& x,
+                         const Strided<T, 1>& y) {
+  constexpr Index height = 1024;
+  const Index k = a.extent[1];
+  for (Index first = 0; first < a.extent[0]; first += height) {
+    const Index rows = smaller(height, a.extent[0] - first);
+    constexpr Index width = partial_by_columns;
+    alignas(line_bytes) T sum[height];
+    alignas(line_bytes) T earlier[Deep ? height : 1];
+    for (Index j = 0; j < k; j += lines_together) {
+      const bool starts = Deep ? j % width == 0 : j == 0;
+      if (Deep && starts && j > 0) {
+        for (Index i = 0; i < rows; i += lanes<T>)
+          store(earlier + i, j == width ? load(sum + i) : load(earlier + i) + load(sum + i));
+      }
+      Vec<T> factor[lines_together];
+      const T* column[lines_together];
+      KILN_UNROLLED
+      for (int c = 0; c < lines_together; ++c) {
+        factor[c] = broadcast(j + c < k ? x(j + c) : T{0});
+        column[c] = &a(first, smaller(j + c, k - 1));
+      }
+      for_each_vector<T>(rows, a.stride[0] == 1, [&](Index i, const auto& fetch) {
+        Vec<T> part = zeros<T>();
+        KILN_UNROLLED
+        for (int c = 0; c < lines_together; ++c)
+          part = multiply_add(fetch(column[c] + i * a.stride[0], a.stride[0]), factor[c], part);
+        store(sum + i, starts ? part : load(sum + i) + part);
+      });
+    }
+    for (Index i = 0; i < rows; ++i) y(first + i) -= Deep ? earlier[i] + sum[i] : sum[i];
+  }
+}
+
+template <class T>
+void subtract_vector(const Strided<const T, 2>& a, const Strided<const T, 1>& x,
+                     const Strided<T, 1>& y) {
+  const Index k = a.extent[1];
+  if (detail::lies_by_rows(a)) {
+    (k > partial_by_rows<T> ? subtract_by_rows<T, true> : subtract_by_rows<T, false>)(a, x, y);
+  } else {
+    (k > partial_by_columns ? subtract_by_columns<T, true> : subtract_by_columns<T, false>)(a, x,
+                                                                                            y);
+  }
+}
+
+}  // namespace
+}  // namespace kiln::host

@@ -1,0 +1,209 @@
+#include <numeric>
+
+#include "cholesky/plan.hpp"
+
+namespace kiln::host {
+namespace {
+
+template <class T>
+CholeskyPlan plan_for(const Device& device, const CholeskyProblem<T>& p) {
+  const Index n = detail::largest_of(p);
+  if (p.mixed || (detail::is_irregular(p) && n <= largest_in_lanes)) {
+    return {CholeskyPlan::by_matrix, Crew::within(device.threads, detail::batch_of(p),
+                                                  whole_room<T>(n), p.l.size() * Index{sizeof(T)})};
+  }
+  return plan_cholesky<T>(device.threads, cholesky_loops<T>(device).lanes(), p.l.extent[0], n);
+}
+
+// These rows or columns of the upper triangle, whichever lie closer together.
+template <class T>
+void zero_upper(const Strided<T, 2>& l, Index first, Index count) {
+  const Index n = l.extent[0];
+  const bool rows = l.stride[1] <= l.stride[0];
+  for (Index line = first; line < detail::smaller(n, first + count); ++line) {
+    const auto part =
+        rows ? segment(slice(l, line), line + 1, n) : segment(slice(transposed(l), line), 0, line);
+    if (part.stride[0] == 1) {
+      std::fill_n(part.data, part.size(), T{0});
+    } else {
+      for (Index i = 0; i < part.size(); ++i) part(i) = 0;
+    }
+  }
+}
+
+// One step of the blocked factorisation, cut into tasks for `teams` teams on each matrix. The
+// solves update the diagonal, and `excess` holds what each entry of it owes.
+template <class T>
+class BlockStep {
+ public:
+  BlockStep(const CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index first, Index teams,
+            const Strided<T, 2>& excess)
+      : loops_(&loops),
+        p_(p),
+        excess_(excess),
+        first_(first),
+        next_(first + block_order),
+        left_(p.l.extent[1] - next_) {
+    using detail::ceil_div;
+    constexpr Index panel = panel_bytes / sizeof(T);
+    solved_rows_ = round_up(ceil_div(left_, teams), panel);
+    blocks_ = ceil_div(left_, block_order);
+    // Tiles are cut shorter when too few are left to keep the teams even.
+    const Index tiles = blocks_ * (blocks_ + 1) / 2;
+    parts_ = teams == 1 || tiles >= 6 * teams ? 1 : tiles >= 2 * teams ? 2 : 5;
+  }
+
+  Index solves() const { return detail::ceil_div(left_, solved_rows_); }
+  Index updates() const { return 1 + (blocks_ - 1) * parts_ * blocks_; }
+
+  void solve(Index matrix, Index task, void* room) const {
+    if (detail::skips(p_, matrix) || p_.info(matrix) != 0) return;
+    const auto l = slice(p_.l, matrix);
+    const Index row = next_ + task * solved_rows_;
+    const auto diagonal = [&](const auto& m) {
+      return decltype(slice(m, 0)){&m(row, row), {m.extent[0] - row}, {m.stride[0] + m.stride[1]}};
+    };
+    T* const excess = &excess_(matrix, row);
+    if (first_ == 0) std::fill_n(excess, detail::smaller(solved_rows_, l.extent[0] - row), T{0});
+    loops_->solve(block(l, first_, first_, block_order, block_order),
+                  block(source(matrix), row, first_, solved_rows_, block_order),
+                  block(l, row, first_, solved_rows_, block_order),
+                  {diagonal(source(matrix)), diagonal(l), excess}, room);
+  }
+
+  // The first task also factors the next diagonal block, while the others are still at work. It
+  // alone may touch `info`.
+  void update(Index matrix, Index task, void* room) const {
+    if (detail::skips(p_, matrix)) return;
+    if (task > 0) {
+      const Index rows = block_order / parts_;
+      const Index row = next_ + block_order + (task - 1) / blocks_ * rows;
+      const Index column = next_ + (task - 1) % blocks_ * block_order;
+      if (column <= row && row < p_.l.extent[1]) update_tile(matrix, row, column, rows, room);
+    } else if (p_.info(matrix) == 0) {
+      update_tile(matrix, next_, next_, block_order, room);
+      const auto diagonal = block(slice(p_.l, matrix), next_, next_, block_order, block_order);
+      const int info = loops_->factor(diagonal, detail::shift_at(p_, matrix), diagonal, room);
+      if (info != 0) p_.info(matrix) = static_cast<int>(next_) + info;
+    }
+  }
+
+ private:
+  // The first step reads a, so that nothing need be copied.
+  Strided<const T, 2> source(Index matrix) const {
+    return first_ == 0 ? slice(p_.a, matrix) : Strided<const T, 2>(slice(p_.l, matrix));
+  }
+
+  void update_tile(Index matrix, Index row, Index column, Index rows, void* room) const {
+    const auto l = slice(p_.l, matrix);
+    const Index columns = detail::smaller(block_order, row + rows - column);
+    loops_->update(block(l, row, first_, rows, block_order),
+                   block(l, column, first_, columns, block_order), row - column - 1,
+                   block(source(matrix), row, column, rows, columns),
+                   block(l, row, column, rows, columns), room);
+  }
+
+  const CholeskyLoops<T>* loops_;
+  CholeskyProblem<T> p_;
+  Strided<T, 2> excess_;
+  Index first_, next_, left_;
+  Index solved_rows_, blocks_, parts_;
+};
+
+// Of a small matrix, all; of a large one, the first block.
+template <class T>
+void factor_first(const CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
+                  void* room) {
+  const Index order = p.l.extent[1] <= largest_unblocked ? largest_unblocked : block_order;
+  p.info(matrix) =
+      loops.factor(block(slice(p.a, matrix), 0, 0, order, order), detail::shift_at(p, matrix),
+                   block(slice(p.l, matrix), 0, 0, order, order), room);
+}
+
+template <class T>
+void factor_whole(const CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
+                  void* room) {
+  if (detail::skips(p, matrix)) return;
+  const Index n = p.l.extent[1];
+  factor_first(loops, p, matrix, room);
+  for (Index first = 0; n > largest_unblocked && first + block_order < n && p.info(matrix) == 0;
+       first += block_order) {
+    T* const excess = static_cast<T*>(room) + step_room<T> / sizeof(T);
+    const BlockStep<T> step(loops, p, first, 1, {excess, {p.l.extent[0], n}, {0, 1}});
+    step.solve(matrix, 0, room);
+    for (Index task = 0; task < step.updates(); ++task) step.update(matrix, task, room);
+  }
+  if (p.other == OtherTriangle::zero) zero_upper(slice(p.l, matrix), 0, n);
+}
+
+template <class T>
+void factor_by_step(const Launcher& launcher, Index teams, const CholeskyLoops<T>& loops,
+                    const CholeskyProblem<T>& p) {
+  const Index batch = p.l.extent[0];
+  const Index n = p.l.extent[1];
+  constexpr Index band = 64;
+  const Index bands = p.other == OtherTriangle::zero ? detail::ceil_div(n, band) : 0;
+  launcher.for_each_ticket("kiln::cholesky::factor", batch * (1 + bands),
+                           [=, &loops](Index task, void* room) {
+                             if (detail::skips(p, task % batch)) return;
+                             if (task < batch) return factor_first(loops, p, task, room);
+                             zero_upper(slice(p.l, task % batch), (task / batch - 1) * band, band);
+                           });
+  for (Index first = 0; first + block_order < n; first += block_order) {
+    const BlockStep<T> step(loops, p, first, std::max<Index>(2, teams / std::gcd(teams, batch)),
+                            row_major(static_cast<T*>(launcher.shared()), batch, n));
+    launcher.for_each_ticket(
+        "kiln::cholesky::solve", batch * step.solves(),
+        [=](Index task, void* room) { step.solve(task % batch, task / batch, room); });
+    launcher.for_each_ticket(
+        "kiln::cholesky::update", batch * step.updates(),
+        [=](Index task, void* room) { step.update(task % batch, task / batch, room); });
+  }
+}
+
+template <class T>
+void factor(const CholeskyProblem<T>& p, const CholeskyPlan& plan, const Queue& queue) {
+  const auto& loops = cholesky_loops<T>(queue.device);
+  const Launcher launcher(queue, plan.crew);
+  const Index batch = detail::batch_of(p);
+  if (plan.way == CholeskyPlan::by_step) return factor_by_step(launcher, plan.crew.teams, loops, p);
+  if (detail::is_irregular(p)) {
+    return launcher.for_each_in_turn(
+        "kiln::cholesky::matrices", batch,
+        [=, &loops](Index at, void* room) { factor_whole(loops, detail::one_of(p, at), 0, room); });
+  }
+  if (plan.way == CholeskyPlan::by_matrix) {
+    return launcher.for_each_share("kiln::cholesky::matrices", batch,
+                                   [=, &loops](Index first, Index count, void* room) {
+                                     for (Index matrix = first; matrix < first + count; ++matrix)
+                                       factor_whole(loops, p, matrix, room);
+                                   });
+  }
+  const Index lanes = loops.lanes();
+  launcher.for_each_share("kiln::cholesky::lanes", detail::ceil_div(batch, lanes),
+                          [=, &loops](Index first, Index count, void* room) {
+                            loops.factor_batch(detail::part_of(p, first * lanes, count * lanes),
+                                               room);
+                          });
+}
+
+Plan plan(Any<ops::Cholesky> problem, const Device& device) {
+  const CholeskyPlan plan = problem.visit([&](const auto& p) { return plan_for(device, p); });
+  return Plan::accept(plan.crew.borrowed_bytes(), plan);
+}
+
+void launch(Any<ops::Cholesky> problem, const Plan& plan, const Queue& queue) {
+  problem.visit([&](const auto& p) {
+    if (detail::batch_of(p) > 0)
+      factor(detail::lower_form(p), plan.parameters<CholeskyPlan>(), queue);
+  });
+}
+
+}  // namespace
+
+template <>
+Table<ops::Cholesky> table<ops::Cholesky>() {
+  return one_row<ops::Cholesky, plan, launch>();
+}
+
+}  // namespace kiln::host

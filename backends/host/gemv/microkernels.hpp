@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/microkernels.hpp"
+
+namespace kiln::host {
+
+using detail::Quantized;
+
+// `Vector` is Quantized, or the Strided of a plain vector. It is decoded once for many rows.
+template <class Vector>
+class GemvLoops {
+ public:
+  virtual Index decoded_bytes(Index blocks) const = 0;
+  virtual void decode(const Vector& x, Index member, Index blocks, void* room) const = 0;
+  // The sums before global scales.
+  virtual void multiply_rows(const Quantized& a, Index member, Index first, Index count,
+                             const void* decoded, float* sums) const = 0;
+
+ protected:
+  ~GemvLoops() = default;
+};
+
+using GemvFamily =
+    Family<GemvLoops<Quantized>, GemvLoops<Strided<const half, 2>>,
+           GemvLoops<Strided<const bfloat16, 2>>, GemvLoops<Strided<const float, 2>>>;
+
+}  // namespace kiln::host

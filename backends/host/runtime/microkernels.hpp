@@ -1,0 +1,48 @@
+#pragma once
+
+// How a driver reaches the microkernels of an instruction set. Each runs on the calling thread and
+// allocates nothing: its `room` is the thread's own memory, aligned to a cache line. It takes any
+// strides unless it says otherwise, and at most about 50 KiB of stack.
+
+#include <kiln/options.hpp>
+#include <tuple>
+
+namespace kiln::host {
+
+inline constexpr int line_bytes = 64;
+
+// Sizes of the packed operands that suit every instruction set.
+inline constexpr Index strip_rows = 8;       // A tile's height is best a multiple of this,
+inline constexpr Index panel_bytes = 192;    // and its width of this.
+inline constexpr Index product_depth = 128;  // The most of k that a tile product takes at once.
+
+constexpr Index round_up(Index value, Index step) { return detail::ceil_div(value, step) * step; }
+
+// The bytes of m packed rows.
+template <class Acc>
+constexpr Index strips_room(Index m) {
+  return round_up(m, strip_rows) * product_depth * Index{sizeof(Acc)};
+}
+// An operation's microkernels: an object for each of its interfaces.
+template <class... Interfaces>
+using Family = std::tuple<const Interfaces*...>;
+
+// The operation's microkernels.cpp defines this, once for each instruction set.
+template <class Of, Simd>
+const Of& built_for();
+
+template <class Of>
+const Of& built_for([[maybe_unused]] Simd simd) {
+#ifdef KILN_HOST_X86
+  if (simd == Simd::avx512) return built_for<Of, Simd::avx512>();
+  if (simd == Simd::avx2) return built_for<Of, Simd::avx2>();
+#endif
+  return built_for<Of, Simd::plain>();
+}
+
+template <class Interface, class... All>
+const Interface& get(const Family<All...>& family) {
+  return *std::get<const Interface*>(family);
+}
+
+}  // namespace kiln::host

@@ -1,0 +1,54 @@
+// A task solves for some of one matrix's right-hand sides, so one column of one matrix has one
+// thread.
+
+#include "cholesky/plan.hpp"
+
+namespace kiln::host {
+namespace {
+
+template <class T>
+constexpr Index width = panel_bytes / sizeof(T);
+static_assert(width<float> <= substitution_block);
+
+template <class T>
+Crew crew_for(const CholeskySolveProblem<T>& p, int threads) {
+  if (p.b.size() == 0) return {};
+  const Index tasks = detail::batch_of(p) * detail::ceil_div(p.b.extent[2], width<T>);
+  const Index room = p.b.extent[2] < wide_columns ? 0 : substitution_room<T>();
+  return Crew::within(threads, tasks, room, (p.l.size() + p.b.size()) * Index{sizeof(T)});
+}
+
+template <class T>
+void solve(const CholeskySolveProblem<T>& p, const Crew& crew, const Queue& queue) {
+  const auto& loops = cholesky_loops<T>(queue.device);
+  const Index parts = detail::ceil_div(p.b.extent[2], width<T>);
+  Launcher(queue, crew)
+      .for_each_in_turn("kiln::cholesky_solve::columns", detail::batch_of(p) * parts,
+                        [=, &loops](Index task, void* room) {
+                          const auto b = p.mixed.right_sides(p.b, task / parts);
+                          loops.substitute(
+                              p.mixed.matrix(p.l, task / parts),
+                              block(b, 0, task % parts * width<T>, b.extent[0], width<T>), p.sweeps,
+                              room);
+                        });
+}
+
+Plan plan(Any<ops::Solve> problem, const Device& device) {
+  const Crew crew = problem.visit([&](const auto& p) { return crew_for(p, device.threads); });
+  return Plan::accept(crew.borrowed_bytes(), crew);
+}
+
+void launch(Any<ops::Solve> problem, const Plan& plan, const Queue& queue) {
+  problem.visit([&](const auto& p) {
+    if (p.b.size() > 0) solve(detail::lower_form(p), plan.parameters<Crew>(), queue);
+  });
+}
+
+}  // namespace
+
+template <>
+Table<ops::Solve> table<ops::Solve>() {
+  return one_row<ops::Solve, plan, launch>();
+}
+
+}  // namespace kiln::host

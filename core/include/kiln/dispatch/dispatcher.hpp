@@ -1,0 +1,126 @@
+#pragma once
+
+// The route of every call: check it once, take the first row that accepts it, and launch that
+// row's plan.
+
+#include <cstdlib>
+#include <kiln/dispatch/teams.hpp>
+
+namespace kiln::dispatch {
+
+class Region {
+ public:
+  // `name()` is called only if a tool is listening.
+  template <class Name>
+  explicit Region(const Name& name) : open_(Kokkos::Profiling::profileLibraryLoaded()) {
+    if (open_) Kokkos::Profiling::pushRegion(std::string(name()));
+  }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region() {
+    if (open_) Kokkos::Profiling::popRegion();
+  }
+
+ private:
+  bool open_;
+};
+
+inline bool environment_forces_portable() {
+  const char* value = std::getenv("KILN_FORCE_PORTABLE");
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+// Empty unless the portable path is forced.
+inline std::string_view why_portable(const Options& options) {
+  if (options.path == Path::portable) return "Options::path forces it";
+  return environment_forces_portable() ? "KILN_FORCE_PORTABLE forces it" : "";
+}
+
+inline void check(const Options& options) {
+  const detail::Checker c("kiln::Options");
+  c.require(options.team_size >= 0, "team_size is ", options.team_size);
+  c.require(options.simd >= Simd::automatic && options.simd <= Simd::none, "simd is ",
+            static_cast<int>(options.simd));
+}
+
+// What the queries return.
+struct Answer {
+  Kernel kernel;
+  std::size_t workspace_bytes = 0;
+};
+
+// Offers the call to each backend in turn. A `Backend<Place>` has:
+//   serves       whether it runs on that place at all
+//   is_portable  whether it may still serve when the portable path is forced
+//   table<Op>()  its rows
+//   queue        where they launch, for as long as the object lives
+//   require(result, selection)
+//                throws if a launch has failed. It is needed only if launches return a result.
+template <bool Launches, class Op, class Place, template <class> class... Backends>
+Answer dispatch(const Place& place, Any<Op> problem, const Options& options) {
+  problem.visit([](const auto& p) { Op::check(p); });
+  check(options);
+  const std::string_view forced = why_portable(options);
+  Answer answer{{{}, forced.empty() ? "no backend serves this execution space" : forced}};
+  const auto takes = [&](auto kind) {
+    using Backend = typename decltype(kind)::type;
+    if constexpr (Backend::serves) {
+      if (!Backend::is_portable && !forced.empty()) return false;
+      const Backend backend(place, options);
+      const auto chosen = Backend::template table<Op>().select(problem, backend.queue.device);
+      if (!Backend::is_portable && (chosen || !chosen.reason.empty()))
+        answer.kernel.reason = chosen.reason;
+      if (!chosen) return false;
+      if constexpr (Launches) {
+        const Region region([&] { return chosen.name(); });
+        if constexpr (std::is_void_v<typename Backend::Queue::Result>) {
+          chosen.row->launch(problem, chosen.plan, backend.queue);
+        } else {
+          Backend::require(chosen.row->launch(problem, chosen.plan, backend.queue), chosen);
+        }
+      } else {
+        answer.kernel.name = chosen.name();
+        answer.workspace_bytes = chosen.plan.workspace_bytes();
+      }
+    }
+    return Backend::serves;
+  };
+  (void)(takes(ops::Type<Backends<Place>>{}) || ... ||
+         takes(ops::Type<portable::Backend<Place>>{}));
+  return answer;
+}
+
+// `dispatch` for one operation in one place.
+template <class Op, class Place>
+struct Dispatcher {
+  Answer (*run)(const Place&, Any<Op>, const Options&);
+  Answer (*query)(const Place&, Any<Op>, const Options&);
+
+  template <template <class> class... Backends>
+  static constexpr Dispatcher over() {
+    return {dispatch<true, Op, Place, Backends...>, dispatch<false, Op, Place, Backends...>};
+  }
+};
+
+// What the library holds of an operation. Its file in core/src/ defines this.
+template <class Op>
+struct Compiled {
+  Dispatcher<Op, Threads> on_host;
+  Dispatcher<Op, DefaultPlace> on_device;
+};
+template <class Op>
+Compiled<Op> compiled();
+
+// For any other place, the application compiles the team policies itself.
+template <class Op, class Exec, class Place = PlaceOf<Exec>>
+Dispatcher<Op, Place> dispatcher() {
+  if constexpr (!is_compiled<Place>) {
+    return Dispatcher<Op, Place>::template over<>();
+  } else if constexpr (std::is_same_v<Place, Threads>) {
+    return compiled<Op>().on_host;
+  } else {
+    return compiled<Op>().on_device;
+  }
+}
+
+}  // namespace kiln::dispatch

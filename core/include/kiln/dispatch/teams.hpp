@@ -1,0 +1,135 @@
+#pragma once
+
+// The portable backend: every operation's team policies, as a table of one row that takes any call.
+
+#include <kiln/dispatch/place.hpp>
+#include <kiln/dispatch/table.hpp>
+#include <kiln/options.hpp>
+#include <kiln/team/for_each.hpp>
+
+namespace kiln::portable {
+
+using dispatch::Threads;
+
+// Each operation specialises this, with `run(place, problem, options)`, and with
+// `workspace_bytes(problem)` unless it derives from `NeedsNoWorkspace`.
+template <class Op>
+struct Teams;
+
+struct NeedsNoWorkspace {
+  template <class Problem>
+  static std::size_t workspace_bytes(const Problem& /*problem*/) {
+    return 0;
+  }
+};
+
+struct NoScratch {};
+
+template <class Task, class = void>
+struct BoundsOf {
+  using type = Kokkos::LaunchBounds<>;
+};
+template <class Task>
+struct BoundsOf<Task, std::void_t<typename Task::Bounds>> {
+  using type = typename Task::Bounds;
+};
+
+// Gives each team its scratch and its share of the tasks, which may outnumber an int.
+template <class Task>
+struct TaskLoop {
+  using Scratch = typename Task::Scratch;
+
+  Task task;
+  Index count;
+
+  template <class Member>
+  KOKKOS_INLINE_FUNCTION void operator()(const Member& member) const {
+    Scratch& scratch = *static_cast<Scratch*>(member.team_scratch(0).get_shmem(sizeof(Scratch)));
+    for (Index index = member.league_rank(); index < count; index += member.league_size()) {
+      task(member, index, scratch);
+    }
+  }
+};
+
+// Calls `task(member, index, scratch)` for every index below `count`, a team each. A task names its
+// `Scratch`, and in `width` the threads it can keep busy on a GPU. It may name its launch `Bounds`.
+template <class Exec, class Task>
+void for_each_task(const char* label, const Exec& exec, const Options& options, Index count,
+                   const Task& task) {
+  if (count == 0) return;
+  dispatch::launch_teams<typename BoundsOf<Task>::type>(
+      label, exec, count, options.team_size > 0 ? options.team_size : Task::width,
+      sizeof(typename Task::Scratch), TaskLoop<Task>{task, count});
+}
+
+// A host's team takes a contiguous share of the tasks.
+template <class Task>
+void for_each_task(const char* label, const Threads& threads, const Options& options, Index count,
+                   const Task& task) {
+  using Scratch = typename Task::Scratch;
+  if (count == 0) return;
+  const int team_size = std::max(options.team_size, 1);
+  const int available = threads.count();
+  const Index teams = std::clamp<Index>(available / team_size, 1, count);
+  dispatch::TeamBody share = [=](const dispatch::TeamPlace& place, Index team, void* scratch) {
+    for (Index index = count * team / teams; index < count * (team + 1) / teams; ++index)
+      task(detail::HostTeam{place}, index, *static_cast<Scratch*>(scratch));
+  };
+  if (team_size > 1 && available > 1)
+    return threads.for_each_team(label, teams, team_size, sizeof(Scratch), std::move(share));
+  threads.for_each(label, teams, [share = std::move(share)](Index team) {
+    Scratch scratch;
+    share({}, team, &scratch);
+  });
+}
+
+// How many teams of this width give every core of the machine one. A GPU reports the threads that
+// it can hold, which is about eight times as many.
+template <class Exec>
+int teams_to_fill(const Exec& exec, int width) {
+  return exec.concurrency() / (8 * width);
+}
+inline int teams_to_fill(const Threads& threads, int /*width*/) { return threads.count(); }
+
+template <class Place>
+struct Backend {
+  struct AnyDevice {
+    char nothing = 0;  // GCC 12 takes an empty struct for an uninitialised one.
+  };
+  struct Queue {
+    using Result = void;
+
+    const Place& place;
+    const Options& options;
+    AnyDevice device{};
+  };
+
+  static constexpr bool serves = true;
+  static constexpr bool is_portable = true;
+
+  Queue queue;
+
+  Backend(const Place& place, const Options& options) : queue{place, options} {}
+
+  template <class Op>
+  static dispatch::Table<Op, Queue> table() {
+    static constexpr dispatch::Row<Op, Queue> rows[] = {
+        {Op::portable_name, dispatch::any_device, plan<Op>, launch<Op>}};
+    return rows;
+  }
+
+ private:
+  template <class Op>
+  static dispatch::Plan plan(dispatch::Any<Op> problem, const AnyDevice& /*device*/) {
+    return dispatch::Plan::accept(
+        problem.visit([](const auto& p) { return Teams<Op>::workspace_bytes(p); }));
+  }
+
+  template <class Op>
+  static void launch(dispatch::Any<Op> problem, const dispatch::Plan& /*plan*/,
+                     const Queue& where) {
+    problem.visit([&](const auto& p) { Teams<Op>::run(where.place, p, where.options); });
+  }
+};
+
+}  // namespace kiln::portable

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <kiln/ops/cholesky/problem.hpp>
+
+namespace kiln {
+
+/// Which of a solve's triangular solves (trsm) run: b ← L⁻¹·b, b ← L⁻ᵀ·b, or one after the other.
+enum class Sweeps { both, forward, backward };
+
+/// b ← (L·Lᵀ)⁻¹·b.
+template <class T>
+struct CholeskySolveProblem {
+  Strided<const T, 3> l;  ///< (batch, n, n), or (1, 1, entries) if `mixed`
+  Strided<T, 3> b;        ///< (batch, n, columns), or (1, rows, columns)
+  Triangle triangle = Triangle::lower;
+  MixedOrders mixed{};
+  Sweeps sweeps = Sweeps::both;
+};
+
+namespace detail {
+
+template <class T>
+CholeskySolveProblem<T> lower_form(const CholeskySolveProblem<T>& p) {
+  if (p.triangle == Triangle::lower) return p;
+  return {transposed(p.l), p.b, Triangle::lower, p.mixed, p.sweeps};
+}
+
+// Lᵀ with its rows and columns reversed is a lower triangle again. So forward substitution with it,
+// on `upside_down(b)`, is back substitution with Lᵀ.
+template <class T>
+KILN_FUNCTION Strided<T, 2> backward_form(const Strided<T, 2>& l) {
+  return upside_down(transposed(upside_down(l)));
+}
+
+}  // namespace detail
+
+namespace ops {
+
+struct Solve {
+  static constexpr const char* portable_name = "kiln::portable::cholesky_solve";
+  using Problems = Each<CholeskySolveProblem, Reals>;
+
+  template <class T>
+  static void check(const CholeskySolveProblem<T>& p) {
+    const detail::Checker c("kiln::cholesky_solve");
+    detail::check_matrices(c, "l", p.l, p.mixed);
+    c.require(p.b.extent[0] == p.l.extent[0], "l holds ", p.l.extent[0], " matrices but b holds ",
+              p.b.extent[0]);
+    const Index rows = p.mixed ? p.mixed.rows : p.l.extent[1];
+    c.require(p.b.extent[1] == rows, "l has ", rows, " rows but b has ", p.b.extent[1]);
+    c.output("b", p.b);
+    c.apart("b", p.b, "l", p.l);
+  }
+};
+
+}  // namespace ops
+}  // namespace kiln

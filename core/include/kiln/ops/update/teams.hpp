@@ -1,0 +1,46 @@
+#pragma once
+
+// A team per tile of c.
+
+#include <kiln/team/tile_choice.hpp>
+
+namespace kiln::portable {
+
+template <class T>
+struct UpdateShare {
+  using Scratch = team::TileScratch<T, 64, tile_columns>;
+  using Bounds = TileBounds;
+  static constexpr int width = Scratch::patches;
+
+  UpdateProblem<T> p;
+  Index down;
+
+  template <class Member>
+  KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index tile, Scratch& scratch) const {
+    const auto row = static_cast<int>(tile % down * Scratch::rows);
+    const auto column = static_cast<int>(tile / down * Scratch::columns);
+    const auto c = block(p.c, row, column, Scratch::rows, Scratch::columns);
+    if (p.first_row(column) >= row + c.extent[0]) return;
+    const bool whole = p.columns_in(row) >= column + c.extent[1];
+    const auto is_lower = [&](int i, int j) { return whole || column + j < p.columns_in(row + i); };
+    team::tile_product(
+        member, segment(p.left, row, Scratch::rows), segment(p.above, column, Scratch::columns), c,
+        scratch, [&](int i, int j) { return is_lower(i, j) ? c(i, j) : T{0}; },
+        [&](int i, int j, T sum, T old) {
+          if (is_lower(i, j)) c(i, j) = detail::ieee::subtract(old, sum);
+        });
+  }
+};
+
+template <>
+struct Teams<ops::Update> : NeedsNoWorkspace {
+  template <class Exec, class T>
+  static void run(const Exec& exec, const UpdateProblem<T>& p, const Options& options) {
+    if (p.c.size() == 0 || p.left.size() == 0) return;
+    const Index down = detail::ceil_div(p.c.extent[0], UpdateShare<T>::Scratch::rows);
+    for_each_task("kiln::update::tiles", exec, options,
+                  down * detail::ceil_div(p.c.extent[1], tile_columns), UpdateShare<T>{p, down});
+  }
+};
+
+}  // namespace kiln::portable

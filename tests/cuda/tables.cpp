@@ -1,0 +1,70 @@
+// The self-check's coverage of the tables, and retirement by name. Nothing is launched, so these
+// need no GPU.
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "runtime/trials.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+class DryTrials final : public check::Trials {
+ public:
+  using Trials::Trials;
+
+ private:
+  // Plans go by alignment, so it is that of device memory.
+  std::shared_ptr<void> allocate(std::size_t /*bytes*/, const void* /*contents*/) override {
+    return {std::aligned_alloc(256, 256), std::free};
+  }
+  std::string find_fault(std::string_view /*kernel*/, const std::vector<check::Answer>& /*answers*/,
+                         const Launch& /*launch*/) override {
+    return {};
+  }
+};
+
+TEST(Tables, EveryRowHasAKnownAnswerOnEveryDeviceThatRunsIt) {
+  std::set<std::string_view> tried;
+  for (const int capability : {80, 89, 90, 100}) {
+    SelfCheckReport report;
+    DryTrials({capability, 100}, report).try_every_table();
+    EXPECT_TRUE(report.passed()) << capability << '\n' << report;
+    for (const auto& entry : report.kernels) tried.insert(entry.kernel);
+  }
+  // A row that none of those devices runs is missing here, and so is one with another's name.
+  ops::OnEveryTarget::for_each([&](auto op) {
+    for (const auto& row : table<typename decltype(op)::type>())
+      EXPECT_EQ(tried.erase(row.name), 1U) << row.name;
+  });
+}
+
+Plan accept(Any<ops::Sum> /*problem*/, const Device& /*device*/) { return Plan::accept(); }
+
+constexpr Row<ops::Sum> new_rows[] = {{"kiln::cuda::sm120::sum", exactly<120>, accept, nullptr},
+                                      {"kiln::cuda::new_sum", since<80>, accept, nullptr},
+                                      {"kiln::cuda::sum", since<80>, accept, nullptr}};
+
+TEST(Tables, ARowWithoutAKnownAnswerFailsTheSelfCheck) {
+  SelfCheckReport report;
+  DryTrials trials({90, 132}, report);
+  check::known_answers<ops::Sum>(trials);
+  trials.require_tried<ops::Sum>(new_rows);
+  EXPECT_FALSE(report.passed());
+  EXPECT_EQ(testing::PrintToString(report),
+            "kiln::cuda::sum: passed\nkiln::cuda::new_sum: retired; it has no known answer\n");
+}
+
+TEST(Tables, ARowWithoutAKernelIdIsRetiredByItsName) {
+  const Table<ops::Sum> rows = new_rows;
+  const SumProblem<float, float> problem;
+  EXPECT_EQ(rows.select(problem, {90, 132}).name(), "kiln::cuda::new_sum");
+  const Retirement retired{"kiln::cuda::new_sum", nullptr};
+  const auto chosen = rows.select(problem, {90, 132, 0, &retired});
+  EXPECT_EQ(chosen.name(), "kiln::cuda::sum");
+  EXPECT_EQ(chosen.reason, "kiln::cuda::new_sum is retired: it failed the self-check");
+}
+
+}  // namespace
+}  // namespace kiln::cuda
