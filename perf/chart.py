@@ -2,13 +2,11 @@
 """Draws Kiln's speedup over the fastest peer as an SVG, from the JSON of `perf/run --benchmark_out`."""
 
 import argparse
-import json
 import math
 import statistics
-import sys
-from collections import defaultdict
 from html import escape
-from pathlib import Path
+
+from results import Shape, convert
 
 PEERS = {
     "cusolver": "cuSOLVER",
@@ -32,33 +30,18 @@ ROWS = {
     ("sum", "f32"): "Sum, fp32",
     ("scan", "f32"): "Scan, fp32",
 }
-SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 760, 270, 690, 60, 30
 
-Times = dict[tuple[str, str, str], dict[str, float]]
 Row = tuple[str, list[float]]
 
 
-def read_run(path: Path) -> tuple[str, Times]:
-    """Returns the machine, and each contender's seconds by operation, type and shape."""
-    run = json.loads(path.read_text(encoding="utf-8"))
-    times: Times = defaultdict(dict)
-    for result in run["benchmarks"]:
-        if result.get("error_occurred"):
-            raise ValueError(f"{result['name']} failed: {result['error_message']}")
-        if result["run_type"] == "iteration":
-            operation, kind, shape, contender = result["name"].split("/")[:4]
-            seconds = result["real_time"] * SECONDS[result["time_unit"]]
-            times[operation, kind, shape][contender] = seconds
-    return run["context"]["machine"], times
-
-
-def rows_of(times: Times) -> list[Row]:
+def rows_of(shapes: list[Shape]) -> list[Row]:
     """Returns each row's title and speedups. `limit` stands in only where there is no other peer."""
     rows = []
     for key, title in ROWS.items():
         speedups, winners = [], []
-        for (operation, kind, _), seconds in times.items():
+        for shape in shapes:
+            operation, kind, seconds = shape.operation, shape.kind, shape.seconds
             peers = [name for name in seconds if name in PEERS]
             # A mixed batch's peers factor it padded, which is other work.
             is_mixed = operation == "cholesky" and "kiln-padded" in seconds
@@ -110,19 +93,6 @@ def draw(machine: str, rows: list[Row]) -> str:
     return "\n".join([*parts, "</svg>", ""])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="the suite's JSON")
-    parser.add_argument("chart", type=Path, help="the SVG to write")
-    arguments = parser.parse_args()
-    try:
-        machine, times = read_run(arguments.run)
-        arguments.chart.write_text(draw(machine, rows_of(times)), encoding="utf-8")
-    except (KeyError, TypeError):
-        sys.exit(f"kiln: {arguments.run} is not the JSON of perf/run")
-    except (OSError, ValueError) as error:
-        sys.exit(f"kiln: {arguments.run}: {error}")
-
-
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    convert(parser, lambda run, _: draw(run.machine, rows_of(run.shapes)))
