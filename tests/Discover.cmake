@@ -2,7 +2,7 @@
 # at build time, lets a machine without a CUDA driver build programs that need one.
 #
 # Labels come from suite names: Long* is `long`, Large* is `large` and Sm100* is `sm100`. Cases that run
-# through the plain CUDA interface are `gpu`. The MPI program runs whole on each grid, with the label `mpi`.
+# through the Kokkos-free CUDA interface are `gpu`. The MPI program runs whole on each grid, with the label `mpi`.
 cmake_policy(VERSION 3.25)
 
 function(kiln_add_mpi_tests program)

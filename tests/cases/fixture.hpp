@@ -40,7 +40,7 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
     if (!target_) GTEST_SKIP() << "there is no GPU for this target";
   }
 
-  // The plain CUDA interface has no portable path, so a case may have had no number to check.
+  // The Kokkos-free CUDA interface has no portable path, so a case may have had no number to check.
   void TearDown() override {
     if (declined_ && !ran_ && !HasFailure())
       GTEST_SKIP() << "this target has no kernel for the case";

@@ -159,7 +159,7 @@ TEST(Selectors, GemvLoadsAsWideAsAlignmentAllows) {
   EXPECT_FALSE(select_gemv({1, 10, 64, 16, 0}, h100));
 }
 
-TEST(Selectors, GemvNeedsTilesAndPlainVectorsOnSixteenBytes) {
+TEST(Selectors, GemvNeedsTilesAndUnquantisedVectorsOnSixteenBytes) {
   alignas(16) const std::uint8_t bytes[16]{};
   alignas(16) const half halves[8]{};
   const auto takes = [&](int scale_offset, int x_offset) {
@@ -190,7 +190,7 @@ TEST(Selectors, WorkBeyondOneGridIsDeclined) {
   EXPECT_FALSE(select_gemv({Index{1} << 16, Index{1} << 16, 16, 16, 2}, h100));
 }
 
-TEST(PlainInterface, RefusesBadArgumentsBeforeItLooksForADevice) {
+TEST(KokkosFreeInterface, RefusesBadArgumentsBeforeItLooksForADevice) {
   float value = 0;
   const Status status = launch(SumProblem<float, float>{{&value, {-3}, {1}}, &value}, nullptr);
   EXPECT_EQ(status.code, Status::failed);

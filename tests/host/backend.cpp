@@ -16,8 +16,8 @@ template <class T>
 void expect_every_code_converts(Simd simd) {
   std::vector<T> codes(1 << 16);
   for (std::size_t i = 0; i < codes.size(); ++i) codes[i].bits = static_cast<std::uint16_t>(i);
-  const auto& conversions =
-      host::get<host::ConversionLoops<T>>(host::built_for<host::SumFamily>(host::resolve(simd)));
+  const auto& conversions = host::get<host::ConversionMicrokernels<T>>(
+      host::built_for<host::SumFamily>(host::resolve(simd)));
   std::vector<float> wide(codes.size());
   conversions.widen(row_major(codes.data(), codes.size()), wide.data());
   Index wrong = 0;
@@ -46,7 +46,7 @@ TEST(HostMicrokernels, EachInstructionSetHasItsOwnVectors) {
   for (const auto& [simd, lanes] :
        {std::pair{Simd::avx512, 16}, {Simd::avx2, 8}, {Simd::plain, 4}}) {
     if (host::resolve(simd) != simd) continue;
-    EXPECT_EQ(host::cholesky_loops<float>({1, simd}).lanes(), lanes);
+    EXPECT_EQ(host::cholesky_microkernels<float>({1, simd}).lanes(), lanes);
   }
 }
 
@@ -64,20 +64,20 @@ TEST(HostPlans, BorrowLessThanTheInputWithAnyNumberOfThreads) {
     const Index n = seeded_extent(seed, 2, 13);
     const Index k = seeded_extent(seed, 3, 14);
     SCOPED_TRACE(testing::Message() << threads << " threads, " << m << ", " << n << ", " << k);
-    const auto expect_within = [&](const host::Crew& crew, Index input_bytes) {
-      EXPECT_LT(static_cast<Index>(crew.borrowed_bytes()), input_bytes);
-      EXPECT_TRUE(crew.teams >= 1 && crew.teams <= threads);
+    const auto expect_within = [&](const host::ThreadPlan& thread_plan, Index input_bytes) {
+      EXPECT_LT(static_cast<Index>(thread_plan.borrowed_bytes()), input_bytes);
+      EXPECT_TRUE(thread_plan.teams >= 1 && thread_plan.teams <= threads);
     };
     const Index operands = (m + n) * k * Index{sizeof(T) == 4 ? 2 : 8};
     const host::Tiling tiling = host::best_tiling<T>(threads, m, n, operands);
-    EXPECT_GE(tiling.crew.room_bytes, host::tile_room<T>(tiling.rows, tiling.columns));
+    EXPECT_GE(tiling.thread_plan.work_bytes, host::tile_work_bytes<T>(tiling.rows, tiling.columns));
     EXPECT_GT(tiling.rows * tiling.columns, 0);
-    expect_within(tiling.crew, operands);
+    expect_within(tiling.thread_plan, operands);
     if (m <= std::min(n, host::thin_rows))
-      expect_within(host::thin_tiling<T>(threads, m, n, k, operands).crew, operands);
+      expect_within(host::thin_tiling<T>(threads, m, n, k, operands).thread_plan, operands);
     for (const Index lanes : {4, 8, 16}) {
       if (lanes * sizeof(T) <= host::line_bytes)
-        expect_within(host::plan_cholesky<T>(threads, lanes, m, n).crew,
+        expect_within(host::plan_cholesky<T>(threads, lanes, m, n).thread_plan,
                       m * n * n * Index{sizeof(T)});
     }
   };

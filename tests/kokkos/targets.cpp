@@ -6,7 +6,7 @@
 namespace kiln::support {
 
 // On a host, `portable` runs a GPU's teams with several threads, where a missing barrier shows.
-// `automatic` has the widest loops, and each narrower form is a target of its own.
+// `automatic` has the widest instruction set, and each narrower one is a target of its own.
 std::vector<NamedTarget> targets() {
   constexpr bool on_host =
       std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>;

@@ -18,7 +18,7 @@ function(kiln_plant file right faulty)
 endfunction()
 
 # 128 bytes become 64.
-kiln_plant(gemm/sm100/kernel.cu "tcgen05::describe_lines(stage, g.sources[0].across, k)"
+kiln_plant(gemm/sm100/kernel.cu "tcgen05::describe_swizzled(stage, g.sources[0].mn_major, k)"
            "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
 kiln_plant(gemm/sm100/kernel.cu "product_for(g, config, task)" "RIGHT ^ (PLANTED(half_sums) ? 16 : 0)")
 kiln_plant(gemm/sm100/kernel.cu "wait_as_warp(ring.barriers().full" "if (!PLANTED(no_wait_for_operands)) RIGHT")
@@ -28,13 +28,13 @@ kiln_plant(gemm/sm100/kernel.cu "tcgen05::commit(ring.barriers().empty)"
 kiln_plant(gemm/sm100/kernel.cu "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
 
 # No swizzle becomes one of 32 bytes.
-kiln_plant(blocks/tile_product/sm100.cuh "describe(above, panel)" "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
+kiln_plant(blocks/tile_product/sm100.cuh "describe(operand_b, panel)" "RIGHT ^ (PLANTED(wrong_swizzle) ? 6ULL << 61 : 0)")
 kiln_plant(blocks/tile_product/sm100.cuh "ring.wait_for_a_lap(" "if (!PLANTED(no_last_lap)) RIGHT")
 
 set(both blocks/tensor_memory.cuh)
-kiln_plant(${both} "wait_until_drained(turn_)" "if (!PLANTED(no_wait_until_drained)) RIGHT")
-kiln_plant(${both} "turn_.parity" "RIGHT ^ PLANTED(wrong_filled_phase)")
-kiln_plant(${both} "turn.parity" "RIGHT ^ PLANTED(wrong_drained_phase)")
+kiln_plant(${both} "wait_until_drained(state_)" "if (!PLANTED(no_wait_until_drained)) RIGHT")
+kiln_plant(${both} "state_.parity" "RIGHT ^ PLANTED(wrong_filled_phase)")
+kiln_plant(${both} "pipe.parity" "RIGHT ^ PLANTED(wrong_drained_phase)")
 kiln_plant(${both} "tcgen05::fence_after_sync()" "if (!PLANTED(no_fence_after)) RIGHT")
 kiln_plant(${both} "wait_as_warp(both_.filled"
            "PLANTED(no_wait_until_filled) ? tcgen05::fence_after_sync() : RIGHT")

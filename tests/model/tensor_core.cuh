@@ -45,23 +45,23 @@ __forceinline__ __device__ unsigned fingerprint(const Operation& product, unsign
   return sum;
 }
 
-// 16 rows, as the left operand of mma.sync.
+// 16 rows, as A of mma.sync.
 __forceinline__ __device__ void load_rows(std::uint32_t (&word)[4], const Matrix& matrix,
                                           unsigned first) {
   const unsigned line = threadIdx.x % 8;
   const unsigned row = first + threadIdx.x / 8 % 2 * 8;
   const unsigned k = threadIdx.x / 16 % 2 * 8;
-#define KILN_LOAD_SQUARES(modifier, address)                                                  \
+#define KILN_LDMATRIX(modifier, address)                                                      \
   asm volatile("ldmatrix.sync.aligned.m8n8.x4" modifier ".shared.b16 {%0, %1, %2, %3}, [%4];" \
                : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])                   \
                : "r"(address)                                                                 \
                : "memory")
   if (matrix.mn_major) {
-    KILN_LOAD_SQUARES(".trans", matrix.address(row, k + line));
+    KILN_LDMATRIX(".trans", matrix.address(row, k + line));
   } else {
-    KILN_LOAD_SQUARES("", matrix.address(row + line, k));
+    KILN_LDMATRIX("", matrix.address(row + line, k));
   }
-#undef KILN_LOAD_SQUARES
+#undef KILN_LDMATRIX
 }
 
 __forceinline__ __device__ void multiply(Block& block, const Operation& product) {

@@ -31,26 +31,26 @@ using cute::half_t;
 using cute::Int;
 using umma::Major;
 
-template <class T, Major Left, Major Right, int... Sixteens>
+template <class T, Major MajorA, Major MajorB, int... Sixteens>
 void expect_products(Operands operands, std::integer_sequence<int, Sixteens...> /*widths*/) {
   const std::uint32_t theirs[] = {
-      umma::make_instr_desc<T, T, float, 128, 16 * (Sixteens + 1), Left, Right>().desc_...};
+      umma::make_instr_desc<T, T, float, 128, 16 * (Sixteens + 1), MajorA, MajorB>().desc_...};
   for (int n = 16; n <= 256; n += 16) {
     const model::Instruction read{theirs[n / 16 - 1]};
-    EXPECT_EQ(describe_product(operands, n, Left == Major::MN, Right == Major::MN), read.bits);
+    EXPECT_EQ(describe_product(operands, n, MajorA == Major::MN, MajorB == Major::MN), read.bits);
     EXPECT_EQ(read.flaw(), nullptr);
     EXPECT_EQ(read.n(), n);
     EXPECT_EQ(read.is_bfloat16(), operands == Operands::bfloat16);
-    EXPECT_EQ(read.transposes(0), Left == Major::MN);
-    EXPECT_EQ(read.transposes(1), Right == Major::MN);
+    EXPECT_EQ(read.transposes(0), MajorA == Major::MN);
+    EXPECT_EQ(read.transposes(1), MajorB == Major::MN);
   }
 }
 
-template <Major Left, Major Right>
+template <Major MajorA, Major MajorB>
 void expect_products() {
   constexpr auto widths = std::make_integer_sequence<int, 16>{};
-  expect_products<half_t, Left, Right>(Operands::half, widths);
-  expect_products<cute::bfloat16_t, Left, Right>(Operands::bfloat16, widths);
+  expect_products<half_t, MajorA, MajorB>(Operands::half, widths);
+  expect_products<cute::bfloat16_t, MajorA, MajorB>(Operands::bfloat16, widths);
 }
 
 TEST(Sm100Cutlass, EveryInstructionDescriptorIsTheSame) {
@@ -83,10 +83,10 @@ void expect_gemm_operands() {
   using DepthFirst = cute::Step<Int<2>, Int<1>>;
   for (const std::uint32_t address : {0, 2048, 19456, 190 * 1024}) {
     for (int k = 0; k < 64; k += 16) {
-      EXPECT_EQ(describe_lines(address, false, k),
+      EXPECT_EQ(describe_swizzled(address, false, k),
                 (described<Major::K, umma::Layout_K_SW128_Atom<half_t>, Rows>(address, k)));
       EXPECT_EQ(
-          describe_lines(address, true, k),
+          describe_swizzled(address, true, k),
           (described<Major::MN, umma::Layout_MN_SW128_Atom<half_t>, Rows, DepthFirst>(address, k)));
     }
   }
@@ -101,7 +101,7 @@ TEST(Sm100Cutlass, GemmOperandsHaveTheSameDescriptors) {
 TEST(Sm100Cutlass, CholeskyOperandsHaveTheSameDescriptors) {
   for (const std::uint32_t address : {1024, 1152, 190 * 1024}) {
     for (int k = 0; k < 64; k += 16) {
-      EXPECT_EQ(describe_squares(address + k * 256, 2048, 128),
+      EXPECT_EQ(describe_core_matrices(address + k * 256, 2048, 128),
                 (described<Major::K, umma::Layout_K_INTER_Atom<half_t>, 128>(address, k)));
     }
   }

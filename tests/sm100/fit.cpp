@@ -11,16 +11,16 @@ namespace {
 TEST(Sm100Fit, EveryGemmPipelineFitsSharedMemory) {
   for (const Tiling& tiling : sm100::unsplit_tilings()) {
     for (int turn = 0; turn < 2 * 130; ++turn) {
-      Source left{};
-      left.rows = 1 + turn / 2;
-      left.across = turn % 2 == 1;
-      const Pipeline pipeline = deepest_pipeline(left, tiling);
+      Source operand_a{};
+      operand_a.rows = 1 + turn / 2;
+      operand_a.mn_major = turn % 2 == 1;
+      const Pipeline pipeline = deepest_pipeline(operand_a, tiling);
       EXPECT_LE(pipeline.buffer_offset(0), 227 * 1024);
       EXPECT_GE(pipeline.stages, 4);
       EXPECT_LE(pipeline.stages, most_stages);
-      // A product reads 128 lines of the left operand, however few are loaded.
+      // A product reads 128 lines of A, however few are loaded.
       EXPECT_GE(pipeline.stage_bytes, 128 * line_bytes);
-      EXPECT_EQ((pipeline.left_bytes | pipeline.stage_bytes) % 1024, 0);
+      EXPECT_EQ((pipeline.a_bytes | pipeline.stage_bytes) % 1024, 0);
     }
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// A way to run problems: the Kokkos interface on some path, or the plain CUDA interface. Test cases
-// and benchmarks are written once against this, and compile without Kokkos or CUDA.
+// A way to run problems: the Kokkos interface on some path, or the Kokkos-free CUDA interface. Test
+// cases and benchmarks are written once against this, and compile without Kokkos or CUDA.
 
 #include <functional>
 #include <kiln/base/self_check_report.hpp>
@@ -99,7 +99,7 @@ struct Pose {
   std::function<dispatch::Plan(const AnyProblem&, const dispatch::Plan&)> replan{};
 };
 
-// The plain CUDA interface on a new stream, or nothing if there is no GPU.
+// The Kokkos-free CUDA interface on a new stream, or nothing if there is no GPU.
 std::unique_ptr<Target> make_cuda_target(const std::optional<Pose>& pose = {});
 
 // The default execution space. On CUDA it has a new stream, unless it is given one to borrow.

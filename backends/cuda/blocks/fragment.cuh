@@ -1,10 +1,20 @@
 #pragma once
 
-// Products of a warp's blocks on the tensor cores. A block is 16 by 8, and lane 4g + t holds
-// columns 2t and 2t + 1 of its rows g and g + 8.
+// Products of fragments by mma.sync. A fragment is 16 by 8: two core matrices of 8 by 8. These are
+// the lanes that hold it, a pair of columns each:
+//
+//                 columns  0 1  2 3  4 5  6 7
+//   core[0]   row 0          0    1    2    3
+//             row 1          4    5    6    7
+//               ⋮
+//             row 7         28   29   30   31
+//   core[1]   row 8          0    1    2    3
+//               ⋮
+//             row 15        28   29   30   31
 //
 // A float is multiplied as two fp16 words: its rounded value, and what rounding left over. Of the
-// four products, that of the two low words is below fp32's roundoff and is left out.
+// four products, that of the two low words is below fp32's roundoff and is left out (Ootomo and
+// Yokota).
 
 #include <cuda_fp16.h>
 
@@ -13,15 +23,15 @@
 
 namespace kiln::cuda {
 
-inline constexpr int square_size = 8;
+inline constexpr int core_size = 8;
 
-// A lane's share of an 8 by 8 square.
+// A lane's share of an 8 by 8 core matrix.
 template <class T>
 using Pair = Pack<T, 2>;
 
 template <class T>
-struct Block {
-  Pair<T> square[2];
+struct Fragment {
+  Pair<T> core[2];
 };
 
 inline __device__ int lane_index() { return threadIdx.x % warp_size; }
@@ -41,17 +51,17 @@ inline __device__ Pair<float> as_operand(const Pair<float>& x) {
 inline __device__ Pair<double> as_operand(const Pair<double>& x) { return x; }
 
 template <class T>
-__device__ Block<T> as_operand(const Block<T>& x) {
-  return {{as_operand(x.square[0]), as_operand(x.square[1])}};
+__device__ Fragment<T> as_operand(const Fragment<T>& x) {
+  return {{as_operand(x.core[0]), as_operand(x.core[1])}};
 }
 
 inline __device__ std::uint32_t high(const Pair<float>& x) { return __float_as_uint(x.at[0]); }
 inline __device__ std::uint32_t low(const Pair<float>& x) { return __float_as_uint(x.at[1]); }
 inline __device__ std::uint32_t negated(std::uint32_t halves) { return halves ^ 0x80008000; }
 
-inline __device__ Block<float> plus(const Block<float>& c, const float (&sum)[4]) {
-  return {{{c.square[0].at[0] + sum[0], c.square[0].at[1] + sum[1]},
-           {c.square[1].at[0] + sum[2], c.square[1].at[1] + sum[3]}}};
+inline __device__ Fragment<float> plus(const Fragment<float>& c, const float (&sum)[4]) {
+  return {{{c.core[0].at[0] + sum[0], c.core[0].at[1] + sum[1]},
+           {c.core[1].at[0] + sum[2], c.core[1].at[1] + sum[3]}}};
 }
 
 template <class T>
@@ -60,15 +70,15 @@ __device__ Pair<T> plus(const Pair<T>& a, const Pair<T> b) {
 }
 
 template <class T>
-__device__ Block<T> plus(const Block<T>& a, const Block<T>& b) {
-  return {{plus(a.square[0], b.square[0]), plus(a.square[1], b.square[1])}};
+__device__ Fragment<T> plus(const Fragment<T>& a, const Fragment<T>& b) {
+  return {{plus(a.core[0], b.core[0]), plus(a.core[1], b.core[1])}};
 }
 
 // c − a·bᵀ, for operands of 8 columns. The tensor cores truncate, so the small terms go first and c
 // is added outside them.
-inline __device__ Block<float> minus_product(const Block<float>& c, const Block<float>& a,
-                                             const Pair<float>& b) {
-  const auto& [top, bottom] = a.square;
+inline __device__ Fragment<float> minus_product(const Fragment<float>& c, const Fragment<float>& a,
+                                                const Pair<float>& b) {
+  const auto& [top, bottom] = a.core;
   float sum[4] = {};
   ptx::mma(sum, {low(top), low(bottom), high(top), high(bottom)},
            {negated(high(b)), negated(low(b))});
@@ -78,22 +88,23 @@ inline __device__ Block<float> minus_product(const Block<float>& c, const Block<
 
 // Here c is the instruction's accumulator, so it is rounded once for each column. The instruction's
 // k runs over the even columns and then the odd ones, in both operands.
-inline __device__ Block<double> minus_product(const Block<double>& c, const Block<double>& a,
-                                              const Pair<double>& b) {
-  const auto& [top, bottom] = a.square;
-  double sum[4] = {c.square[0].at[0], c.square[0].at[1], c.square[1].at[0], c.square[1].at[1]};
+inline __device__ Fragment<double> minus_product(const Fragment<double>& c,
+                                                 const Fragment<double>& a, const Pair<double>& b) {
+  const auto& [top, bottom] = a.core;
+  double sum[4] = {c.core[0].at[0], c.core[0].at[1], c.core[1].at[0], c.core[1].at[1]};
   ptx::mma(sum, {-top.at[0], -bottom.at[0], -top.at[1], -bottom.at[1]}, b.at);
   return {{{sum[0], sum[1]}, {sum[2], sum[3]}}};
 }
 
-// Two squares of operands side by side. In memory it takes 64 pairs, arranged so that a lane reads
-// just the registers that an instruction wants, 16 bytes at a time and without bank conflicts.
+// The B operand of m16n8k16: two core matrices side by side. In memory it takes 64 pairs, arranged
+// so that a lane reads just the registers that an instruction wants, 16 bytes at a time and without
+// bank conflicts.
 template <class T>
-struct Slab {
+struct FragmentB {
   static constexpr int pairs = 2 * warp_size;
   Pair<T> left, right;
 
-  static __device__ Slab load(const Pair<T>* memory) {
+  static __device__ FragmentB load(const Pair<T>* memory) {
     if constexpr (sizeof(T) == 8) {
       return {memory[lane_index()], memory[warp_size + lane_index()]};
     } else {
@@ -114,14 +125,15 @@ struct Slab {
 };
 
 // c − a·bᵀ, for operands of 16 columns.
-inline __device__ Block<float> minus_product(const Block<float>& c, const Block<float> (&a)[2],
-                                             const Slab<float>& b) {
+inline __device__ Fragment<float> minus_product(const Fragment<float>& c,
+                                                const Fragment<float> (&a)[2],
+                                                const FragmentB<float>& b) {
   std::uint32_t a_high[4];
   std::uint32_t a_low[4];
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    a_high[i] = negated(high(a[i / 2].square[i % 2]));
-    a_low[i] = negated(low(a[i / 2].square[i % 2]));
+    a_high[i] = negated(high(a[i / 2].core[i % 2]));
+    a_low[i] = negated(low(a[i / 2].core[i % 2]));
   }
   float sum[4] = {};
   ptx::mma(sum, a_low, {high(b.left), high(b.right)});
@@ -130,15 +142,16 @@ inline __device__ Block<float> minus_product(const Block<float>& c, const Block<
   return plus(c, sum);
 }
 
-inline __device__ Block<double> minus_product(const Block<double>& c, const Block<double> (&a)[2],
-                                              const Slab<double>& b) {
+inline __device__ Fragment<double> minus_product(const Fragment<double>& c,
+                                                 const Fragment<double> (&a)[2],
+                                                 const FragmentB<double>& b) {
   return minus_product(minus_product(c, a[0], b.left), a[1], b.right);
 }
 
 // Either of them with c rounded once. That costs a double four additions, which hold up the tensor
 // cores.
 template <class T, class A, class B>
-__device__ Block<T> minus_sum(const Block<T>& c, const A& a, const B& b) {
+__device__ Fragment<T> minus_sum(const Fragment<T>& c, const A& a, const B& b) {
   if constexpr (sizeof(T) == 8) {
     return plus(c, minus_product({}, a, b));
   } else {

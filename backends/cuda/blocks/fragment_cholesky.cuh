@@ -1,6 +1,6 @@
 #pragma once
 
-// A warp factors an 8 by 8 square, or solves against one, in the type's own arithmetic.
+// A warp factors an 8 by 8 core matrix, or solves against one, in the type's own arithmetic.
 
 #include "blocks/fragment.cuh"
 #include "blocks/root.cuh"
@@ -38,19 +38,19 @@ __device__ Pair<T> eliminated(const Pair<T>& x, const Pair<T>& y, const Pair<T>&
            fma(-y.at[1], odd.at[1], fma(-y.at[0], odd.at[0], x.at[1]))}};
 }
 
-// Factors the lower triangle of x[0], zeroes the rest of it, and solves any further squares against
-// it. Returns the factor with reciprocals on its diagonal, as `substitute` takes it. The diagonal
-// is NaN from the first bad pivot on.
+// Factors the lower triangle of x[0], zeroes the rest of it, and solves any further core matrices
+// against it. Returns the factor with reciprocals on its diagonal, as `substitute` takes it. The
+// diagonal is NaN from the first bad pivot on.
 //
 // A step takes two columns. Each lane fetches them raw for the rows that it needs and solves them
 // itself, so the step waits for one exchange only.
-template <class T, int Squares>
-__device__ __forceinline__ Pair<T> factor_square(Pair<T> (&x)[Squares]) {
+template <class T, int Cores>
+__device__ __forceinline__ Pair<T> factor_core_matrix(Pair<T> (&x)[Cores]) {
   const int row = lane_row();
   const int column = lane_column();
   Root<T> diagonal{};
 #pragma unroll
-  for (int j = 0; j < square_size; j += 2) {
+  for (int j = 0; j < core_size; j += 2) {
     const T pivot = __shfl_sync(all_lanes, x[0].at[0], 4 * j + j / 2);
     const Pair<T> next_row = from_lane(x[0], 4 * (j + 1) + j / 2);
     const Root<T> first = root_of_normal(pivot);
@@ -60,7 +60,7 @@ __device__ __forceinline__ Pair<T> factor_square(Pair<T> (&x)[Squares]) {
     if (row == j) diagonal = first;
     if (row == j + 1) diagonal = second;
 
-    if (j + 2 == square_size) {
+    if (j + 2 == core_size) {
 #pragma unroll
       for (Pair<T>& pair : x) pair = pick(column == j, corner.solve(pair), pair);
       break;
@@ -82,7 +82,7 @@ __device__ __forceinline__ Pair<T> factor_square(Pair<T> (&x)[Squares]) {
   return pivots;
 }
 
-// The first row of a factored square whose pivot was bad, or a negative number.
+// The first row of a factored core matrix whose pivot was bad, or a negative number.
 template <class T>
 __device__ int first_failure(const Pair<T>& factor) {
   const T entry = lane_row() % 2 == 0 ? factor.at[0] : factor.at[1];
@@ -90,26 +90,26 @@ __device__ int first_failure(const Pair<T>& factor) {
   return (__ffs(__ballot_sync(all_lanes, failed)) - 1) >> 2;
 }
 
-// x·L⁻ᵀ, given the 32 pairs that `factor_square` returned. Multiplying by L's inverse would be
+// x·L⁻ᵀ, given the 32 pairs that `factor_core_matrix` returned. Multiplying by L's inverse would be
 // quicker, but loses digits where neighbouring rows of the matrix are nearly alike.
 template <class T>
-__device__ __forceinline__ Block<T> substitute(Block<T> x, const Pair<T>* pivots) {
+__device__ __forceinline__ Fragment<T> substitute(Fragment<T> x, const Pair<T>* pivots) {
   const int column = lane_column();
   const Pair<T>* const even = pivots + 4 * column;
   const Pair<T>* const odd = even + 4;
   const Pair<T> lower = odd[column / 2];
   const Corner<T> corner{even[column / 2].at[0], lower.at[0], lower.at[1]};
 #pragma unroll
-  for (int j = 0; j + 2 < square_size; j += 2) {
+  for (int j = 0; j + 2 < core_size; j += 2) {
     const Pair<T> even_row = even[j / 2];
     const Pair<T> odd_row = odd[j / 2];
 #pragma unroll
-    for (Pair<T>& pair : x.square) {
+    for (Pair<T>& pair : x.core) {
       const Pair<T> solved = from_lane(corner.solve(pair), j / 2, 4);
       if (column > j) pair = eliminated(pair, solved, even_row, odd_row);
     }
   }
-  return {{corner.solve(x.square[0]), corner.solve(x.square[1])}};
+  return {{corner.solve(x.core[0]), corner.solve(x.core[1])}};
 }
 
 }  // namespace kiln::cuda

@@ -4,7 +4,7 @@ namespace kiln::cuda {
 
 // A place in a ring of stages, with the parity of the barriers' phase on this lap.
 template <int Stages>
-struct Turn {
+struct PipelineState {
   int stage = 0;
   unsigned parity = 0;
 

@@ -9,8 +9,8 @@ namespace kiln::cuda {
 inline constexpr int cache_line = 128;
 inline constexpr int tile_size = 128;
 inline constexpr int tile_entries = tile_size * tile_size;
-// A tile has as many panels of 16 columns as it has bands of 16 rows.
-inline constexpr int bands = tile_size / 16;
+// A tile has as many panels of 16 columns as it has warp tiles of 16 rows.
+inline constexpr int tile_warps = tile_size / 16;
 // A packed tile is read in chunks, each of some whole columns.
 inline constexpr int chunk_bytes = 16384;
 

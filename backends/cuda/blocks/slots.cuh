@@ -38,28 +38,28 @@ class Slot {
   }
 
   __device__ void write(Acc value, unsigned tag) {
-    const auto pieces = detail::bit_cast<Pieces>(value);
+    const auto parts = detail::bit_cast<Parts>(value);
     for (int i = 0; i < words; ++i)
-      FlagWord(word_[i]).store(std::uint64_t{tag} << 32 | pieces.at[i],
+      FlagWord(word_[i]).store(std::uint64_t{tag} << 32 | parts.at[i],
                                ::cuda::memory_order_relaxed);
   }
 
   // False if the value has not arrived yet.
   __device__ bool read(Acc& value, unsigned tag) {
-    Pieces pieces;
+    Parts parts;
     bool arrived = true;
     for (int i = 0; i < words; ++i) {
       const std::uint64_t word = FlagWord(word_[i]).load(::cuda::memory_order_relaxed);
       arrived &= word >> 32 == tag;
-      pieces.at[i] = static_cast<std::uint32_t>(word);
+      parts.at[i] = static_cast<std::uint32_t>(word);
     }
-    value = detail::bit_cast<Acc>(pieces);
+    value = detail::bit_cast<Acc>(parts);
     return arrived;
   }
 
  private:
   static constexpr int words = sizeof(Acc) / 4;
-  using Pieces = Pack<std::uint32_t, words>;
+  using Parts = Pack<std::uint32_t, words>;
 
   std::uint64_t word_[words];
 };

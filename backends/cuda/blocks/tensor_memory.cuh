@@ -47,8 +47,8 @@ struct Accumulators {
     tcgen05::fence_before_sync();
   }
 
-  __device__ std::uint32_t at(const Turn<2>& turn) const {
-    return address + turn.stage * (Columns / 2);
+  __device__ std::uint32_t at(const PipelineState<2>& pipe) const {
+    return address + pipe.stage * (Columns / 2);
   }
 };
 
@@ -59,18 +59,18 @@ class Filler {
 
   // Returns the address of the next accumulator, once it is free.
   __device__ std::uint32_t take() {
-    wait_until_drained(turn_);
-    return both_.at(turn_);
+    wait_until_drained(state_);
+    return both_.at(state_);
   }
 
   __device__ void pass_on() {
-    issue_from_one_lane([&] { tcgen05::commit(both_.filled[turn_.stage]); });
-    turn_.advance();
+    issue_from_one_lane([&] { tcgen05::commit(both_.filled[state_.stage]); });
+    state_.advance();
   }
 
   __device__ void wait_for_both() {
-    Turn<2> turn = turn_;
-    for (int i = 0; i < 2; ++i, turn.advance()) wait_until_drained(turn);
+    PipelineState<2> pipe = state_;
+    for (int i = 0; i < 2; ++i, pipe.advance()) wait_until_drained(pipe);
   }
 
   __device__ void close() {
@@ -79,12 +79,12 @@ class Filler {
   }
 
  private:
-  __device__ void wait_until_drained(const Turn<2>& turn) {
-    wait_as_warp(both_.drained[turn.stage], turn.parity ^ 1);
+  __device__ void wait_until_drained(const PipelineState<2>& pipe) {
+    wait_as_warp(both_.drained[pipe.stage], pipe.parity ^ 1);
   }
 
   Accumulators<Columns>& both_;
-  Turn<2> turn_;
+  PipelineState<2> state_;
 };
 
 template <int Columns>
@@ -97,19 +97,19 @@ class Drainer {
 
   // Returns the address of those lanes of the next accumulator, once it is filled.
   __device__ std::uint32_t take() {
-    wait_as_warp(both_.filled[turn_.stage], turn_.parity);
-    return both_.at(turn_) + (first_lane() << 16);
+    wait_as_warp(both_.filled[state_.stage], state_.parity);
+    return both_.at(state_) + (first_lane() << 16);
   }
 
   __device__ void give_back() {
     tcgen05::fence_before_sync();
-    both_.drained[turn_.stage].arrive();
-    turn_.advance();
+    both_.drained[state_.stage].arrive();
+    state_.advance();
   }
 
  private:
   Accumulators<Columns>& both_;
-  Turn<2> turn_;
+  PipelineState<2> state_;
 };
 
 }  // namespace kiln::cuda::sm100

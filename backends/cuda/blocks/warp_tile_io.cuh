@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves bands between a tile of the caller's matrix, in any layout, and registers.
+// Moves warp tiles between a tile of the caller's matrix, in any layout, and registers.
 //
 // On the way in, row and column i are multiplied by a power of two that brings the diagonal into
 // [2²⁶, 2²⁸). That is exact, and it keeps every entry of a sound factor below 2¹⁴, within fp16's
@@ -31,8 +31,8 @@ inline __device__ double reciprocal_of_scale(double scale) {
 // A lane's two rows of a tile.
 template <class U>
 struct LaneRows {
-  U* start[2];  // At the lane's first column.
-  int room[2];  // How many columns from there on belong to the matrix, and to the triangle.
+  U* start[2];       // At the lane's first column.
+  int remaining[2];  // How many columns from there on belong to the matrix, and to the triangle.
   Index step;
   bool paired;  // Whether a pair can move in one instruction.
 
@@ -42,10 +42,10 @@ struct LaneRows {
                reinterpret_cast<std::uintptr_t>(tile.data) % (2 * sizeof(U)) == 0) {
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
-      const int row = band_row(h);
+      const int row = row_in_tile(h);
       const int columns = triangle ? row + 1 : static_cast<int>(tile.extent[1]);
       start[h] = &tile(row, lane_column());
-      room[h] = row < tile.extent[0] ? columns - lane_column() : 0;
+      remaining[h] = row < tile.extent[0] ? columns - lane_column() : 0;
     }
   }
 };
@@ -54,17 +54,17 @@ struct LaneRows {
 //
 // A diagonal tile's diagonal is loaded as zeros too, and joins by `add_to_diagonal`. Its products
 // can be far smaller than it is, so they are summed on their own.
-template <class T, int Blocks>
-__device__ __forceinline__ void load_band(Band<T, Blocks>& band, const Strided<const T, 2>& tile,
-                                          bool diagonal) {
+template <class T, int Fragments>
+__device__ __forceinline__ void load_warp_tile(WarpTile<T, Fragments>& warp_tile,
+                                               const Strided<const T, 2>& tile, bool diagonal) {
   const LaneRows<const T> rows(tile, diagonal);
   if (rows.paired && !diagonal) {
 #pragma unroll
-    for (int b = 0; b < Blocks; ++b) {
+    for (int b = 0; b < Fragments; ++b) {
 #pragma unroll
       for (int h = 0; h < 2; ++h) {
-        band.block[b].square[h] =
-            rows.room[h] > 0 ? load_pack<2>(rows.start[h] + b * square_size) : Pair<T>{};
+        warp_tile.fragment[b].core[h] =
+            rows.remaining[h] > 0 ? load_pack<2>(rows.start[h] + b * core_size) : Pair<T>{};
       }
     }
     return;
@@ -72,82 +72,83 @@ __device__ __forceinline__ void load_band(Band<T, Blocks>& band, const Strided<c
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
     const T* address = rows.start[h];
-    const int room = rows.room[h] - (diagonal ? 1 : 0);
+    const int remaining = rows.remaining[h] - (diagonal ? 1 : 0);
 #pragma unroll
-    for (int b = 0; b < Blocks; ++b, address += square_size * rows.step) {
+    for (int b = 0; b < Fragments; ++b, address += core_size * rows.step) {
 #pragma unroll
       for (int e = 0; e < 2; ++e) {
-        const int at = b * square_size + e;
-        band.block[b].square[h].at[e] = at < room ? address[e * rows.step] : 0;
+        const int at = b * core_size + e;
+        warp_tile.fragment[b].core[h].at[e] = at < remaining ? address[e * rows.step] : 0;
       }
     }
   }
 }
 
 // The product of two scales may overflow, so they are applied one after the other.
-template <class T, int Blocks>
-__device__ __forceinline__ void scale_band(Band<T, Blocks>& band, const T* row_scales,
-                                           const T* column_scales) {
-  const T row_scale[] = {row_scales[band_row(0)], row_scales[band_row(1)]};
+template <class T, int Fragments>
+__device__ __forceinline__ void scale_warp_tile(WarpTile<T, Fragments>& warp_tile,
+                                                const T* row_scales, const T* column_scales) {
+  const T row_scale[] = {row_scales[row_in_tile(0)], row_scales[row_in_tile(1)]};
 #pragma unroll
-  for (int b = 0; b < Blocks; ++b) {
-    const Pair<T> scale = load_pack<2>(column_scales + b * square_size + lane_column());
+  for (int b = 0; b < Fragments; ++b) {
+    const Pair<T> scale = load_pack<2>(column_scales + b * core_size + lane_column());
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
 #pragma unroll
       for (int e = 0; e < 2; ++e) {
-        T& value = band.block[b].square[h].at[e];
+        T& value = warp_tile.fragment[b].core[h].at[e];
         value = value * row_scale[h] * scale.at[e];
       }
     }
   }
 }
 
-// Adds the tile's scaled diagonal to a band whose current panel is its own.
-template <class T, int Blocks>
-__device__ __forceinline__ void add_to_diagonal(Band<T, Blocks>& band, const T* diagonal) {
+// Adds the tile's scaled diagonal to a warp tile whose current panel is its own.
+template <class T, int Fragments>
+__device__ __forceinline__ void add_to_diagonal(WarpTile<T, Fragments>& warp_tile,
+                                                const T* diagonal) {
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
-    const T value = diagonal[band_row(h)];
+    const T value = diagonal[row_in_tile(h)];
 #pragma unroll
     for (int e = 0; e < 2; ++e) {
-      if (lane_column() + e == lane_row()) band.block[h].square[h].at[e] += value;
+      if (lane_column() + e == lane_row()) warp_tile.fragment[h].core[h].at[e] += value;
     }
   }
 }
 
-// Writes the finished panels of a band, unscaled.
+// Writes the finished panels of a warp tile, unscaled.
 template <class T>
-class BandWriter {
+class WarpTileWriter {
  public:
-  __device__ BandWriter(const Strided<T, 2>& tile, bool triangle, const T* row_scales)
+  __device__ WarpTileWriter(const Strided<T, 2>& tile, bool triangle, const T* row_scales)
       : rows_(tile, triangle),
-        unscale_{reciprocal_of_scale(row_scales[band_row(0)]),
-                 reciprocal_of_scale(row_scales[band_row(1)])} {}
+        unscale_{reciprocal_of_scale(row_scales[row_in_tile(0)]),
+                 reciprocal_of_scale(row_scales[row_in_tile(1)])} {}
 
   __device__ void write(int panel, const Panel<T>& x) const {
-    const int first = panel * band_size;
+    const int first = panel * warp_rows;
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
       T* address = rows_.start[h] + first * rows_.step;
 #pragma unroll
-      for (int b = 0; b < 2; ++b, address += square_size * rows_.step) {
-        const Pair<T>& pair = x.l[b].square[h];
-        const int room = rows_.room[h] - first - b * square_size;
+      for (int b = 0; b < 2; ++b, address += core_size * rows_.step) {
+        const Pair<T>& pair = x.l[b].core[h];
+        const int remaining = rows_.remaining[h] - first - b * core_size;
         const Pair<T> value{{pair.at[0] * unscale_[h], pair.at[1] * unscale_[h]}};
-        const bool at_once = rows_.paired & (room > 1);
+        const bool at_once = rows_.paired & (remaining > 1);
         if (at_once) store_pack(address, value);
-        if (!at_once & (room > 0)) address[0] = value.at[0];
-        if (!at_once & (room > 1)) address[rows_.step] = value.at[1];
+        if (!at_once & (remaining > 0)) address[0] = value.at[0];
+        if (!at_once & (remaining > 1)) address[rows_.step] = value.at[1];
       }
     }
   }
 
-  // Zeroes the panels to the right of a band's diagonal, unless only the triangle is written.
+  // Zeroes the panels to the right of a warp tile's diagonal, unless only the triangle is written.
   __device__ void zero_beyond(int order, OtherTriangle other) const {
     if (other == OtherTriangle::keep) return;
 #pragma unroll 1
-    for (int panel = band_index() + 1; panel * band_size < order; ++panel) write(panel, {});
+    for (int panel = warp_index() + 1; panel * warp_rows < order; ++panel) write(panel, {});
   }
 
  private:

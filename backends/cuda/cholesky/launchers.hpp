@@ -9,16 +9,16 @@ namespace kiln::cuda {
 
 inline constexpr int largest_in_registers = 32;
 
-// The kernels are short of registers, so a plain problem has builds of its own, in which
-// shifts and mixed orders fold away.
+// The kernels are short of registers, so a regular problem (unshifted, of one order) has builds of
+// its own, in which shifts and mixed orders fold away.
 template <class T>
-bool is_plain(const CholeskyProblem<T>& p) {
+bool is_regular(const CholeskyProblem<T>& p) {
   return !detail::is_irregular(p) && p.shift.data == nullptr;
 }
 
-template <bool Plain, class T>
+template <bool Regular, class T>
 KILN_FUNCTION CholeskyProblem<T> known_as(const CholeskyProblem<T>& p) {
-  return Plain ? CholeskyProblem<T>{p.a, p.l, p.info, p.triangle, p.other, p.accuracy} : p;
+  return Regular ? CholeskyProblem<T>{p.a, p.l, p.info, p.triangle, p.other, p.accuracy} : p;
 }
 
 // One of the matrices in `all`, or an empty one if the problem skips it.

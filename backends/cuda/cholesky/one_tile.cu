@@ -8,14 +8,14 @@ namespace kiln::cuda {
 namespace {
 
 template <int Size>
-constexpr int most_threads = Size / band_size* warp_size;
+constexpr int most_threads = Size / warp_rows* warp_size;
 
 // Blocks spend most of their time waiting for pivots, so as many share a multiprocessor as its
 // registers allow.
-template <class T, int Size, bool Plain>
-constexpr int resident_blocks = 65536 / most_threads<Size> /
-                                ((Size / 2 + (sizeof(T) == 4 || !Plain ? 40 : 32)) * sizeof(T) / 4 +
-                                 (Plain ? 0 : 16));
+template <class T, int Size, bool Regular>
+constexpr int resident_blocks =
+    65536 / most_threads<Size> /
+    ((Size / 2 + (sizeof(T) == 4 || !Regular ? 40 : 32)) * sizeof(T) / 4 + (Regular ? 0 : 16));
 
 // Zeroes this block's share of the entries above the diagonal of batch-fastest matrices.
 // Neighbouring threads take the same line of neighbouring matrices.
@@ -34,17 +34,17 @@ __device__ void clear_share(const Strided<T, 3>& matrices) {
     __stcs(address, T{0});
 }
 
-template <class T, int Size, bool Plain>
+template <class T, int Size, bool Regular>
 __global__ __launch_bounds__(
     most_threads<Size>,
-    resident_blocks<T, Size, Plain>) void one_tile_kernel(CholeskyProblem<T> given, int first,
-                                                          Strided<T, 3> to_clear) {
-  const CholeskyProblem<T> p = known_as<Plain>(given);
-  constexpr int blocks = Size / square_size;
-  __shared__ alignas(16) RunBuffers<T, blocks> runs;
+    resident_blocks<T, Size, Regular>) void one_tile_kernel(CholeskyProblem<T> given, int first,
+                                                            Strided<T, 3> to_clear) {
+  const CholeskyProblem<T> p = known_as<Regular>(given);
+  constexpr int blocks = Size / core_size;
+  __shared__ alignas(16) PanelBuffers<T, blocks> panels;
   __shared__ alignas(16) T scales[Size];
   __shared__ T diagonal[Size];
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
   int* const info = &p.info(p.mixed.index(blockIdx.x));
   if ((first > 0 && *info != 0) || detail::skips(p, blockIdx.x)) return;
   if (first == 0 && threadIdx.x == 0) *info = 0;
@@ -52,24 +52,25 @@ __global__ __launch_bounds__(
   const auto a = p.mixed.matrix(p.a, blockIdx.x);
   const auto n = static_cast<int>(a.extent[0]);
   const int i = threadIdx.x;
-  const T entry = i < n ? a(i, i) + (Plain ? 0 : detail::shift_at(p, blockIdx.x)) : 0;
-  Band<T, blocks> band;
-  load_band(band, a, true);
+  const T entry = i < n ? a(i, i) + (Regular ? 0 : detail::shift_at(p, blockIdx.x)) : 0;
+  WarpTile<T, blocks> warp_tile;
+  load_warp_tile(warp_tile, a, true);
   const T scale = i < n ? scale_for(entry) : 1;
   if (i < Size) {
     scales[i] = scale;
     diagonal[i] = entry * scale * scale;
   }
   __syncthreads();
-  if (p.mixed && band_index() * band_size >= n) return;
-  scale_band(band, scales, scales);
+  if (p.mixed && warp_index() * warp_rows >= n) return;
+  scale_warp_tile(warp_tile, scales, scales);
 
-  const BandWriter<T> writer(p.mixed.matrix(p.l, blockIdx.x), p.other == OtherTriangle::keep,
-                             scales);
+  const WarpTileWriter<T> writer(p.mixed.matrix(p.l, blockIdx.x), p.other == OtherTriangle::keep,
+                                 scales);
   factor_tile(
-      band, runs, {info, first, n}, [&](int panel, const Panel<T>& x) { writer.write(panel, x); },
-      [&] { add_to_diagonal(band, diagonal); },
-      [&](const Panel<T>& x, const RunHead<T>&) { writer.write(band_index(), x); });
+      warp_tile, panels, {info, first, n},
+      [&](int panel, const Panel<T>& x) { writer.write(panel, x); },
+      [&] { add_to_diagonal(warp_tile, diagonal); },
+      [&](const Panel<T>& x, const PanelHead<T>&) { writer.write(warp_index(), x); });
   writer.zero_beyond(n, p.other);
   clear_share(to_clear);
 }
@@ -80,12 +81,12 @@ cudaError_t start_one_tile(const CholeskyProblem<T>& p, int first, Copied copied
   const auto n = static_cast<int>(std::max<Index>(detail::largest_of(p), 1));
   const auto general =
       n <= 64 ? one_tile_kernel<T, 64, false> : one_tile_kernel<T, tile_size, false>;
-  const auto kernel = !is_plain(p) ? general
-                      : n <= 64    ? one_tile_kernel<T, 64, true>
-                      : n <= 96    ? one_tile_kernel<T, 96, true>
-                                   : one_tile_kernel<T, tile_size, true>;
-  const auto bands = static_cast<int>(ceil_div(n, band_size));
-  return start(kernel, {detail::batch_of(p), bands * warp_size, 0, copied.a}, stream, p, first,
+  const auto kernel = !is_regular(p) ? general
+                      : n <= 64      ? one_tile_kernel<T, 64, true>
+                      : n <= 96      ? one_tile_kernel<T, 96, true>
+                                     : one_tile_kernel<T, tile_size, true>;
+  const auto tile_warps = static_cast<int>(ceil_div(n, warp_rows));
+  return start(kernel, {detail::batch_of(p), tile_warps * warp_size, 0, copied.a}, stream, p, first,
                to_clear);
 }
 

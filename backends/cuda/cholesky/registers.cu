@@ -121,7 +121,7 @@ struct Share {
   Index first, end;
 };
 
-// A problem that is not plain has all its sizes in one launch, the largest first. Such a launch
+// A problem that is not regular has all its sizes in one launch, the largest first. Such a launch
 // mostly waits for instructions, so its groups are few, and share all code but `factor`.
 template <class T, class... G>
 struct Sizes {
@@ -214,7 +214,7 @@ __global__ __launch_bounds__(threads, 16 / sizeof(T)) void general_kernel(
 template <class T>
 cudaError_t start_registers(const CholeskyProblem<T>& p, cudaStream_t stream) {
   const Index n = detail::largest_of(p);
-  if (!is_plain(p)) {
+  if (!is_regular(p)) {
     const GeneralSizes<T> sizes(p);
     return start(general_kernel<T>, {sizes.blocks(), threads}, stream, p, sizes);
   }

@@ -1,6 +1,6 @@
 // Copies triangles between a batch-fastest layout and contiguous matrices. A block that worked on
 // one matrix of such a batch would use 4 or 8 bytes of each 32 that it moved. Here a warp takes the
-// same piece of 32 neighbouring lines and turns them in shared memory. Both sides then move in
+// same slice of 32 neighbouring lines and turns them in shared memory. Both sides then move in
 // whole cache lines, which matters because the L2 cache's rate of requests is the limit.
 
 #include "cholesky/launchers.hpp"
@@ -11,10 +11,10 @@ namespace kiln::cuda {
 namespace {
 
 constexpr int warps = 4;
-constexpr int packs = cache_line / 16;  // In a piece.
+constexpr int packs = cache_line / 16;  // In a slice.
 
 template <class T>
-struct Piece {
+struct Slice {
   static constexpr int pack = 16 / sizeof(T);
   static constexpr int entries = packs * pack;
   Pack<T, pack> at[packs];
@@ -28,11 +28,11 @@ __device__ unsigned bits_between(int begin, int end) {
   return below(end) & ~below(begin);
 }
 
-// Eight lanes together move each lane's piece, between its `slot` and its `address`. They move
+// Eight lanes together move each lane's slice, between its `slot` and its `address`. They move
 // whole sectors, since one that is written in part would have to be read first.
 template <bool Store, class T, class Slot>
-__device__ void move_pieces(Slot* slots, T* address, unsigned wanted) {
-  constexpr int pack = Piece<T>::pack;
+__device__ void move_slices(Slot* slots, T* address, unsigned wanted) {
+  constexpr int pack = Slice<T>::pack;
   constexpr unsigned sector = (1U << 2 * pack) - 1;
   const int lane = threadIdx.x % warp_size;
   const int part = lane % packs;
@@ -60,17 +60,17 @@ template <class T, class U>
 __global__ __launch_bounds__(warps* warp_size) void regroup_kernel(Strided<U, 3> spread,
                                                                    Copies<T> copies, bool upper,
                                                                    OtherTriangle other,
-                                                                   unsigned blocks_per_piece) {
-  using P = Piece<T>;
+                                                                   unsigned blocks_per_slice) {
+  using P = Slice<T>;
   __shared__ Pack<T, P::pack> staged[warps * warp_size][packs + 1];  // Padded against conflicts.
   auto* const slots = staged + threadIdx.x / warp_size * warp_size;
 
   const auto batch = static_cast<unsigned>(spread.extent[0]);
   const auto n = static_cast<int>(spread.extent[1]);
-  const unsigned item = blockIdx.x % blocks_per_piece * blockDim.x + threadIdx.x;
+  const unsigned item = blockIdx.x % blocks_per_slice * blockDim.x + threadIdx.x;
   const unsigned matrix = item % batch;
   const unsigned line = item / batch;
-  const unsigned start = blockIdx.x / blocks_per_piece * P::entries;
+  const unsigned start = blockIdx.x / blocks_per_slice * P::entries;
   const int diagonal = static_cast<int>(line - start);
   const unsigned inside = line < n ? bits_between(0, min(n - start, P::entries)) : 0;
   const unsigned triangle =
@@ -79,30 +79,30 @@ __global__ __launch_bounds__(warps* warp_size) void regroup_kernel(Strided<U, 3>
   const unsigned written = other == OtherTriangle::zero ? inside : triangle;
   if (!any && other == OtherTriangle::keep) return;
 
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
   U* address = &spread(matrix, line, start);
   T* const copy = &tile_at(slice(copies.matrices, matrix), copies.packed, line / tile_size,
                            start / tile_size)(line % tile_size, start % tile_size);
-  P piece{};
+  P slice{};
   if constexpr (std::is_const_v<U>) {
 #pragma unroll
     for (int k = 0; k < P::entries; ++k, address += spread.stride[2]) {
-      if (triangle >> k & 1) piece[k] = __ldcs(address);
+      if (triangle >> k & 1) slice[k] = __ldcs(address);
     }
 #pragma unroll
-    for (int i = 0; i < packs; ++i) staged[threadIdx.x][i] = piece.at[i];
+    for (int i = 0; i < packs; ++i) staged[threadIdx.x][i] = slice.at[i];
     __syncwarp();
-    move_pieces<true>(slots, copy, triangle);
+    move_slices<true>(slots, copy, triangle);
   } else {
     if (any) {
-      move_pieces<false>(slots, copy, triangle);
+      move_slices<false>(slots, copy, triangle);
       __syncwarp();
 #pragma unroll
-      for (int i = 0; i < packs; ++i) piece.at[i] = staged[threadIdx.x][i];
+      for (int i = 0; i < packs; ++i) slice.at[i] = staged[threadIdx.x][i];
     }
 #pragma unroll
     for (int k = 0; k < P::entries; ++k, address += spread.stride[2]) {
-      if (written >> k & 1) __stcs(address, triangle >> k & 1 ? piece[k] : T{0});
+      if (written >> k & 1) __stcs(address, triangle >> k & 1 ? slice[k] : T{0});
     }
   }
 }
@@ -112,13 +112,13 @@ cudaError_t regroup(const Strided<U, 3>& spread, const Copies<T>& copies, OtherT
                     cudaStream_t stream) {
   const bool down = copies.matrices.stride[1] < copies.matrices.stride[2];
   const Index n = spread.extent[1];
-  const Index blocks_per_piece = ceil_div(spread.extent[0] * n, warps * warp_size);
+  const Index blocks_per_slice = ceil_div(spread.extent[0] * n, warps * warp_size);
   return start(regroup_kernel<T, U>,
-               {blocks_per_piece * ceil_div(n, Piece<T>::entries), warps * warp_size, 0,
+               {blocks_per_slice * ceil_div(n, Slice<T>::entries), warps * warp_size, 0,
                 !std::is_const_v<U>},
                stream, down ? transposed(spread) : spread,
                down ? Copies<T>{transposed(copies.matrices), copies.packed} : copies, down, other,
-               static_cast<unsigned>(blocks_per_piece));
+               static_cast<unsigned>(blocks_per_slice));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A block moves a square through shared memory, so that it reads along the source's smaller stride
+// A block moves a tile through shared memory, so that it reads along the source's smaller stride
 // and writes along the rows.
 
 #include "gemm/plan.hpp"
@@ -14,32 +14,32 @@ constexpr int lines = threads / side;
 
 __global__ __launch_bounds__(threads) void pack_kernel(Strided<const std::uint16_t, 2> from,
                                                        Strided<std::uint16_t, 2> to) {
-  __shared__ std::uint16_t square[side][side + 2];
-  const auto across = static_cast<unsigned>(ceil_div(from.extent[1], side));
-  const Index row = Index{blockIdx.x / across} * side;
-  const Index column = Index{blockIdx.x % across} * side;
+  __shared__ std::uint16_t tile[side][side + 2];
+  const auto mn_major = static_cast<unsigned>(ceil_div(from.extent[1], side));
+  const Index row = Index{blockIdx.x / mn_major} * side;
+  const Index column = Index{blockIdx.x % mn_major} * side;
   from = block(from, row, column, side, side);
   to = block(to, row, column, side, side);
   const bool down = from.stride[0] < from.stride[1];
   const int along = threadIdx.x % side;
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
 
   std::uint16_t values[side / lines];
 #pragma unroll
-  for (int turn = 0; turn < side / lines; ++turn) {
-    const int line = turn * lines + threadIdx.x / side;
+  for (int pass = 0; pass < side / lines; ++pass) {
+    const int line = pass * lines + threadIdx.x / side;
     const int i = down ? along : line;
     const int j = down ? line : along;
-    values[turn] = i < from.extent[0] && j < from.extent[1] ? from(i, j) : 0;
+    values[pass] = i < from.extent[0] && j < from.extent[1] ? from(i, j) : 0;
   }
 #pragma unroll
-  for (int turn = 0; turn < side / lines; ++turn) {
-    const int line = turn * lines + threadIdx.x / side;
-    (down ? square[along][line] : square[line][along]) = values[turn];
+  for (int pass = 0; pass < side / lines; ++pass) {
+    const int line = pass * lines + threadIdx.x / side;
+    (down ? tile[along][line] : tile[line][along]) = values[pass];
   }
   __syncthreads();
   if (along >= to.extent[1]) return;
-  for (int i = threadIdx.x / side; i < to.extent[0]; i += lines) to(i, along) = square[i][along];
+  for (int i = threadIdx.x / side; i < to.extent[0]; i += lines) to(i, along) = tile[i][along];
 }
 
 }  // namespace

@@ -11,22 +11,22 @@ bool suits_tma(Index pitch_bytes, Index length) {
 }
 
 Passes passes_of(const GemmOperand& operand, Index rows, Index k, Index packed_pitch) {
-  if (const Lines lines = lines_of(operand, rows, k); lines != Lines::none) return {rows, lines};
+  if (const Major major = major_of(operand, rows, k); major != Major::none) return {rows, major};
   constexpr Index whole_tiles = 256;
   Index most = gemm_scratch_share / (element_bytes * packed_pitch);
   if (most < rows && most > whole_tiles) most -= most % whole_tiles;
   most = std::min(most, rows);
-  return {most, Lines::along_k, most * packed_pitch * element_bytes};
+  return {most, Major::k, most * packed_pitch * element_bytes};
 }
 
 }  // namespace
 
-Lines lines_of(const GemmOperand& operand, Index rows, Index k) {
-  if (operand.address % 16 != 0) return Lines::none;
-  if (operand.k_stride == 1 && suits_tma(operand.row_bytes, k)) return Lines::along_k;
+Major major_of(const GemmOperand& operand, Index rows, Index k) {
+  if (operand.address % 16 != 0) return Major::none;
+  if (operand.k_stride == 1 && suits_tma(operand.row_bytes, k)) return Major::k;
   if (operand.row_bytes == element_bytes && suits_tma(element_bytes * operand.k_stride, rows))
-    return Lines::across_rows;
-  return Lines::none;
+    return Major::mn;
+  return Major::none;
 }
 
 GemmPlan::GemmPlan(const GemmShape& shape)
@@ -37,7 +37,7 @@ GemmPlan::GemmPlan(const GemmShape& shape)
 
 bool GemmPlan::allows(const Tiling& tiling) const {
   if (tiling.splits < 1 || tiling.splits > steps || a.rows == 0 || b.rows == 0) return false;
-  return (tiling.swapped ? a : b).lines == Lines::along_k || tiling.takes_right_across();
+  return (tiling.swapped ? a : b).major == Major::k || tiling.takes_mn_major_b();
 }
 
 Plan plan_tiling(const GemmShape& shape, const GemmKernel& kernel, const Tiling& tiling) {

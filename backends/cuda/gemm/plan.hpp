@@ -12,36 +12,37 @@ namespace kiln::cuda {
 
 inline constexpr int gemm_step = 64;  // Of k: one swizzled line of 128 bytes.
 
-// An operand whose lines run across its rows comes in squares of this many.
-inline constexpr int square_rows = 64;
+// An MN-major operand comes in TMA boxes of this many rows.
+inline constexpr int box_rows = 64;
 
 // Each of the two packed operands, and the parts of a split product, stay within this.
 inline constexpr Index gemm_scratch_share = Index{20} << 20;
 
-// TMA reads lines of contiguous elements, aligned to 16 bytes. Other operands are packed first.
-enum class Lines { along_k, across_rows, none };
+// The index along which an operand is contiguous. TMA reads such lines if they are aligned to 16
+// bytes. Other operands are packed first.
+enum class Major { k, mn, none };
 
-Lines lines_of(const GemmOperand& operand, Index rows, Index k);
+Major major_of(const GemmOperand& operand, Index rows, Index k);
 
-// One configuration of an architecture's kernel. A tile is left · rightᵀ, where left is a(m, k) and
-// right is b(n, k).
+// One configuration of an architecture's kernel. A tile is A·Bᵀ in the tensor cores' terms:
+// A is from a(m, k), and B from b(n, k).
 struct Tiling {
   // Two blocks with neighbouring tiles may share the loads of one operand, and four those of both.
-  enum Shared { nothing, left, right, both };
+  enum Shared { nothing, operand_a, operand_b, both };
 
   int config = 0;  // In the architecture's own numbering.
   int tile_rows = 0, tile_columns = 0;
-  bool swapped = false;  // Left is b and right is a, so m gets the finer choice of widths.
+  bool swapped = false;  // A is b and B is a, so m gets the finer choice of widths.
   Shared shared = nothing;
   int splits = 1;  // Split-K.
 
   int rows() const { return tile_rows; }
   int columns() const { return tile_columns; }
-  bool takes_right_across() const { return columns() % square_rows == 0; }
+  bool takes_mn_major_b() const { return columns() % box_rows == 0; }
 
   // A cluster's patch of tiles.
-  int patch_rows() const { return shared == right || shared == both ? 2 : 1; }
-  int patch_columns() const { return shared == left || shared == both ? 2 : 1; }
+  int patch_rows() const { return shared == operand_b || shared == both ? 2 : 1; }
+  int patch_columns() const { return shared == operand_a || shared == both ? 2 : 1; }
 
   // A cluster stays within one group of multiprocessors, and fours leave some of them over.
   int clusters_at_once(int multiprocessors) const {
@@ -58,12 +59,12 @@ inline int most_splits(Index copies, Index sums, Index k) {
 }
 
 // The operand with more rows is streamed past the other.
-inline bool streams_right(Index left_rows, Index right_rows) { return left_rows <= right_rows; }
+inline bool streams_b(Index a_rows, Index b_rows) { return a_rows <= b_rows; }
 
 // An operand that needs packing goes through scratch memory some rows at a time.
 struct Passes {
   Index rows = 0;
-  Lines lines = Lines::none;  // As TMA will find them.
+  Major major = Major::none;  // As TMA will find them.
   Index packed_bytes = 0;
 };
 

@@ -1,4 +1,4 @@
-// Finishes a product that was split along k: a thread adds the parts of one element.
+// The reduction of split-K: a thread adds the parts of one element.
 
 #include "gemm/plan.hpp"
 #include "ptx/dependent_launch.cuh"
@@ -15,7 +15,7 @@ __global__ __launch_bounds__(threads) void add_kernel(const float* parts, int co
   const auto size = static_cast<unsigned>(c.size());
   const auto columns = static_cast<unsigned>(c.extent[1]);
   const unsigned element = blockIdx.x * threads + threadIdx.x;
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
   if (element >= size) return;
   float sum = 0;
 #pragma unroll 8

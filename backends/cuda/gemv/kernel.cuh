@@ -73,17 +73,17 @@ __global__ __launch_bounds__(warps* warp_size,
     // A step reads only part of each line of scales.
     if (early || blocks > step) set.prefetch_scales(blocks);
   }
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
 
 #pragma unroll 1
   for (unsigned first = part * warp_size * Blocks; first < blocks; first += step) {
     // Lanes past the end multiply the last blocks by zero.
     const unsigned own = first + lane * Blocks;
     const unsigned block = min(own, blocks - Blocks);
-    Piece<Blocks> piece[rows];
+    Slice<Blocks> slice[rows];
     product.load(block, own < blocks);
-    set.load(piece, block);
-    product.add(piece);
+    set.load(slice, block);
+    product.add(slice);
   }
 
   float sums[rows];

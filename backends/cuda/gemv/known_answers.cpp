@@ -53,10 +53,12 @@ void try_layout(Trials& trials, ScaleLayout layout) {
              {answer});
   const auto try_vector_of = [&](auto zero) {
     using In = decltype(zero);
-    std::vector<In> plain(x.values.size());
-    std::transform(x.values.begin(), x.values.end(), plain.begin(), detail::convert<In, float>);
-    trials.run(WeightGemvProblem<In, float>{a.array, row_major(trials.upload(plain), batch, k), y},
-               {answer});
+    std::vector<In> unquantized(x.values.size());
+    std::transform(x.values.begin(), x.values.end(), unquantized.begin(),
+                   detail::convert<In, float>);
+    trials.run(
+        WeightGemvProblem<In, float>{a.array, row_major(trials.upload(unquantized), batch, k), y},
+        {answer});
   };
   try_vector_of(half{});
   try_vector_of(bfloat16{});

@@ -1,8 +1,8 @@
 #pragma once
 
-// How a lane multiplies its piece of several rows by the same piece of x, for each kind of vector.
+// How a lane multiplies its slice of several rows by the same slice of x, for each kind of vector.
 //
-// A product has `load`, which fetches the piece of x or zeros, `add`, which accumulates it, and
+// A product has `load`, which fetches the slice of x or zeros, `add`, which accumulates it, and
 // `sum`, which gives the lane's share of a row in units of `unit`. Every lane of a warp calls
 // `add`. With `resident` blocks on a multiprocessor, it has the registers to issue a step's loads
 // together.
@@ -19,7 +19,7 @@ using Byte = std::uint8_t;
 
 // One, two or four neighbouring blocks of a row.
 template <int Blocks>
-struct Piece {
+struct Slice {
   using ScaleCodes = std::conditional_t<Blocks == 4, std::uint32_t, std::uint16_t>;
 
   std::uint32_t word[2 * Blocks];
@@ -37,7 +37,7 @@ struct Piece {
 
 template <int Blocks>
 __device__ auto load_scale_codes(const Byte* address) {
-  using Codes = typename Piece<Blocks>::ScaleCodes;
+  using Codes = typename Slice<Blocks>::ScaleCodes;
   return Blocks == 1 ? Codes{*address} : *reinterpret_cast<const Codes*>(address);
 }
 
@@ -63,7 +63,7 @@ class QuantisedVector {
   const Byte* values_;
   const Byte* scales_;
   unsigned tile_gap_;
-  Piece<Blocks> x_;
+  Slice<Blocks> x_;
 };
 
 // Doubled e2m1 values are small integers, so a byte permutation decodes four at once and dp4a sums
@@ -75,7 +75,7 @@ class IntegerProduct : public QuantisedVector<Blocks> {
   static constexpr float unit = 0.25F;
   static constexpr int resident = 7;
 
-  __device__ void add(const Piece<Blocks> (&a)[Rows]) {
+  __device__ void add(const Slice<Blocks> (&a)[Rows]) {
 #pragma unroll
     for (int block = 0; block < Blocks; ++block) add_block(a, block);
   }
@@ -100,7 +100,7 @@ class IntegerProduct : public QuantisedVector<Blocks> {
     return {ptx::permute(low_, high, word), ptx::permute(low_, high, flipped)};
   }
 
-  __device__ void add_block(const Piece<Blocks> (&a)[Rows], int block) {
+  __device__ void add_block(const Slice<Blocks> (&a)[Rows], int block) {
     // An integer added to the bits of 1.5·2²³ is that float plus the integer, with no conversion.
     constexpr float bias = 0x1.8p23F;
     int dot[Rows];
@@ -170,12 +170,12 @@ struct Widened<bfloat16> {
 
 // What the products with an unquantised vector share.
 template <class T, int Blocks>
-class PlainVector {
+class UnquantizedVector {
  public:
   using Vector = Strided<const T, 2>;
   static constexpr int resident = 6;
 
-  __device__ PlainVector(const Vector& x, Index member) : values_(&x(member, 0)) {}
+  __device__ UnquantizedVector(const Vector& x, Index member) : values_(&x(member, 0)) {}
 
   __device__ void load(unsigned block, bool counts) {
     const auto* from = reinterpret_cast<const std::uint32_t*>(values_ + block * nvfp4_block);
@@ -204,12 +204,12 @@ inline __device__ float on_diagonal(const float (&sums)[4], int lower) {
 // accumulate in float. Four lanes supply a row of one operand and the same column of the other, so
 // their sum lands on the diagonal of the result; the rest is ignored.
 template <class T, int Rows, int Blocks>
-class TensorProduct : public PlainVector<T, Blocks> {
+class TensorProduct : public UnquantizedVector<T, Blocks> {
  public:
-  using PlainVector<T, Blocks>::PlainVector;
+  using UnquantizedVector<T, Blocks>::UnquantizedVector;
   static constexpr float unit = 0x1p7F;
 
-  __device__ void add(const Piece<Blocks> (&a)[Rows]) {
+  __device__ void add(const Slice<Blocks> (&a)[Rows]) {
 #pragma unroll
     for (int word = 0; word < 2 * Blocks; ++word) {
       const auto& x = this->x_[word].at;
@@ -237,7 +237,7 @@ class TensorProduct : public PlainVector<T, Blocks> {
 
  private:
   // In units of `unit`, the least that leaves room for the largest scale.
-  __device__ static Widened<T> scaled(const Piece<Blocks>& a, int word) {
+  __device__ static Widened<T> scaled(const Slice<Blocks>& a, int word) {
     constexpr float boost = 1 / (unit * Widened<T>::unit);
     Widened<T> values(a.word[word]);
     const auto multiply = [&](auto scale) {
@@ -260,12 +260,12 @@ class TensorProduct : public PlainVector<T, Blocks> {
 };
 
 template <int Rows>
-class FloatProduct : public PlainVector<float, 1> {
+class FloatProduct : public UnquantizedVector<float, 1> {
  public:
-  using PlainVector::PlainVector;
+  using UnquantizedVector::UnquantizedVector;
   static constexpr float unit = 1 / Widened<half>::unit;
 
-  __device__ void add(const Piece<1> (&a)[Rows]) {
+  __device__ void add(const Slice<1> (&a)[Rows]) {
     float x[2][8];
     memcpy(x, x_, sizeof(x));
 #pragma unroll

@@ -17,11 +17,11 @@ class RowSet {
 
   static Index count(Index m) {
     if (!Tiled) return ceil_div(m, size);
-    return m / tile_rows * band_rows + std::min<Index>(m % tile_rows, band_rows);
+    return m / tile_rows * group_rows + std::min<Index>(m % tile_rows, group_rows);
   }
 
   __device__ RowSet(const Nvfp4Array<const Byte>& a, unsigned member, unsigned set)
-      : first_(Tiled ? set / band_rows * tile_rows + set % band_rows : set * size) {
+      : first_(Tiled ? set / group_rows * tile_rows + set % group_rows : set * size) {
     const unsigned last = a.rows() - 1;
     const Byte* const scales = &a.scales(member, 0, 0);
 #pragma unroll
@@ -35,18 +35,18 @@ class RowSet {
     }
   }
 
-  __device__ unsigned row(unsigned i) const { return first_ + i * (Tiled ? band_rows : 1); }
+  __device__ unsigned row(unsigned i) const { return first_ + i * (Tiled ? group_rows : 1); }
 
   __device__ void prefetch_values(unsigned blocks) const {
 #pragma unroll
     for (const Byte* values : values_) ptx::prefetch_bytes(values, blocks * nvfp4_block_bytes);
   }
 
-  // The sets of a band of tiles each fetch a contiguous share of it.
+  // The sets of a row of tiles each fetch a contiguous share of it.
   __device__ void prefetch_scales(unsigned blocks) const {
     if constexpr (Tiled) {
       const unsigned share = (blocks + tile_blocks - 1) / tile_blocks * line_bytes;
-      ptx::prefetch_bytes(scales_[0] + Index{first_ % band_rows} * share, share);
+      ptx::prefetch_bytes(scales_[0] + Index{first_ % group_rows} * share, share);
     } else {
 #pragma unroll
       for (const Byte* scales : scales_) ptx::prefetch_bytes(scales, blocks);
@@ -54,32 +54,32 @@ class RowSet {
   }
 
   template <int Blocks>
-  __device__ void load(Piece<Blocks> (&piece)[size], unsigned block) const {
+  __device__ void load(Slice<Blocks> (&slice)[size], unsigned block) const {
     if constexpr (Tiled) {
       const Index line =
-          Index{block / tile_blocks} * detail::scale_tile_bytes + first_ % band_rows * line_bytes;
+          Index{block / tile_blocks} * detail::scale_tile_bytes + first_ % group_rows * line_bytes;
       const auto words = load_pack<size>(reinterpret_cast<const std::uint32_t*>(scales_[0] + line));
 #pragma unroll
-      for (int i = 0; i < size; ++i) piece[i].scale_codes = words.at[i] >> block % tile_blocks * 8;
+      for (int i = 0; i < size; ++i) slice[i].scale_codes = words.at[i] >> block % tile_blocks * 8;
     } else {
 #pragma unroll
       for (int i = 0; i < size; ++i)
-        piece[i].scale_codes = load_scale_codes<Blocks>(scales_[i] + block);
+        slice[i].scale_codes = load_scale_codes<Blocks>(scales_[i] + block);
     }
 #pragma unroll
     for (int i = 0; i < size; ++i)
-      ptx::load_streaming(piece[i].word, values_[i] + block * nvfp4_block_bytes);
+      ptx::load_streaming(slice[i].word, values_[i] + block * nvfp4_block_bytes);
   }
 
  private:
   static constexpr unsigned tile_rows = detail::scale_tile_rows;
   static constexpr unsigned tile_blocks = detail::scale_tile_blocks;
-  static constexpr unsigned band_rows = detail::scale_band_rows;
+  static constexpr unsigned group_rows = detail::scale_group_rows;
   static constexpr unsigned line_bytes = size * tile_blocks;
 
   unsigned first_;
   const Byte* values_[size];
-  const Byte* scales_[Tiled ? 1 : size];  // Tiled: where the rows' band of tiles starts.
+  const Byte* scales_[Tiled ? 1 : size];  // Tiled: where their row of tiles starts.
 };
 
 }  // namespace kiln::cuda::gemv

@@ -25,7 +25,7 @@ class HalfProduct : public QuantisedVector<Blocks> {
   static constexpr float unit = 1;
   static constexpr int resident = Blocks == 4 ? 5 : 7;
 
-  __device__ void add(const Piece<Blocks> (&a)[rows]) {
+  __device__ void add(const Slice<Blocks> (&a)[rows]) {
 #pragma unroll
     for (int block = 0; block < Blocks; ++block) {
       __half2 dot[rows] = {};
@@ -55,13 +55,13 @@ class HalfProduct : public QuantisedVector<Blocks> {
 
 // As TensorProduct, but the values come in the order of x, and at their own size.
 template <int Blocks>
-class WeightProduct : public PlainVector<half, Blocks> {
+class WeightProduct : public UnquantizedVector<half, Blocks> {
  public:
-  using PlainVector<half, Blocks>::PlainVector;
+  using UnquantizedVector<half, Blocks>::UnquantizedVector;
   static constexpr float unit = 1;
   static constexpr int resident = Blocks == 4 ? 4 : 6;
 
-  __device__ void add(const Piece<Blocks> (&a)[rows]) {
+  __device__ void add(const Slice<Blocks> (&a)[rows]) {
     std::uint32_t x[2 * Blocks][2][2];
     memcpy(x, this->x_, sizeof(x));
 #pragma unroll
@@ -83,7 +83,7 @@ class WeightProduct : public PlainVector<half, Blocks> {
   __device__ float sum(int row) const { return on_diagonal(sums_[row / 2], row % 2); }
 
  private:
-  __device__ static Halves scaled(const Piece<Blocks>& a, int word) {
+  __device__ static Halves scaled(const Slice<Blocks>& a, int word) {
     const __half2 scales = a.scales(word / 4);
     const __half2 scale = word % 4 < 2 ? __low2half2(scales) : __high2half2(scales);
     Halves values(a.word[word]);

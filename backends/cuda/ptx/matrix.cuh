@@ -19,10 +19,10 @@ __device__ std::uint32_t round_pair(float low, float high) {
   return pair;
 }
 
-// Stores four 8 by 8 squares. Lane 8s + i gives the address of row i of square s, or of its column
-// i if `transposed`.
-inline __device__ void store_squares(std::uint32_t address, const std::uint32_t (&pair)[4],
-                                     bool transposed) {
+// Stores four 8 by 8 core matrices (stmatrix). Lane 8s + i gives the address of row i of matrix s,
+// or of its column i if `transposed`.
+inline __device__ void store_core_matrices(std::uint32_t address, const std::uint32_t (&pair)[4],
+                                           bool transposed) {
   if (transposed) {
     asm volatile(
         "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),

@@ -1,6 +1,6 @@
 #pragma once
 
-// For blocks whose warps play different roles.
+// Warp specialisation: named barriers, elect.sync and setmaxnreg.
 
 namespace kiln::cuda::ptx {
 

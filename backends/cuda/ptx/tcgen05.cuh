@@ -27,13 +27,13 @@ __device__ void deallocate(std::uint32_t address) {
                : "memory");
 }
 
-// Starts sums (+)= left·rightᵀ. One thread calls this and `commit`.
-inline __device__ void mma(std::uint32_t sums, std::uint64_t left, std::uint64_t right,
+// Starts sums (+)= A·Bᵀ. One thread calls this and `commit`.
+inline __device__ void mma(std::uint32_t sums, std::uint64_t operand_a, std::uint64_t operand_b,
                            std::uint32_t product, bool accumulate) {
   asm volatile(
       "{ .reg .pred p; setp.ne.b32 p, %4, 0;\n"
       "tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, p; }" ::"r"(sums),
-      "l"(left), "l"(right), "r"(product), "r"(int{accumulate})
+      "l"(operand_a), "l"(operand_b), "r"(product), "r"(int{accumulate})
       : "memory");
 }
 
@@ -69,7 +69,7 @@ inline __device__ void load_lanes(float (&d)[16], std::uint32_t address) {
 
 // 16 lanes by 64 columns: thread t gets d[4j + 2h + e] from lane t / 4 + 8h and column
 // 8j + 2·(t % 4) + e.
-inline __device__ void load_squares(float (&d)[32], std::uint32_t address) {
+inline __device__ void load_fragments(float (&d)[32], std::uint32_t address) {
   asm volatile("tcgen05.ld.sync.aligned.16x256b.x8.b32 "
                "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, "
                "%18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, [%32];\n"

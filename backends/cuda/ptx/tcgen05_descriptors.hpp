@@ -21,17 +21,19 @@ KILN_FUNCTION constexpr std::uint64_t describe_matrix(std::uint32_t address,
 }
 
 // 16 columns from column `k` of an operand in lines of 128 bytes, which starts on a multiple of
-// 1024 bytes. A line runs along k, or `across` 64 rows; then each further 64 rows start 64 lines
-// on.
-KILN_FUNCTION constexpr std::uint64_t describe_lines(std::uint32_t address, bool across, int k) {
+// 1024 bytes. A line runs along k, or if `mn_major` across 64 rows; then each further 64 rows start
+// 64 lines on.
+KILN_FUNCTION constexpr std::uint64_t describe_swizzled(std::uint32_t address, bool mn_major,
+                                                        int k) {
   constexpr int line = 128;
-  return describe_matrix(address + k * (across ? line : 2), across ? 64 * line : 16, 8 * line,
+  return describe_matrix(address + k * (mn_major ? line : 2), mn_major ? 64 * line : 16, 8 * line,
                          Swizzle::of_128_bytes);
 }
 
-// An operand in 8 by 8 squares of 128 contiguous bytes, this far apart along k and down the rows.
-KILN_FUNCTION constexpr std::uint64_t describe_squares(std::uint32_t address, int k_bytes,
-                                                       int row_bytes) {
+// An operand in core matrices of 128 contiguous bytes, this far apart along k and down
+// the rows.
+KILN_FUNCTION constexpr std::uint64_t describe_core_matrices(std::uint32_t address, int k_bytes,
+                                                             int row_bytes) {
   return describe_matrix(address, k_bytes, row_bytes, Swizzle::none);
 }
 
@@ -39,12 +41,12 @@ enum class Operands : std::uint32_t { half = 0, bfloat16 = 1 };
 
 // A product of 128 rows by `columns`, summed in float.
 KILN_FUNCTION constexpr std::uint32_t describe_product(Operands operands, int columns,
-                                                       bool left_across = false,
-                                                       bool right_across = false) {
+                                                       bool mn_major_a = false,
+                                                       bool mn_major_b = false) {
   constexpr std::uint32_t float_sums = 1;
   const auto type = static_cast<std::uint32_t>(operands);
-  return float_sums << 4 | type << 7 | type << 10 | std::uint32_t{left_across} << 15 |
-         std::uint32_t{right_across} << 16 | (columns >> 3) << 17 | (product_rows >> 4) << 24;
+  return float_sums << 4 | type << 7 | type << 10 | std::uint32_t{mn_major_a} << 15 |
+         std::uint32_t{mn_major_b} << 16 | (columns >> 3) << 17 | (product_rows >> 4) << 24;
 }
 
 }  // namespace kiln::cuda::ptx::tcgen05

@@ -17,7 +17,8 @@ inline __device__ std::uint64_t wgmma_descriptor(std::uint32_t shared_address) {
          swizzle_128 << 62;
 }
 
-// No swizzle: 8 by 8 squares of 128 contiguous bytes, this far apart along k and down the rows.
+// No swizzle: core matrices of 128 contiguous bytes, this far apart along k and down
+// the rows.
 inline __device__ std::uint64_t wgmma_descriptor(const void* address, std::uint64_t k_bytes,
                                                  std::uint64_t row_bytes) {
   const auto offset = static_cast<std::uint32_t>(__cvta_generic_to_shared(address));
@@ -71,17 +72,17 @@ __device__ void wgmma_settle(float (&d)[Count]) {
 #define KILN_D32(i) KILN_D16(i), KILN_D16((i) + 16)
 #define KILN_D64(i) KILN_D32(i), KILN_D32((i) + 32)
 
-#define KILN_WGMMA_AS(type, n, count, descriptors, flag, across, ...)                           \
+#define KILN_WGMMA_AS(type, n, count, descriptors, flag, transposes, ...)                           \
   asm volatile("{ .reg .pred p; setp.ne.b32 p, " flag ", 0;\n"                                  \
                "wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type                  \
-               " {" KILN_TEXT_##count "}, " descriptors ", p, 1, 1, " across "; }"              \
+               " {" KILN_TEXT_##count "}, " descriptors ", p, 1, 1, " transposes "; }"              \
                : __VA_ARGS__                                                                    \
-               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{AcrossA}), "n"(int{AcrossB}))
+               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{MnMajorA}), "n"(int{MnMajorB}))
 
 // d (+)= a[64 x 16] · b[n x 16]ᵀ. Thread t holds d[4j + 2h + e] at row 16·(t / 32) + t % 32 / 4 + 8h
-// and column 8j + 2·(t % 4) + e. `Across` says that an operand's lines run across its rows.
+// and column 8j + 2·(t % 4) + e. An operand is K-major unless `MnMajor` says so.
 #define KILN_WGMMA(n, count, ...)                                                               \
-  template <class In, bool AcrossA = false, bool AcrossB = false>                               \
+  template <class In, bool MnMajorA = false, bool MnMajorB = false>                               \
   __device__ void wgmma(float (&d)[count], std::uint64_t a, std::uint64_t b, bool accumulate) { \
     if constexpr (std::is_same_v<In, half>) {                                                   \
       KILN_WGMMA_AS("f16", n, count, __VA_ARGS__);                                              \

@@ -6,7 +6,8 @@
 
 namespace kiln::cuda {
 
-// Code that was compiled for 8.0 does not wait in `ptx::take_turn`, whichever device it runs on.
+// Code that was compiled for 8.0 does not wait in `ptx::grid_dependency_sync`, whichever device it
+// runs on.
 cudaError_t load_kernel(const void* kernel, bool& takes_turns);
 
 cudaError_t allow_shared_bytes(const void* kernel, int bytes);

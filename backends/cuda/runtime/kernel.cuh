@@ -20,7 +20,7 @@ struct Grid {
   Index blocks;
   int threads;
   std::size_t shared_bytes = 0;
-  bool early = false;  // For a kernel that calls `ptx::take_turn`.
+  bool early = false;  // For a kernel that calls `ptx::grid_dependency_sync`.
   int cluster = 1;     // Blocks to a cluster.
 };
 

@@ -20,8 +20,8 @@
 
 namespace kiln::cuda::scan {
 
-inline constexpr int runs = 8;  // To a tile.
-inline constexpr int threads = (2 * runs + 2) * warp_size;
+inline constexpr int slices = 8;  // To a tile.
+inline constexpr int threads = (2 * slices + 2) * warp_size;
 inline constexpr int stages = 6;
 inline constexpr int copies_in_flight = 3;
 inline constexpr int large_tile_bytes = 32 << 10;
@@ -51,10 +51,10 @@ struct Stage {
   ptx::Barrier loaded, summed, freed;
   Ticket ticket;
   Acc carry;
-  Acc run_sum[runs];
+  Acc slice_sum[slices];
 };
 
-using Turn = cuda::Turn<stages>;
+using PipelineState = cuda::PipelineState<stages>;
 
 // Where each tile of x is read from.
 template <class In>
@@ -110,21 +110,21 @@ struct Source {
 template <class In, class Acc>
 __device__ void fetch_tiles(const Source<In>& source, Stage<Acc>* ring, Flags* flags) {
   const Tiles& plan = source.plan;
-  Turn oldest;
+  PipelineState oldest;
   int in_flight = 0;
-  for (Turn turn;; turn.advance()) {
+  for (PipelineState pipe;; pipe.advance()) {
     if (in_flight < copies_in_flight) {
       ++in_flight;
     } else {
       ring[oldest.stage].loaded.wait(oldest.parity);
       oldest.advance();
     }
-    Stage<Acc>& stage = ring[turn.stage];
-    stage.freed.wait(turn.parity ^ 1);
+    Stage<Acc>& stage = ring[pipe.stage];
+    stage.freed.wait(pipe.parity ^ 1);
     const Ticket ticket = take_ticket(flags, plan.tiles);
     stage.ticket = ticket;
     if (ticket.tile >= plan.tiles) return stage.loaded.arrive();
-    source.fetch(ticket.tile, turn.stage, stage.loaded);
+    source.fetch(ticket.tile, pipe.stage, stage.loaded);
   }
 }
 
@@ -132,10 +132,10 @@ template <class Config, class In, class Out>
 __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p, Flags* flags,
                                                           Tiles plan) {
   using Acc = Accumulator<Out>;
-  using WarpRun = Run<In, Out, Config::pack_bytes>;
-  static_assert(Config::short_tile_bytes % (runs * WarpRun::summed_step * sizeof(In)) == 0);
+  using WarpSlice = Slice<In, Out, Config::pack_bytes>;
+  static_assert(Config::short_tile_bytes % (slices * WarpSlice::summed_step * sizeof(In)) == 0);
   __shared__ Stage<Acc> ring[stages];
-  __shared__ typename WarpRun::Spare spare[runs];
+  __shared__ typename WarpSlice::Spare spare[slices];
   const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
   const bool leads = threadIdx.x % warp_size == 0;
 
@@ -145,7 +145,7 @@ __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p
     ring[threadIdx.x].freed.init(threads - warp_size);
   }
   Source<In> source{p.x, plan, nullptr};
-  const int run_size = plan.tile_bytes / (runs * sizeof(In));
+  const int slice_size = plan.tile_bytes / (slices * sizeof(In));
 #if __CUDA_ARCH__ >= 900
   extern __shared__ __align__(128) char buffers[];
   if (plan.copies) source.buffers = buffers;
@@ -153,44 +153,44 @@ __global__ __launch_bounds__(threads, 1) void scan_kernel(ScanProblem<In, Out> p
 #endif
   if (threadIdx.x == warp_size) source.prefetch(blockIdx.x);
   __syncthreads();
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
 
   const auto for_each_tile = [&](const auto& body) {
-    for (Turn turn;; turn.advance()) {
-      Stage<Acc>& stage = ring[turn.stage];
-      stage.loaded.wait(turn.parity);
+    for (PipelineState pipe;; pipe.advance()) {
+      Stage<Acc>& stage = ring[pipe.stage];
+      stage.loaded.wait(pipe.parity);
       const Ticket ticket = stage.ticket;
       if (ticket.tile >= plan.tiles) return;
-      body(stage, turn, ticket);
+      body(stage, pipe, ticket);
       stage.freed.arrive();
     }
   };
 
-  if (warp < runs) {
-    for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
-      stage.summed.wait(turn.parity);
+  if (warp < slices) {
+    for_each_tile([&](Stage<Acc>& stage, PipelineState pipe, Ticket ticket) {
+      stage.summed.wait(pipe.parity);
       Acc in_tile = 0;
-      for (int earlier = 0; earlier < warp; ++earlier) in_tile += stage.run_sum[earlier];
-      WarpRun::scan({p.kind, source.fetched(ticket.tile, turn.stage),
-                     segment(p.y, ticket.tile * source.tile_size(), source.tile_size()),
-                     ticket.tile == plan.tiles - 1 ? p.total : nullptr},
-                    warp * run_size, run_size, stage.carry + in_tile, spare[warp]);
+      for (int earlier = 0; earlier < warp; ++earlier) in_tile += stage.slice_sum[earlier];
+      WarpSlice::scan({p.kind, source.fetched(ticket.tile, pipe.stage),
+                       segment(p.y, ticket.tile * source.tile_size(), source.tile_size()),
+                       ticket.tile == plan.tiles - 1 ? p.total : nullptr},
+                      warp * slice_size, slice_size, stage.carry + in_tile, spare[warp]);
     });
-  } else if (warp < 2 * runs) {
-    for_each_tile([&](Stage<Acc>& stage, Turn turn, Ticket ticket) {
-      const int run = warp - runs;
+  } else if (warp < 2 * slices) {
+    for_each_tile([&](Stage<Acc>& stage, PipelineState pipe, Ticket ticket) {
+      const int own = warp - slices;
       const Acc sum =
-          WarpRun::sum(source.fetched(ticket.tile, turn.stage), run * run_size, run_size);
-      if (leads) stage.run_sum[run] = sum;
-      ptx::sync(1, runs * warp_size);
-      if (run != 0 || !leads) return;
-      const Acc total = detail::pairwise_sum<runs>([&](int i) { return stage.run_sum[i]; });
+          WarpSlice::sum(source.fetched(ticket.tile, pipe.stage), own * slice_size, slice_size);
+      if (leads) stage.slice_sum[own] = sum;
+      ptx::sync(1, slices * warp_size);
+      if (own != 0 || !leads) return;
+      const Acc total = detail::pairwise_sum<slices>([&](int i) { return stage.slice_sum[i]; });
       Slot<Acc>::of(flags, ticket.tile).write(total, ticket.tag);
       stage.summed.arrive();
     });
-  } else if (warp == 2 * runs) {
+  } else if (warp == 2 * slices) {
     LookBack<Acc> look_back(flags);
-    for_each_tile([&](Stage<Acc>& stage, Turn, Ticket ticket) {
+    for_each_tile([&](Stage<Acc>& stage, PipelineState, Ticket ticket) {
       const Acc carry = look_back.sum_before(ticket);
       if (!leads) return;
       stage.carry = carry;

@@ -1,10 +1,10 @@
 #pragma once
 
-// How a block learns the sum of the tiles before one of its own, with the same bits on every run.
+// Decoupled look-back (Merrill and Garland), changed to give the same bits on every run.
 //
-// Tiles publish only their own totals. Every block reads them all, adds each aligned group of 32 by
-// a fixed tree, and adds the groups in order. The order of additions therefore depends neither on
-// timing nor on which block takes which tile.
+// Tiles publish only their own totals, never a prefix. Every block reads them all, adds each
+// aligned group of 32 by a fixed tree, and adds the groups in order. The order of additions
+// therefore depends neither on timing nor on which block takes which tile.
 
 #include "blocks/slots.cuh"
 

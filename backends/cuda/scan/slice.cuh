@@ -1,6 +1,6 @@
 #pragma once
 
-// What one warp does with its run of a tile. It works in steps of a few rows, as in rows.cuh.
+// What one warp does with its slice of a tile. It works in steps of a few rows, as in rows.cuh.
 
 #include <kiln/base/pairwise.hpp>
 
@@ -9,7 +9,7 @@
 namespace kiln::cuda::scan {
 
 template <class In, class Out, int PackBytes>
-class Run {
+class Slice {
  public:
   using Acc = Accumulator<Out>;
   static constexpr int width = PackBytes / sizeof(Out);
@@ -24,7 +24,7 @@ class Run {
   // Shared memory for a step's outputs, and a line more that is read but not used.
   using Spare = Outputs[rows * warp_size + 128 / PackBytes];
 
-  // A run is `size` elements from `first` on, in whole steps.
+  // A slice is `size` elements from `first` on, in whole steps.
   __device__ static Acc sum(const Strided<const In, 1>& x, int first, int size) {
     Acc total = 0;
 #pragma unroll 1
@@ -37,7 +37,7 @@ class Run {
     return warp_sum(total);
   }
 
-  // `p` is the tile, and `carry` the sum of everything before the run.
+  // `p` is the tile, and `carry` the sum of everything before the slice.
   __device__ static void scan(const ScanProblem<In, Out>& p, int first, int size, Acc carry,
                               Spare& spare) {
     const int count = static_cast<int>(p.x.extent[0]);
@@ -61,7 +61,7 @@ class Run {
   }
 
  private:
-  // `total` is the sum of the run so far. `observe` sees each element's distance from the lane's
+  // `total` is the sum of the slice so far. `observe` sees each element's distance from the lane's
   // first, and its inclusive prefix.
   template <class Observe>
   __device__ static void scan_step(ScanKind kind, const Pack<In, width> (&inputs)[rows],
@@ -100,12 +100,12 @@ class Run {
     return before;
   }
 
-  // Outputs that are not aligned leave in pieces of 16 bytes.
-  static constexpr int piece_width = 16 / sizeof(Out);
-  using Piece = Pack<Out, piece_width>;
+  // Outputs that are not aligned leave in units of 16 bytes.
+  static constexpr int unit_width = 16 / sizeof(Out);
+  using Unit = Pack<Out, unit_width>;
 
-  // The piece that starts `skip` elements into a pair of them.
-  __device__ static Piece straddling(const Piece* pair, int skip) {
+  // The unit that starts `skip` elements into a pair of them.
+  __device__ static Unit straddling(const Unit* pair, int skip) {
     using Words = Pack<std::uint32_t, 4>;
     const auto low = detail::bit_cast<Words>(pair[0]);
     const auto high = detail::bit_cast<Words>(pair[1]);
@@ -120,7 +120,7 @@ class Run {
     Words moved;
 #pragma unroll
     for (int i = 0; i < 4; ++i) moved.at[i] = __funnelshift_r(by_4(i), by_4(i + 1), bytes % 4 * 8);
-    return detail::bit_cast<Piece>(moved);
+    return detail::bit_cast<Unit>(moved);
   }
 
   __device__ static void store_aligned(Out* address, const Outputs& pack) {
@@ -153,14 +153,14 @@ class Run {
     if (count < step || y.stride[0] != 1) return store_elements(0, count);
 
     const int head = -reinterpret_cast<std::uintptr_t>(y.data) % 128 / sizeof(Out);
-    const int tail = step - (step - head) % piece_width;
-    const auto* const pieces = reinterpret_cast<const Piece*>(spare);
+    const int tail = step - (step - head) % unit_width;
+    const auto* const units = reinterpret_cast<const Unit*>(spare);
     store_elements(0, head);
 #pragma unroll
-    for (int row = 0; row < rows * width / piece_width; ++row) {
-      const int i = head + row * (warp_size * piece_width) + lane * piece_width;
-      const Piece piece = straddling(pieces + i / piece_width, head % piece_width);
-      if (i < tail) store_pack(y.data + i, piece);
+    for (int row = 0; row < rows * width / unit_width; ++row) {
+      const int i = head + row * (warp_size * unit_width) + lane * unit_width;
+      const Unit unit = straddling(units + i / unit_width, head % unit_width);
+      if (i < tail) store_pack(y.data + i, unit);
     }
     store_elements(tail, step);
   }

@@ -50,8 +50,8 @@ class Column {
       const int r = Backward ? rows - 1 - step : step;
       const int count = min(Lanes, largest_ - r * Lanes);
 #pragma unroll 4
-      for (int turn = 0; turn < count; ++turn) {
-        const int lane = Backward ? count - 1 - turn : turn;
+      for (int pass = 0; pass < count; ++pass) {
+        const int lane = Backward ? count - 1 - pass : pass;
         const int j = r * Lanes + lane;
         T solved = (x_[r] - sum[r]) * inverse_[r];
         if constexpr (Lanes > 1) solved = __shfl_sync(all_lanes, solved, lane, Lanes);

@@ -89,7 +89,7 @@ __global__ __launch_bounds__(Config::threads,
   using Acc = Accumulator<Out>;
   __shared__ std::uint64_t ticket;
   if (flags != nullptr && blockIdx.x == 0) {
-    ptx::take_turn();
+    ptx::grid_dependency_sync();
     const unsigned tag = tag_in(FlagWord(flags->counter).load(::cuda::memory_order_relaxed));
     if (collect<Config, true>(flags, tag, p.result)) return;
     if (threadIdx.x == 0) ticket = ptx::take_ticket(&flags->counter);
@@ -98,7 +98,7 @@ __global__ __launch_bounds__(Config::threads,
     const auto chunk = segment(p.x, Index{index} * chunk_size<Config, In>, chunk_size<Config, In>);
     if (threadIdx.x == 0 && index < Config::early_chunks && chunk.stride[0] == 1)
       ptx::prefetch_bytes(chunk.data, chunk.size() * sizeof(In));
-    ptx::take_turn();
+    ptx::grid_dependency_sync();
     const bool publishes = flags != nullptr && threadIdx.x == 0;
     const std::uint64_t taken = publishes ? ptx::take_ticket(&flags->counter) : 0;
     const Acc sum = chunk_sum<Config, Acc>(chunk);

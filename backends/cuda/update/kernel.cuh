@@ -1,6 +1,6 @@
 #pragma once
 
-// c −= left·aboveᵀ on a tile kernel's `Product`. Both operands first become images. Persistent
+// c −= A·Bᵀ on a tile kernel's `Product`. Both operands first become packed tiles. Persistent
 // blocks then take the tiles of c in turn, and none waits for another. A tile's products are summed
 // on their own, so each entry of c is rounded once.
 
@@ -17,24 +17,24 @@ struct UpdateShared {
 };
 
 // Calls `use(row, column)` for this block's tiles. They go across narrow strips, so that the blocks
-// at work share few enough images for L2.
+// at work share few enough packed tiles for L2.
 template <class T, class Use>
 __device__ __forceinline__ void for_own_tiles(const UpdateProblem<T>& p, int down, int across,
                                               const Use& use) {
   constexpr int strip = 12;
-  int turn = blockIdx.x;
+  int next = blockIdx.x;
 #pragma unroll 1
   for (int first = 0; first < across; first += strip) {
     const int width = min(strip, across - first);
     const int top = p.first_row(first * tile_size) / tile_size;
 #pragma unroll 1
-    for (; turn < (down - top) * width; turn += gridDim.x) {
-      const int row = top + turn / width;
-      const int column = first + turn % width;
+    for (; next < (down - top) * width; next += gridDim.x) {
+      const int row = top + next / width;
+      const int column = first + next % width;
       if (p.first_row(column * tile_size) < detail::smaller((row + 1) * tile_size, p.c.extent[0]))
         use(row, column);
     }
-    turn -= (down - top) * width;
+    next -= (down - top) * width;
   }
 }
 
@@ -51,34 +51,34 @@ __device__ void prefetch_tile(Strided<T, 2> tile) {
 
 // The product of two units may underflow, so they are applied one after the other.
 template <class T>
-__device__ __forceinline__ void add_band(const TileBand<T>& band, const UpdateProblem<T>& p,
-                                         int row, int column, const T* row_units,
-                                         const T* column_units) {
+__device__ __forceinline__ void add_warp_tile(const FullWarpTile<T>& warp_tile,
+                                              const UpdateProblem<T>& p, int row, int column,
+                                              const T* row_units, const T* column_units) {
   constexpr int together = 64 / sizeof(T);
   const Index step = p.c.stride[1];
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
-    const int i = row * tile_size + band_row(h);
+    const int i = row * tile_size + row_in_tile(h);
     const int first = column * tile_size + lane_column();
-    const int room = i < p.c.extent[0] ? p.columns_in(i) - first : 0;
-    const T unit = row_units[band_row(h)];
+    const int remaining = i < p.c.extent[0] ? p.columns_in(i) - first : 0;
+    const T unit = row_units[row_in_tile(h)];
     T* const start = &p.c(i, first);
 #pragma unroll
-    for (int from = 0; from < tile_blocks; from += together) {
+    for (int from = 0; from < tile_fragments; from += together) {
       T old[2 * together];
 #pragma unroll
       for (int e = 0; e < 2 * together; ++e) {
-        const int at = (from + e / 2) * square_size + e % 2;
-        old[e] = at < room ? start[at * step] : 0;
+        const int at = (from + e / 2) * core_size + e % 2;
+        old[e] = at < remaining ? start[at * step] : 0;
       }
 #pragma unroll
       for (int e = 0; e < 2 * together; ++e) {
-        const int at = (from + e / 2) * square_size + e % 2;
-        const T sum = band.block[from + e / 2].square[h].at[e % 2];
+        const int at = (from + e / 2) * core_size + e % 2;
+        const T sum = warp_tile.fragment[from + e / 2].core[h].at[e % 2];
         const T value = sizeof(T) == 8
                             ? old[e] + sum
                             : fma(sum * unit, __ldg(column_units + lane_column() + at), old[e]);
-        if (at < room) start[at * step] = value;
+        if (at < remaining) start[at * step] = value;
       }
     }
   }
@@ -86,8 +86,9 @@ __device__ __forceinline__ void add_band(const TileBand<T>& band, const UpdatePr
 
 template <class Product, class T>
 __global__ __launch_bounds__(tile_threads, 1) void update_tiles_kernel(
-    const __grid_constant__ UpdateProblem<T> p, const __grid_constant__ Images<Product> left,
-    const __grid_constant__ Images<Product> above) {
+    const __grid_constant__ UpdateProblem<T> p,
+    const __grid_constant__ PackedRows<Product> packed_a,
+    const __grid_constant__ PackedRows<Product> packed_b) {
   extern __shared__ __align__(128) char memory[];
   auto& shared = *reinterpret_cast<UpdateShared<Product>*>(memory);
   if (threadIdx.x == 0) {
@@ -98,23 +99,25 @@ __global__ __launch_bounds__(tile_threads, 1) void update_tiles_kernel(
   __syncthreads();
 
   RingCursor ring(shared.ring);
-  if (band_index() < bands) {
+  if (warp_index() < tile_warps) {
     ptx::grow_registers<232>();
     typename Product::Cursor cursor(shared.state);
-    for_own_tiles(p, left.down, above.down, [&](int row, int column) {
+    for_own_tiles(p, packed_a.down, packed_b.down, [&](int row, int column) {
       prefetch_tile(block(p.c, row * tile_size, column * tile_size, tile_size, tile_size));
-      TileBand<T> band{};
+      FullWarpTile<T> warp_tile{};
       Product::subtract(
-          band, [] {}, ring, shared.product, cursor, left.deep, false);
-      add_band(band, p, row, column, left.units(row), above.units(column));
+          warp_tile, [] {}, ring, shared.product, cursor, packed_a.deep, false);
+      add_warp_tile(warp_tile, p, row, column, packed_a.units(row), packed_b.units(column));
     });
     cursor.close(ring);
   } else {
     ptx::shrink_registers<40>();
-    if (threadIdx.x != band_threads) return;
-    for_own_tiles(p, left.down, above.down, [&](int row, int column) {
-      for (Index at = 0; at < left.deep * Images<Product>::image_bytes; at += chunk_bytes)
-        ring.fill(left.image(row, 0) + at, above.image(column, 0) + at, chunk_bytes);
+    if (threadIdx.x != consumer_threads) return;
+    for_own_tiles(p, packed_a.down, packed_b.down, [&](int row, int column) {
+      for (Index at = 0; at < packed_a.deep * PackedRows<Product>::packed_tile_bytes;
+           at += chunk_bytes)
+        ring.fill(packed_a.packed_tile(row, 0) + at, packed_b.packed_tile(column, 0) + at,
+                  chunk_bytes);
     });
   }
 }
@@ -124,20 +127,22 @@ cudaError_t start_product(const UpdateProblem<T>& p, const Plan& plan, const Que
   constexpr std::size_t shared_bytes = sizeof(UpdateShared<Product>);
   static_assert(shared_bytes <= most_shared_bytes && Product::operand_bytes == sizeof(T));
   if (p.c.size() == 0 || p.left.size() == 0) return cudaSuccess;
-  Images<Product> left(p.left);
-  Images<Product> above(p.above);
+  PackedRows<Product> packed_a(p.left);
+  PackedRows<Product> packed_b(p.above);
   const bool same = detail::coincide(p.left, p.above);
   std::shared_ptr<void> memory;
   KILN_TRY(borrow(plan, queue, memory));
-  left.base = static_cast<char*>(memory.get());
-  above.base = left.base + (same ? 0 : packed_rows_bytes(p.left));
+  packed_a.base = static_cast<char*>(memory.get());
+  packed_b.base = packed_a.base + (same ? 0 : packed_rows_bytes(p.left));
   KILN_TRY(allow_shared(update_tiles_kernel<Product, T>, shared_bytes));
-  KILN_TRY(start(images_kernel<Product, T>, {left.down, band_threads}, queue.stream, p.left, left));
-  KILN_TRY(start(images_kernel<Product, T>, {same ? 0 : above.down, band_threads}, queue.stream,
-                 p.above, above));
-  const Index blocks = std::min<Index>(Index{left.down} * above.down, queue.device.multiprocessors);
+  KILN_TRY(start(pack_tiles_kernel<Product, T>, {packed_a.down, consumer_threads}, queue.stream,
+                 p.left, packed_a));
+  KILN_TRY(start(pack_tiles_kernel<Product, T>, {same ? 0 : packed_b.down, consumer_threads},
+                 queue.stream, p.above, packed_b));
+  const Index blocks =
+      std::min<Index>(Index{packed_a.down} * packed_b.down, queue.device.multiprocessors);
   return start(update_tiles_kernel<Product, T>, {blocks, tile_threads, shared_bytes}, queue.stream,
-               p, left, above);
+               p, packed_a, packed_b);
 }
 
 template <class FloatProduct, class DoubleProduct>

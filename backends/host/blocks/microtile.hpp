@@ -2,7 +2,7 @@
 
 // The product that GEMM and Cholesky share. One operand is a panel: a few vectors side by side for
 // each k, which stays in the first-level cache. Strips of the other pass by it, and their elements
-// are broadcast.
+// are broadcast (Goto and van de Geijn).
 
 #include "blocks/move.hpp"
 
@@ -137,8 +137,8 @@ void pack_panel(const Strided<const In, 2>& from, T* panel) {
     gather_columns(block(from, i, 0, lanes<T>, from.extent[1]), panel + i, panel_width<T>);
 }
 
-// Cuts a·bᵀ into patches, for a(m, k) and b(n, k), and k into pieces of `depth`. Calls
-// `use(i, j, k, strip, panel, depth of this piece)`, with k ascending for each (i, j).
+// Cuts a·bᵀ into patches, for a(m, k) and b(n, k), and k into slices of `depth`. Calls
+// `use(i, j, k, strip, panel, depth of this slice)`, with k ascending for each (i, j).
 template <class In, class T, class Use>
 KILN_INLINE void for_each_patch(const Strided<const In, 2>& a, const Strided<const In, 2>& b,
                                 Index depth, T* strips, const Use& use) {
@@ -162,8 +162,8 @@ KILN_INLINE void for_each_patch(const Strided<const In, 2>& a, const Strided<con
         next_panel = {block(b, 0, k + depth, width, depth), turns};
       }
       for (Index i = 0; i < m; i += patch_rows) {
-        next_strips.take_turn();
-        next_panel.take_turn();
+        next_strips.grid_dependency_sync();
+        next_panel.grid_dependency_sync();
         use(i, j, k, strips + i * product_depth, panel, smaller(depth, length - k));
       }
     }

@@ -9,28 +9,28 @@ namespace {
 
 // to = from − a·bᵀ, where `least` ≤ j − i ≤ `most`.
 template <class T>
-void subtract_band(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index least,
-                   Index most, const Strided<const T, 2>& from, const Strided<T, 2>& to,
-                   T* strips) {
+void subtract_diagonals(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index least,
+                        Index most, const Strided<const T, 2>& from, const Strided<T, 2>& to,
+                        T* strips) {
   const Index m = to.extent[0];
   const Index n = to.extent[1];
   const Index depth = detail::ceil_div(a.extent[1], detail::ceil_div(a.extent[1], product_depth));
   const Strided<const T, 2> so_far = to;
   for_each_patch(
       a, b, depth, strips,
-      [&](Index i, Index j, Index k, const T* strip, const T* panel, Index piece) {
+      [&](Index i, Index j, Index k, const T* strip, const T* panel, Index slice) {
         const Strided<const T, 2>& source = k == 0 ? from : so_far;
         const Index rows = smaller(patch_rows, m - i);
         const Index columns = std::min({Index{panel_width<T>}, n - j, i + rows + most - j});
         if (columns <= 0 || j + columns - 1 - i < least) return;
         if (rows == patch_rows && columns % lanes<T> == 0 && j - (i + rows - 1) >= least &&
             j + columns - 1 - i <= most && source.stride[1] == 1 && to.stride[1] == 1) {
-          return add_product<Summation::blocked, T>(strip, panel, piece, columns, -1,
+          return add_product<Summation::blocked, T>(strip, panel, slice, columns, -1,
                                                     {&source(i, j), source.stride[0]},
                                                     {&to(i, j), to.stride[0]});
         }
         alignas(line_bytes) T sums[patch_rows][panel_width<T>];
-        add_product<Summation::blocked, T>(strip, panel, piece, columns, 1, lines_of_zeros<T>(),
+        add_product<Summation::blocked, T>(strip, panel, slice, columns, 1, lines_of_zeros<T>(),
                                            {sums[0], panel_width<T>});
         for (Index row = i; row < i + rows; ++row) {
           const Index end = smaller(j + columns, row + most + 1);
@@ -47,10 +47,11 @@ void subtract_band(const Strided<const T, 2>& a, const Strided<const T, 2>& b, I
 // The same where j ≤ i + lead, with whichever side of `to` lies closer together in the lanes.
 template <class T>
 void subtract_product(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
-                      const Strided<const T, 2>& from, const Strided<T, 2>& to, void* room) {
-  T* const strips = static_cast<T*>(room);
-  if (detail::lies_by_rows(to)) return subtract_band(a, b, -to.extent[0], lead, from, to, strips);
-  subtract_band(b, a, -lead, to.extent[0], transposed(from), transposed(to), strips);
+                      const Strided<const T, 2>& from, const Strided<T, 2>& to, void* work) {
+  T* const strips = static_cast<T*>(work);
+  if (detail::lies_by_rows(to))
+    return subtract_diagonals(a, b, -to.extent[0], lead, from, to, strips);
+  subtract_diagonals(b, a, -lead, to.extent[0], transposed(from), transposed(to), strips);
 }
 
 // Calls `use(first, fetch)` for each vector's worth of a line. `fetch(address, stride)` loads it.

@@ -10,7 +10,7 @@ namespace {
 template <class T>
 class MatrixLanes {
  public:
-  MatrixLanes(void* room, Index n) : data_(static_cast<T*>(room)), n_(n) {
+  MatrixLanes(void* work, Index n) : data_(static_cast<T*>(work)), n_(n) {
     std::fill_n(data_, n * n * lanes<T>, T{0});
   }
 
@@ -33,8 +33,8 @@ class MatrixLanes {
   // where.
   void factor(Prefetcher next_input, Prefetcher next_output) {
     for (Index j = 0; j < n_; ++j) {
-      next_input.take_turn();
-      next_output.take_turn();
+      next_input.grid_dependency_sync();
+      next_output.grid_dependency_sync();
       finish_rows<1>(j, j, broadcast(T{1}));
       const Vec<T> root = square_root(load(at(j, j)));
       store(at(j, j), root);

@@ -26,13 +26,13 @@ Prefetcher group_prefetcher(const Strided<Element, 3>& batch, Index first) {
 }
 
 template <class T>
-struct Factors final : CholeskyLoops<T> {
+struct Factors final : CholeskyMicrokernels<T> {
   static constexpr Index height = RowPanel<T>::width;
 
   int lanes() const override { return host::lanes<T>; }
 
-  void factor_batch(const CholeskyProblem<T>& p, void* room) const override {
-    MatrixLanes<T> matrices(room, p.l.extent[1]);
+  void factor_batch(const CholeskyProblem<T>& p, void* work) const override {
+    MatrixLanes<T> matrices(work, p.l.extent[1]);
     for (Index first = 0; first < p.l.extent[0]; first += lanes()) {
       matrices.read(group_at(p.a, first));
       if (p.shift.data != nullptr) matrices.shift(segment(p.shift, first, lanes()));
@@ -43,9 +43,9 @@ struct Factors final : CholeskyLoops<T> {
   }
 
   int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
-             void* room) const override {
+             void* work) const override {
     const Index n = to.extent[0];
-    RowPanel<T> panel(room, n);
+    RowPanel<T> panel(work, n);
     for (Index i = 0; i < n; i += height) {
       if (i > 0) {
         panel.solve(to, block(from, i, 0, height, i), block(to, i, 0, height, i),
@@ -59,9 +59,9 @@ struct Factors final : CholeskyLoops<T> {
   }
 
   void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from, const Strided<T, 2>& to,
-             const Diagonal<T>& diagonal, void* room) const override {
+             const Diagonal<T>& diagonal, void* work) const override {
     const Index n = l.extent[0];
-    RowPanel<T> panel(room, n);
+    RowPanel<T> panel(work, n);
     panel.invert_diagonal(l);
     for (Index i = 0; i < to.extent[0]; i += height) {
       const Index rows = smaller(height, to.extent[0] - i);
@@ -80,15 +80,15 @@ struct Factors final : CholeskyLoops<T> {
   }
 
   void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
-              const Strided<const T, 2>& from, const Strided<T, 2>& to, void* room) const override {
-    subtract_product(a, b, lead, from, to, room);
+              const Strided<const T, 2>& from, const Strided<T, 2>& to, void* work) const override {
+    subtract_product(a, b, lead, from, to, work);
   }
 
   void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b, Sweeps sweeps,
-                  void* room) const override {
-    if (sweeps != Sweeps::backward) Substitution<T>(l, false, b, room).solve(0, l.extent[0]);
+                  void* work) const override {
+    if (sweeps != Sweeps::backward) Substitution<T>(l, false, b, work).solve(0, l.extent[0]);
     if (sweeps != Sweeps::forward)
-      Substitution<T>(transposed(l), true, b, room).solve(0, l.extent[0]);
+      Substitution<T>(transposed(l), true, b, work).solve(0, l.extent[0]);
   }
 
  private:

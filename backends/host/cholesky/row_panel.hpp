@@ -15,8 +15,8 @@ class RowPanel {
   static constexpr int width = panel_width<T>;
 
   // For rows of up to n columns.
-  RowPanel(void* room, Index n)
-      : data_(static_cast<T*>(room)), inverse_(data_ + round_up(n, strip_rows) * width) {}
+  RowPanel(void* work, Index n)
+      : data_(static_cast<T*>(work)), inverse_(data_ + round_up(n, strip_rows) * width) {}
 
   void invert_diagonal(const Strided<const T, 2>& l) {
     for (Index j = 0; j < l.extent[0]; ++j) inverse_[j] = 1 / l(j, j);
@@ -28,7 +28,7 @@ class RowPanel {
     pack_panel(from, data_);
     with_vectors<T>(from.extent[0], [&](auto count) {
       for (Index j = 0; j < from.extent[1]; j += patch_rows) {
-        next.take_turn();
+        next.grid_dependency_sync();
         solve_columns<decltype(count)::value>(&l(j, 0), l.stride[0], l.stride[1], j);
       }
     });

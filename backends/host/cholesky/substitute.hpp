@@ -13,8 +13,8 @@ class Substitution {
  public:
   // `triangle` is lower, or upper to go backward.
   Substitution(const Strided<const T, 2>& triangle, bool backward, const Strided<T, 2>& b,
-               void* room)
-      : triangle_(triangle), backward_(backward), b_(b), room_(room) {}
+               void* work)
+      : triangle_(triangle), backward_(backward), b_(b), room_(work) {}
 
   void solve(Index first, Index count) const {
     if (count <= leaf) return solve_leaf(first, count);

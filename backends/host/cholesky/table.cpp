@@ -9,10 +9,12 @@ template <class T>
 CholeskyPlan plan_for(const Device& device, const CholeskyProblem<T>& p) {
   const Index n = detail::largest_of(p);
   if (p.mixed || (detail::is_irregular(p) && n <= largest_in_lanes)) {
-    return {CholeskyPlan::by_matrix, Crew::within(device.threads, detail::batch_of(p),
-                                                  whole_room<T>(n), p.l.size() * Index{sizeof(T)})};
+    return {CholeskyPlan::by_matrix,
+            ThreadPlan::within(device.threads, detail::batch_of(p), whole_work_bytes<T>(n),
+                               p.l.size() * Index{sizeof(T)})};
   }
-  return plan_cholesky<T>(device.threads, cholesky_loops<T>(device).lanes(), p.l.extent[0], n);
+  return plan_cholesky<T>(device.threads, cholesky_microkernels<T>(device).lanes(), p.l.extent[0],
+                          n);
 }
 
 // These rows or columns of the upper triangle, whichever lie closer together.
@@ -36,9 +38,9 @@ void zero_upper(const Strided<T, 2>& l, Index first, Index count) {
 template <class T>
 class BlockStep {
  public:
-  BlockStep(const CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index first, Index teams,
-            const Strided<T, 2>& excess)
-      : loops_(&loops),
+  BlockStep(const CholeskyMicrokernels<T>& microkernels, const CholeskyProblem<T>& p, Index first,
+            Index teams, const Strided<T, 2>& excess)
+      : microkernels_(&microkernels),
         p_(p),
         excess_(excess),
         first_(first),
@@ -56,7 +58,7 @@ class BlockStep {
   Index solves() const { return detail::ceil_div(left_, solved_rows_); }
   Index updates() const { return 1 + (blocks_ - 1) * parts_ * blocks_; }
 
-  void solve(Index matrix, Index task, void* room) const {
+  void solve(Index matrix, Index task, void* work) const {
     if (detail::skips(p_, matrix) || p_.info(matrix) != 0) return;
     const auto l = slice(p_.l, matrix);
     const Index row = next_ + task * solved_rows_;
@@ -65,25 +67,26 @@ class BlockStep {
     };
     T* const excess = &excess_(matrix, row);
     if (first_ == 0) std::fill_n(excess, detail::smaller(solved_rows_, l.extent[0] - row), T{0});
-    loops_->solve(block(l, first_, first_, block_order, block_order),
-                  block(source(matrix), row, first_, solved_rows_, block_order),
-                  block(l, row, first_, solved_rows_, block_order),
-                  {diagonal(source(matrix)), diagonal(l), excess}, room);
+    microkernels_->solve(block(l, first_, first_, block_order, block_order),
+                         block(source(matrix), row, first_, solved_rows_, block_order),
+                         block(l, row, first_, solved_rows_, block_order),
+                         {diagonal(source(matrix)), diagonal(l), excess}, work);
   }
 
   // The first task also factors the next diagonal block, while the others are still at work. It
   // alone may touch `info`.
-  void update(Index matrix, Index task, void* room) const {
+  void update(Index matrix, Index task, void* work) const {
     if (detail::skips(p_, matrix)) return;
     if (task > 0) {
       const Index rows = block_order / parts_;
       const Index row = next_ + block_order + (task - 1) / blocks_ * rows;
       const Index column = next_ + (task - 1) % blocks_ * block_order;
-      if (column <= row && row < p_.l.extent[1]) update_tile(matrix, row, column, rows, room);
+      if (column <= row && row < p_.l.extent[1]) update_tile(matrix, row, column, rows, work);
     } else if (p_.info(matrix) == 0) {
-      update_tile(matrix, next_, next_, block_order, room);
+      update_tile(matrix, next_, next_, block_order, work);
       const auto diagonal = block(slice(p_.l, matrix), next_, next_, block_order, block_order);
-      const int info = loops_->factor(diagonal, detail::shift_at(p_, matrix), diagonal, room);
+      const int info =
+          microkernels_->factor(diagonal, detail::shift_at(p_, matrix), diagonal, work);
       if (info != 0) p_.info(matrix) = static_cast<int>(next_) + info;
     }
   }
@@ -94,16 +97,16 @@ class BlockStep {
     return first_ == 0 ? slice(p_.a, matrix) : Strided<const T, 2>(slice(p_.l, matrix));
   }
 
-  void update_tile(Index matrix, Index row, Index column, Index rows, void* room) const {
+  void update_tile(Index matrix, Index row, Index column, Index rows, void* work) const {
     const auto l = slice(p_.l, matrix);
     const Index columns = detail::smaller(block_order, row + rows - column);
-    loops_->update(block(l, row, first_, rows, block_order),
-                   block(l, column, first_, columns, block_order), row - column - 1,
-                   block(source(matrix), row, column, rows, columns),
-                   block(l, row, column, rows, columns), room);
+    microkernels_->update(block(l, row, first_, rows, block_order),
+                          block(l, column, first_, columns, block_order), row - column - 1,
+                          block(source(matrix), row, column, rows, columns),
+                          block(l, row, column, rows, columns), work);
   }
 
-  const CholeskyLoops<T>* loops_;
+  const CholeskyMicrokernels<T>* microkernels_;
   CholeskyProblem<T> p_;
   Strided<T, 2> excess_;
   Index first_, next_, left_;
@@ -112,84 +115,87 @@ class BlockStep {
 
 // Of a small matrix, all; of a large one, the first block.
 template <class T>
-void factor_first(const CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
-                  void* room) {
+void factor_first(const CholeskyMicrokernels<T>& microkernels, const CholeskyProblem<T>& p,
+                  Index matrix, void* work) {
   const Index order = p.l.extent[1] <= largest_unblocked ? largest_unblocked : block_order;
-  p.info(matrix) =
-      loops.factor(block(slice(p.a, matrix), 0, 0, order, order), detail::shift_at(p, matrix),
-                   block(slice(p.l, matrix), 0, 0, order, order), room);
+  p.info(matrix) = microkernels.factor(block(slice(p.a, matrix), 0, 0, order, order),
+                                       detail::shift_at(p, matrix),
+                                       block(slice(p.l, matrix), 0, 0, order, order), work);
 }
 
 template <class T>
-void factor_whole(const CholeskyLoops<T>& loops, const CholeskyProblem<T>& p, Index matrix,
-                  void* room) {
+void factor_whole(const CholeskyMicrokernels<T>& microkernels, const CholeskyProblem<T>& p,
+                  Index matrix, void* work) {
   if (detail::skips(p, matrix)) return;
   const Index n = p.l.extent[1];
-  factor_first(loops, p, matrix, room);
+  factor_first(microkernels, p, matrix, work);
   for (Index first = 0; n > largest_unblocked && first + block_order < n && p.info(matrix) == 0;
        first += block_order) {
-    T* const excess = static_cast<T*>(room) + step_room<T> / sizeof(T);
-    const BlockStep<T> step(loops, p, first, 1, {excess, {p.l.extent[0], n}, {0, 1}});
-    step.solve(matrix, 0, room);
-    for (Index task = 0; task < step.updates(); ++task) step.update(matrix, task, room);
+    T* const excess = static_cast<T*>(work) + step_work_bytes<T> / sizeof(T);
+    const BlockStep<T> step(microkernels, p, first, 1, {excess, {p.l.extent[0], n}, {0, 1}});
+    step.solve(matrix, 0, work);
+    for (Index task = 0; task < step.updates(); ++task) step.update(matrix, task, work);
   }
   if (p.other == OtherTriangle::zero) zero_upper(slice(p.l, matrix), 0, n);
 }
 
 template <class T>
-void factor_by_step(const Launcher& launcher, Index teams, const CholeskyLoops<T>& loops,
-                    const CholeskyProblem<T>& p) {
+void factor_by_step(const Launcher& launcher, Index teams,
+                    const CholeskyMicrokernels<T>& microkernels, const CholeskyProblem<T>& p) {
   const Index batch = p.l.extent[0];
   const Index n = p.l.extent[1];
-  constexpr Index band = 64;
-  const Index bands = p.other == OtherTriangle::zero ? detail::ceil_div(n, band) : 0;
-  launcher.for_each_ticket("kiln::cholesky::factor", batch * (1 + bands),
-                           [=, &loops](Index task, void* room) {
-                             if (detail::skips(p, task % batch)) return;
-                             if (task < batch) return factor_first(loops, p, task, room);
-                             zero_upper(slice(p.l, task % batch), (task / batch - 1) * band, band);
-                           });
+  constexpr Index strip = 64;
+  const Index strips = p.other == OtherTriangle::zero ? detail::ceil_div(n, strip) : 0;
+  launcher.for_each_ticket(
+      "kiln::cholesky::factor", batch * (1 + strips), [=, &microkernels](Index task, void* work) {
+        if (detail::skips(p, task % batch)) return;
+        if (task < batch) return factor_first(microkernels, p, task, work);
+        zero_upper(slice(p.l, task % batch), (task / batch - 1) * strip, strip);
+      });
   for (Index first = 0; first + block_order < n; first += block_order) {
-    const BlockStep<T> step(loops, p, first, std::max<Index>(2, teams / std::gcd(teams, batch)),
+    const BlockStep<T> step(microkernels, p, first,
+                            std::max<Index>(2, teams / std::gcd(teams, batch)),
                             row_major(static_cast<T*>(launcher.shared()), batch, n));
     launcher.for_each_ticket(
         "kiln::cholesky::solve", batch * step.solves(),
-        [=](Index task, void* room) { step.solve(task % batch, task / batch, room); });
+        [=](Index task, void* work) { step.solve(task % batch, task / batch, work); });
     launcher.for_each_ticket(
         "kiln::cholesky::update", batch * step.updates(),
-        [=](Index task, void* room) { step.update(task % batch, task / batch, room); });
+        [=](Index task, void* work) { step.update(task % batch, task / batch, work); });
   }
 }
 
 template <class T>
 void factor(const CholeskyProblem<T>& p, const CholeskyPlan& plan, const Queue& queue) {
-  const auto& loops = cholesky_loops<T>(queue.device);
-  const Launcher launcher(queue, plan.crew);
+  const auto& microkernels = cholesky_microkernels<T>(queue.device);
+  const Launcher launcher(queue, plan.thread_plan);
   const Index batch = detail::batch_of(p);
-  if (plan.way == CholeskyPlan::by_step) return factor_by_step(launcher, plan.crew.teams, loops, p);
+  if (plan.way == CholeskyPlan::by_step)
+    return factor_by_step(launcher, plan.thread_plan.teams, microkernels, p);
   if (detail::is_irregular(p)) {
-    return launcher.for_each_in_turn(
-        "kiln::cholesky::matrices", batch,
-        [=, &loops](Index at, void* room) { factor_whole(loops, detail::one_of(p, at), 0, room); });
+    return launcher.for_each_chunked("kiln::cholesky::matrices", batch,
+                                     [=, &microkernels](Index at, void* work) {
+                                       factor_whole(microkernels, detail::one_of(p, at), 0, work);
+                                     });
   }
   if (plan.way == CholeskyPlan::by_matrix) {
     return launcher.for_each_share("kiln::cholesky::matrices", batch,
-                                   [=, &loops](Index first, Index count, void* room) {
+                                   [=, &microkernels](Index first, Index count, void* work) {
                                      for (Index matrix = first; matrix < first + count; ++matrix)
-                                       factor_whole(loops, p, matrix, room);
+                                       factor_whole(microkernels, p, matrix, work);
                                    });
   }
-  const Index lanes = loops.lanes();
+  const Index lanes = microkernels.lanes();
   launcher.for_each_share("kiln::cholesky::lanes", detail::ceil_div(batch, lanes),
-                          [=, &loops](Index first, Index count, void* room) {
-                            loops.factor_batch(detail::part_of(p, first * lanes, count * lanes),
-                                               room);
+                          [=, &microkernels](Index first, Index count, void* work) {
+                            microkernels.factor_batch(
+                                detail::part_of(p, first * lanes, count * lanes), work);
                           });
 }
 
 Plan plan(Any<ops::Cholesky> problem, const Device& device) {
   const CholeskyPlan plan = problem.visit([&](const auto& p) { return plan_for(device, p); });
-  return Plan::accept(plan.crew.borrowed_bytes(), plan);
+  return Plan::accept(plan.thread_plan.borrowed_bytes(), plan);
 }
 
 void launch(Any<ops::Cholesky> problem, const Plan& plan, const Queue& queue) {

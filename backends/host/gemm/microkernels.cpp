@@ -86,30 +86,30 @@ void add_thin_product(Lines<const T> a, Index m, const Strided<const In, 2>& b, 
   }
 }
 
-// Leaves a·bᵀ in the room, as a column of patches for each panel.
+// Leaves a·bᵀ in the workspace, as a column of patches for each panel.
 template <class In, class T>
 void multiply_patches(const Strided<const In, 2>& a, const Strided<const In, 2>& b, T* strips,
                       T* sums) {
   const Index height = round_up(a.extent[0], patch_rows);
-  // Pieces of at most an eighth of k keep the worst error within the accuracy rule.
+  // Slices of at most an eighth of k keep the worst error within the accuracy rule.
   const Index depth = std::clamp<Index>(a.extent[1] / 8 / 16 * 16, 16, product_depth);
   for_each_patch(a, b, depth, strips,
-                 [&](Index i, Index j, Index k, const T* strip, const T* panel, Index piece) {
+                 [&](Index i, Index j, Index k, const T* strip, const T* panel, Index slice) {
                    const Lines<T> to{sums + j * height + i * panel_width<T>, panel_width<T>};
                    add_product<Summation::running>(
-                       strip, panel, piece, b.extent[0] - j, T{1},
+                       strip, panel, slice, b.extent[0] - j, T{1},
                        k == 0 ? lines_of_zeros<T>() : Lines<const T>{to.data, to.pitch}, to);
                  });
 }
 
 template <class In, class Out>
-struct Products final : ProductLoops<In, Out> {
+struct Products final : ProductMicrokernels<In, Out> {
   using T = Accumulator<Out>;
 
-  void multiply_tile(const GemmProblem<In, Out>& p, void* room) const override {
+  void multiply_tile(const GemmProblem<In, Out>& p, void* work) const override {
     const Index m = p.c.extent[0];
-    T* const strips = static_cast<T*>(room);
-    T* const sums = strips + strips_room<T>(m) / sizeof(T);
+    T* const strips = static_cast<T*>(work);
+    T* const sums = strips + strips_work_bytes<T>(m) / sizeof(T);
     multiply_patches(p.a, transposed(p.b), strips, sums);
     for (Index j = 0; j < p.c.extent[1]; j += panel_width<T>) {
       store_sums<T>({sums + j * round_up(m, patch_rows), panel_width<T>},
@@ -117,10 +117,10 @@ struct Products final : ProductLoops<In, Out> {
     }
   }
 
-  void multiply_thin(const GemmProblem<In, Out>& p, void* room) const override {
+  void multiply_thin(const GemmProblem<In, Out>& p, void* work) const override {
     const auto [m, length] = p.a.extent;
-    const Index depth = thin_piece(length);
-    const Lines<T> a{static_cast<T*>(room), thin_room<T>(1, length) / Index{sizeof(T)}};
+    const Index depth = thin_slice(length);
+    const Lines<T> a{static_cast<T*>(work), thin_work_bytes<T>(1, length) / Index{sizeof(T)}};
     T sums[thin_rows * thin_columns];
     std::fill_n(sums, m * thin_columns, T{0});
     for (Index k = 0; k < length; k += depth) {

@@ -12,7 +12,7 @@ namespace {
 
 inline constexpr int step_lanes = lanes<float>;
 inline constexpr int step_codes = step_lanes * nvfp4_block_bytes;
-inline constexpr int band_rows = 4;
+inline constexpr int group_rows = 4;
 inline constexpr float scale_unit = 256;  // Of decoded scales.
 
 // Copies `count` blocks of a row from `first` on, and pads the last step with zeros.
@@ -64,15 +64,15 @@ struct IntegerStep {
     store(excess, zeros<float>() - biases * load(scale));
   }
 
-  KILN_INLINE void multiply(const Decoder& decoder, const std::uint8_t* const (&codes)[band_rows],
-                            Index at, Vec<float> (&dots)[band_rows]) const {
+  KILN_INLINE void multiply(const Decoder& decoder, const std::uint8_t* const (&codes)[group_rows],
+                            Index at, Vec<float> (&dots)[group_rows]) const {
     KILN_UNROLLED
-    for (int i = 0; i < band_rows; ++i)
+    for (int i = 0; i < group_rows; ++i)
       dots[i] = multiply_add(decoder.dots(codes[i] + at, even, odd), load(scale), load(excess));
   }
 };
 
-// A step of a plain vector.
+// A step of an unquantised vector.
 struct FloatStep {
   static constexpr bool holds_scale_unit = false;  // That could overflow.
 
@@ -88,11 +88,11 @@ struct FloatStep {
                        element[0], step_lanes);
   }
 
-  KILN_INLINE void multiply(const Decoder& decoder, const std::uint8_t* const (&codes)[band_rows],
-                            Index at, Vec<float> (&dots)[band_rows]) const {
-    Decoder::Codes rows[band_rows];
+  KILN_INLINE void multiply(const Decoder& decoder, const std::uint8_t* const (&codes)[group_rows],
+                            Index at, Vec<float> (&dots)[group_rows]) const {
+    Decoder::Codes rows[group_rows];
     KILN_UNROLLED
-    for (int i = 0; i < band_rows; ++i) {
+    for (int i = 0; i < group_rows; ++i) {
       rows[i] = Decoder::load_codes(codes[i] + at);
       dots[i] = zeros<float>();
     }
@@ -100,37 +100,37 @@ struct FloatStep {
     for (int j = 0; j < nvfp4_block; ++j) {
       const Vec<float> x = load(element[j]);
       KILN_UNROLLED
-      for (int i = 0; i < band_rows; ++i)
+      for (int i = 0; i < group_rows; ++i)
         dots[i] = multiply_add(decoder.values(rows[i], j), x, dots[i]);
     }
   }
 };
 
-// A stretch of a band's rows as contiguous whole steps: in place if they lie so, or else copied.
-struct Band {
+// A stretch of a group's rows as contiguous whole steps: in place if they lie so, or else copied.
+struct RowGroup {
   static constexpr Index most_blocks = 512;
 
-  const std::uint8_t* codes[band_rows];
-  const std::uint8_t* scales[band_rows];
-  Index codes_ahead;  // To the same place in the next band.
-  // Scales that later bands will read. Tiles are prefetched a row of tiles ahead, as if row-major.
+  const std::uint8_t* codes[group_rows];
+  const std::uint8_t* scales[group_rows];
+  Index codes_ahead;  // To the same place in the next group.
+  // Scales that later groups will read. Tiles are prefetched a row of tiles ahead, as if row-major.
   const std::uint8_t* scales_base;
   Index scales_ahead, scales_pitch;
-  std::uint8_t code_copy[band_rows][most_blocks * nvfp4_block_bytes];
-  std::uint8_t scale_copy[band_rows][most_blocks];
+  std::uint8_t code_copy[group_rows][most_blocks * nvfp4_block_bytes];
+  std::uint8_t scale_copy[group_rows][most_blocks];
 
   // Rows past `last_row` repeat it.
-  Band(const Quantized& a, Index member, Index row, Index last_row, Index first, Index count) {
+  RowGroup(const Quantized& a, Index member, Index row, Index last_row, Index first, Index count) {
     const bool whole = count % step_lanes == 0;
     const bool copies_codes = !whole || a.values.stride[2] != 1;
     const bool copies_scales = !whole || a.scales.stride[2] != 1 || a.is_tiled();
-    codes_ahead = copies_codes ? 0 : band_rows * a.values.stride[1];
+    codes_ahead = copies_codes ? 0 : group_rows * a.values.stride[1];
     scales_base = a.scale_row(member, 0).first;
     scales_pitch =
         a.is_tiled() ? round_up(a.blocks(), detail::scale_tile_blocks) : a.scales.stride[1];
     scales_ahead =
-        (row + (a.is_tiled() ? detail::scale_tile_rows : band_rows)) * scales_pitch + first;
-    for (int i = 0; i < band_rows; ++i) {
+        (row + (a.is_tiled() ? detail::scale_tile_rows : group_rows)) * scales_pitch + first;
+    for (int i = 0; i < group_rows; ++i) {
       const auto values = slice(slice(a.values, member), smaller(row + i, last_row));
       const auto factors = a.scale_row(member, smaller(row + i, last_row));
       if (copies_codes) gather_codes(values, first, count, code_copy[i]);
@@ -142,14 +142,14 @@ struct Band {
 
   template <class Step>
   KILN_INLINE void add_steps(const Decoder& decoder, const Step* x, Index count,
-                             Vec<float> (&sums)[band_rows]) const {
+                             Vec<float> (&sums)[group_rows]) const {
     for (Index step = 0; step < count; ++step) {
-      // A step of the band's rows has at most a line of scales.
-      prefetch(scales_base, scales_ahead + step % band_rows * scales_pitch + step * step_lanes);
-      Vec<float> dots[band_rows];
+      // A step of the group's rows has at most a line of scales.
+      prefetch(scales_base, scales_ahead + step % group_rows * scales_pitch + step * step_lanes);
+      Vec<float> dots[group_rows];
       x[step].multiply(decoder, codes, step * step_codes, dots);
       KILN_UNROLLED
-      for (int i = 0; i < band_rows; ++i) {
+      for (int i = 0; i < group_rows; ++i) {
         KILN_UNROLLED
         for (int line = 0; line < step_codes; line += line_bytes)
           prefetch(codes[i], step * step_codes + line + codes_ahead);
@@ -162,31 +162,31 @@ struct Band {
 };
 
 template <class Step>
-void multiply_bands(const Quantized& a, Index member, Index first, Index count, const Step* x,
-                    float* sums) {
+void multiply_groups(const Quantized& a, Index member, Index first, Index count, const Step* x,
+                     float* sums) {
   const Decoder decoder{};
   const Index blocks = a.blocks();
-  for (Index row = 0; row < count; row += band_rows) {
-    Vec<float> lane_sums[band_rows];
+  for (Index row = 0; row < count; row += group_rows) {
+    Vec<float> lane_sums[group_rows];
     KILN_UNROLLED
     for (Vec<float>& sum : lane_sums) sum = zeros<float>();
     for (Index block = 0; block < blocks;) {
-      Index length = smaller(Band::most_blocks, blocks - block);
+      Index length = smaller(RowGroup::most_blocks, blocks - block);
       if (length > step_lanes) length -= length % step_lanes;
-      const Band band(a, member, first + row, first + count - 1, block, length);
-      band.add_steps(decoder, x + block / step_lanes, detail::ceil_div(length, step_lanes),
-                     lane_sums);
+      const RowGroup group(a, member, first + row, first + count - 1, block, length);
+      group.add_steps(decoder, x + block / step_lanes, detail::ceil_div(length, step_lanes),
+                      lane_sums);
       block += length;
     }
     KILN_UNROLLED
-    for (int i = 0; i < band_rows; ++i) {
+    for (int i = 0; i < group_rows; ++i) {
       if (row + i < count) sums[row + i] = add_lanes(lane_sums[i]);
     }
   }
 }
 
 template <class Vector>
-struct Gemvs final : GemvLoops<Vector> {
+struct Gemvs final : GemvMicrokernels<Vector> {
   using Step = std::conditional_t<std::is_same_v<Vector, Quantized>, IntegerStep, FloatStep>;
 
   Index decoded_bytes(Index blocks) const override {
@@ -201,7 +201,7 @@ struct Gemvs final : GemvLoops<Vector> {
 
   void multiply_rows(const Quantized& a, Index member, Index first, Index count, const void* steps,
                      float* sums) const override {
-    multiply_bands(a, member, first, count, static_cast<const Step*>(steps), sums);
+    multiply_groups(a, member, first, count, static_cast<const Step*>(steps), sums);
   }
 };
 

@@ -6,22 +6,22 @@ namespace kiln::host {
 
 using detail::Quantized;
 
-// `Vector` is Quantized, or the Strided of a plain vector. It is decoded once for many rows.
+// `Vector` is Quantized, or the Strided of an unquantised vector. It is decoded once for many rows.
 template <class Vector>
-class GemvLoops {
+class GemvMicrokernels {
  public:
   virtual Index decoded_bytes(Index blocks) const = 0;
-  virtual void decode(const Vector& x, Index member, Index blocks, void* room) const = 0;
+  virtual void decode(const Vector& x, Index member, Index blocks, void* work) const = 0;
   // The sums before global scales.
   virtual void multiply_rows(const Quantized& a, Index member, Index first, Index count,
                              const void* decoded, float* sums) const = 0;
 
  protected:
-  ~GemvLoops() = default;
+  ~GemvMicrokernels() = default;
 };
 
 using GemvFamily =
-    Family<GemvLoops<Quantized>, GemvLoops<Strided<const half, 2>>,
-           GemvLoops<Strided<const bfloat16, 2>>, GemvLoops<Strided<const float, 2>>>;
+    Family<GemvMicrokernels<Quantized>, GemvMicrokernels<Strided<const half, 2>>,
+           GemvMicrokernels<Strided<const bfloat16, 2>>, GemvMicrokernels<Strided<const float, 2>>>;
 
 }  // namespace kiln::host

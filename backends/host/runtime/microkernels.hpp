@@ -1,7 +1,7 @@
 #pragma once
 
 // How a driver reaches the microkernels of an instruction set. Each runs on the calling thread and
-// allocates nothing: its `room` is the thread's own memory, aligned to a cache line. It takes any
+// allocates nothing: its `work` is the thread's own memory, aligned to a cache line. It takes any
 // strides unless it says otherwise, and at most about 50 KiB of stack.
 
 #include <kiln/options.hpp>
@@ -20,7 +20,7 @@ constexpr Index round_up(Index value, Index step) { return detail::ceil_div(valu
 
 // The bytes of m packed rows.
 template <class Acc>
-constexpr Index strips_room(Index m) {
+constexpr Index strips_work_bytes(Index m) {
   return round_up(m, strip_rows) * product_depth * Index{sizeof(Acc)};
 }
 // An operation's microkernels: an object for each of its interfaces.

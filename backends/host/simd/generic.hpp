@@ -173,7 +173,7 @@ struct Decoder {
   }
 
   // Of each block's doubled values with `even` and `odd`, which have a number for each byte. A
-  // form may add a constant bias to the values.
+  // instruction set may add a constant bias to the values.
   static Vec<float> dots(const std::uint8_t* codes, const std::int8_t* even,
                          const std::int8_t* odd) {
     std::int8_t low[bytes];

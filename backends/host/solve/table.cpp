@@ -11,36 +11,37 @@ constexpr Index width = panel_bytes / sizeof(T);
 static_assert(width<float> <= substitution_block);
 
 template <class T>
-Crew crew_for(const CholeskySolveProblem<T>& p, int threads) {
+ThreadPlan threads_for(const CholeskySolveProblem<T>& p, int threads) {
   if (p.b.size() == 0) return {};
   const Index tasks = detail::batch_of(p) * detail::ceil_div(p.b.extent[2], width<T>);
-  const Index room = p.b.extent[2] < wide_columns ? 0 : substitution_room<T>();
-  return Crew::within(threads, tasks, room, (p.l.size() + p.b.size()) * Index{sizeof(T)});
+  const Index work = p.b.extent[2] < wide_columns ? 0 : substitution_work_bytes<T>();
+  return ThreadPlan::within(threads, tasks, work, (p.l.size() + p.b.size()) * Index{sizeof(T)});
 }
 
 template <class T>
-void solve(const CholeskySolveProblem<T>& p, const Crew& crew, const Queue& queue) {
-  const auto& loops = cholesky_loops<T>(queue.device);
+void solve(const CholeskySolveProblem<T>& p, const ThreadPlan& thread_plan, const Queue& queue) {
+  const auto& microkernels = cholesky_microkernels<T>(queue.device);
   const Index parts = detail::ceil_div(p.b.extent[2], width<T>);
-  Launcher(queue, crew)
-      .for_each_in_turn("kiln::cholesky_solve::columns", detail::batch_of(p) * parts,
-                        [=, &loops](Index task, void* room) {
+  Launcher(queue, thread_plan)
+      .for_each_chunked("kiln::cholesky_solve::columns", detail::batch_of(p) * parts,
+                        [=, &microkernels](Index task, void* work) {
                           const auto b = p.mixed.right_sides(p.b, task / parts);
-                          loops.substitute(
+                          microkernels.substitute(
                               p.mixed.matrix(p.l, task / parts),
                               block(b, 0, task % parts * width<T>, b.extent[0], width<T>), p.sweeps,
-                              room);
+                              work);
                         });
 }
 
 Plan plan(Any<ops::Solve> problem, const Device& device) {
-  const Crew crew = problem.visit([&](const auto& p) { return crew_for(p, device.threads); });
-  return Plan::accept(crew.borrowed_bytes(), crew);
+  const ThreadPlan thread_plan =
+      problem.visit([&](const auto& p) { return threads_for(p, device.threads); });
+  return Plan::accept(thread_plan.borrowed_bytes(), thread_plan);
 }
 
 void launch(Any<ops::Solve> problem, const Plan& plan, const Queue& queue) {
   problem.visit([&](const auto& p) {
-    if (p.b.size() > 0) solve(detail::lower_form(p), plan.parameters<Crew>(), queue);
+    if (p.b.size() > 0) solve(detail::lower_form(p), plan.parameters<ThreadPlan>(), queue);
   });
 }
 

@@ -78,8 +78,8 @@ class ChunkScan {
       KILN_UNROLLED
       for (int i = 0; i < chunk_depth; ++i) {
         const int at = lane * chunk_depth + i * lanes<T>;
-        const Vec<T> piece = v[i % squares * lanes<T> + i / squares];
-        bypass ? store_bypassing(y + at, piece) : store(y + at, piece);
+        const Vec<T> slice = v[i % squares * lanes<T> + i / squares];
+        bypass ? store_bypassing(y + at, slice) : store(y + at, slice);
         if (i * sizeof(Vec<T>) % line_bytes == 0) prefetch(next, at * Index{sizeof(T)});
       }
     }
@@ -114,7 +114,7 @@ class ChunkScan {
 };
 
 template <class T>
-struct Vectors final : VectorLoops<T> {
+struct Vectors final : VectorMicrokernels<T> {
   T sum_chunk(const T* x, Index n) const override {
     if (n == chunk_size) return sum_whole_chunk(x);
     T padded[chunk_size] = {};
@@ -143,7 +143,7 @@ struct Vectors final : VectorLoops<T> {
 };
 
 template <class T>
-struct Conversions final : ConversionLoops<T> {
+struct Conversions final : ConversionMicrokernels<T> {
   void widen(const Strided<const T, 1>& from, float* to) const override {
     for (Index i = 0; i < from.size(); i += lanes<float>)
       store_some(to + i, load_some(&from(i), from.size() - i, from.stride[0]), from.size() - i);

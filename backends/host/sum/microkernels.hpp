@@ -6,7 +6,7 @@ namespace kiln::host {
 
 // Both take contiguous vectors, and add in the order of team::sum and team::scan.
 template <class T>
-class VectorLoops {
+class VectorMicrokernels {
  public:
   virtual T sum_chunk(const T* x, Index n) const = 0;
   // Each chunk starts from its carry. Returns the last inclusive sum. With `bypass`, y is written
@@ -15,21 +15,21 @@ class VectorLoops {
                         bool bypass) const = 0;
 
  protected:
-  ~VectorLoops() = default;
+  ~VectorMicrokernels() = default;
 };
 
 // Between float and a 16-bit type.
 template <class T>
-class ConversionLoops {
+class ConversionMicrokernels {
  public:
   virtual void widen(const Strided<const T, 1>& from, float* to) const = 0;
   virtual void narrow(const float* from, const Strided<T, 1>& to) const = 0;
 
  protected:
-  ~ConversionLoops() = default;
+  ~ConversionMicrokernels() = default;
 };
 
-using SumFamily = Family<VectorLoops<float>, VectorLoops<double>, ConversionLoops<half>,
-                         ConversionLoops<bfloat16>>;
+using SumFamily = Family<VectorMicrokernels<float>, VectorMicrokernels<double>,
+                         ConversionMicrokernels<half>, ConversionMicrokernels<bfloat16>>;
 
 }  // namespace kiln::host

@@ -1,5 +1,5 @@
-// The chunks of a sum or a scan. Contiguous floats and doubles go straight to the loops, and other
-// numbers through a buffer. Integers add in any order, so they are left to the compiler.
+// The chunks of a sum or a scan. Contiguous floats and doubles go straight to the microkernels, and
+// other numbers through a buffer. Integers add in any order, so they are left to the compiler.
 
 #include <kiln/ops/sum/levels.hpp>
 
@@ -12,32 +12,32 @@ namespace {
 using team::chunk_size;
 
 template <class In, class Acc>
-void widen(const SumFamily& loops, const Strided<const In, 1>& x, Acc* to) {
+void widen(const SumFamily& microkernels, const Strided<const In, 1>& x, Acc* to) {
   if constexpr (detail::is_16_bit<In> && std::is_same_v<Acc, float>) {
-    get<ConversionLoops<In>>(loops).widen(x, to);
+    get<ConversionMicrokernels<In>>(microkernels).widen(x, to);
   } else {
     for (Index i = 0; i < x.size(); ++i) to[i] = detail::convert<Acc>(x(i));
   }
 }
 
 template <class Acc, class Out>
-void narrow(const SumFamily& loops, const Acc* from, const Strided<Out, 1>& y) {
+void narrow(const SumFamily& microkernels, const Acc* from, const Strided<Out, 1>& y) {
   if constexpr (detail::is_16_bit<Out> && std::is_same_v<Acc, float>) {
-    get<ConversionLoops<Out>>(loops).narrow(from, y);
+    get<ConversionMicrokernels<Out>>(microkernels).narrow(from, y);
   } else {
     for (Index i = 0; i < y.size(); ++i) y(i) = detail::convert<Out>(from[i]);
   }
 }
 
 template <class Acc, class In>
-Acc sum_chunk(const SumFamily& loops, const Strided<const In, 1>& x) {
+Acc sum_chunk(const SumFamily& microkernels, const Strided<const In, 1>& x) {
   if constexpr (detail::is_real<Acc>) {
-    const auto& vectors = get<VectorLoops<Acc>>(loops);
+    const auto& vectors = get<VectorMicrokernels<Acc>>(microkernels);
     if constexpr (std::is_same_v<In, Acc>) {
       if (x.stride[0] == 1) return vectors.sum_chunk(x.data, x.size());
     }
     Acc buffer[chunk_size];
-    widen(loops, x, buffer);
+    widen(microkernels, x, buffer);
     return vectors.sum_chunk(buffer, x.size());
   } else {
     Acc sum = 0;
@@ -48,11 +48,11 @@ Acc sum_chunk(const SumFamily& loops, const Strided<const In, 1>& x) {
 
 // Returns the last inclusive sum.
 template <class In, class Out, class Acc>
-Acc scan_stretch(const SumFamily& loops, ScanKind kind, const Strided<const In, 1>& x,
+Acc scan_stretch(const SumFamily& microkernels, ScanKind kind, const Strided<const In, 1>& x,
                  const Strided<Out, 1>& y, const Acc* carries, [[maybe_unused]] bool bypass) {
   Acc total = *carries;
   if constexpr (detail::is_real<Acc>) {
-    const auto& vectors = get<VectorLoops<Acc>>(loops);
+    const auto& vectors = get<VectorMicrokernels<Acc>>(microkernels);
     if constexpr (std::is_same_v<In, Acc> && std::is_same_v<Out, Acc>) {
       if (x.stride[0] == 1 && y.stride[0] == 1)
         return vectors.scan_chunks(kind, x.data, y.data, x.size(), carries, bypass);
@@ -60,9 +60,9 @@ Acc scan_stretch(const SumFamily& loops, ScanKind kind, const Strided<const In, 
     for (Index first = 0; first < x.size(); first += chunk_size) {
       Acc buffer[chunk_size];
       const auto part = segment(x, first, chunk_size);
-      widen(loops, part, buffer);
+      widen(microkernels, part, buffer);
       total = vectors.scan_chunks(kind, buffer, buffer, part.size(), carries++, false);
-      narrow(loops, buffer, segment(y, first, chunk_size));
+      narrow(microkernels, buffer, segment(y, first, chunk_size));
     }
   } else {
     for (Index i = 0; i < x.size(); ++i) {
@@ -77,16 +77,17 @@ Acc scan_stretch(const SumFamily& loops, ScanKind kind, const Strided<const In, 
 class ChunkPasses {
  public:
   explicit ChunkPasses(const Queue& queue)
-      : queue_(queue), loops_(built_for<SumFamily>(queue.device.simd)) {}
+      : queue_(queue), microkernels_(built_for<SumFamily>(queue.device.simd)) {}
 
   template <class In, class Out>
   void sum_chunks(const Strided<const In, 1>& x, Out* sums) const {
-    for_each_stretch("kiln::sum::chunks", x.size(), [=, &loops = loops_](Index first, Index count) {
-      for (Index chunk = first; chunk < first + count; ++chunk) {
-        sums[chunk] = detail::finish_sum<Out>(
-            sum_chunk<detail::Accumulator<Out>>(loops, segment(x, chunk * chunk_size, chunk_size)));
-      }
-    });
+    for_each_stretch("kiln::sum::chunks", x.size(),
+                     [=, &microkernels = microkernels_](Index first, Index count) {
+                       for (Index chunk = first; chunk < first + count; ++chunk) {
+                         sums[chunk] = detail::finish_sum<Out>(sum_chunk<detail::Accumulator<Out>>(
+                             microkernels, segment(x, chunk * chunk_size, chunk_size)));
+                       }
+                     });
   }
 
   template <class In, class Out, class Total, class Acc>
@@ -96,15 +97,16 @@ class ChunkPasses {
     const Index n = p.x.size();
     const bool bypass =
         n * Index{sizeof(Out)} > cached_bytes && static_cast<const void*>(p.x.data) != p.y.data;
-    for_each_stretch("kiln::scan::chunks", n, [=, &loops = loops_](Index first, Index count) {
-      const Acc zero = 0;
-      const Acc total =
-          scan_stretch(loops, p.kind, segment(p.x, first * chunk_size, count * chunk_size),
-                       segment(p.y, first * chunk_size, count * chunk_size),
-                       carries == nullptr ? &zero : carries + first, bypass);
-      if (p.total != nullptr && (first + count) * chunk_size >= n)
-        *p.total = detail::convert<Total>(total);
-    });
+    for_each_stretch(
+        "kiln::scan::chunks", n, [=, &microkernels = microkernels_](Index first, Index count) {
+          const Acc zero = 0;
+          const Acc total = scan_stretch(microkernels, p.kind,
+                                         segment(p.x, first * chunk_size, count * chunk_size),
+                                         segment(p.y, first * chunk_size, count * chunk_size),
+                                         carries == nullptr ? &zero : carries + first, bypass);
+          if (p.total != nullptr && (first + count) * chunk_size >= n)
+            *p.total = detail::convert<Total>(total);
+        });
   }
 
  private:
@@ -120,7 +122,7 @@ class ChunkPasses {
   }
 
   const Queue& queue_;
-  const SumFamily& loops_;
+  const SumFamily& microkernels_;
 };
 
 template <class Op>

@@ -1,5 +1,5 @@
-// A task is a tile of c. The loops take rectangles and triangles, so a tile that the diagonal
-// crosses is cut into those.
+// A task is a tile of c. The microkernels take rectangles and triangles, so a tile that the
+// diagonal crosses is cut into those.
 
 #include "cholesky/plan.hpp"
 
@@ -7,8 +7,8 @@ namespace kiln::host {
 namespace {
 
 template <class T>
-void update_tile(const CholeskyLoops<T>& loops, const UpdateProblem<T>& p, int row, int column,
-                 void* room) {
+void update_tile(const CholeskyMicrokernels<T>& microkernels, const UpdateProblem<T>& p, int row,
+                 int column, void* work) {
   const auto bottom = static_cast<int>(detail::smaller(row + block_order, p.c.extent[0]));
   const auto end =
       static_cast<int>(detail::smaller(column + block_order, p.columns_in(bottom - 1)));
@@ -19,8 +19,8 @@ void update_tile(const CholeskyLoops<T>& loops, const UpdateProblem<T>& p, int r
     width = top(end - 1) == first ? end - j : 1;
     while (j + width < end && top(j + width) == first + slope * width) ++width;
     const auto c = block(p.c, first, j, bottom - first, width);
-    loops.update(segment(p.left, first, bottom - first), segment(p.above, j, width),
-                 slope == 1 ? 0 : width, c, c, room);
+    microkernels.update(segment(p.left, first, bottom - first), segment(p.above, j, width),
+                        slope == 1 ? 0 : width, c, c, work);
   }
 }
 
@@ -32,30 +32,32 @@ Index tile_count(const UpdateProblem<T>& p) {
 }
 
 template <class T>
-Crew crew_for(const UpdateProblem<T>& p, int threads) {
+ThreadPlan threads_for(const UpdateProblem<T>& p, int threads) {
   if (tile_count(p) == 0) return {};
-  return Crew::within(threads, tile_count(p), strips_room<T>(block_order),
-                      (p.c.size() + p.left.size()) * Index{sizeof(T)});
+  return ThreadPlan::within(threads, tile_count(p), strips_work_bytes<T>(block_order),
+                            (p.c.size() + p.left.size()) * Index{sizeof(T)});
 }
 
 template <class T>
-void update(const UpdateProblem<T>& p, const Crew& crew, const Queue& queue) {
-  const auto& loops = cholesky_loops<T>(queue.device);
+void update(const UpdateProblem<T>& p, const ThreadPlan& thread_plan, const Queue& queue) {
+  const auto& microkernels = cholesky_microkernels<T>(queue.device);
   const Index down = detail::ceil_div(p.c.extent[0], block_order);
-  Launcher(queue, crew)
-      .for_each_ticket("kiln::update::tiles", tile_count(p), [=, &loops](Index tile, void* room) {
-        update_tile(loops, p, static_cast<int>(tile % down * block_order),
-                    static_cast<int>(tile / down * block_order), room);
-      });
+  Launcher(queue, thread_plan)
+      .for_each_ticket("kiln::update::tiles", tile_count(p),
+                       [=, &microkernels](Index tile, void* work) {
+                         update_tile(microkernels, p, static_cast<int>(tile % down * block_order),
+                                     static_cast<int>(tile / down * block_order), work);
+                       });
 }
 
 Plan plan(Any<ops::Update> problem, const Device& device) {
-  const Crew crew = problem.visit([&](const auto& p) { return crew_for(p, device.threads); });
-  return Plan::accept(crew.borrowed_bytes(), crew);
+  const ThreadPlan thread_plan =
+      problem.visit([&](const auto& p) { return threads_for(p, device.threads); });
+  return Plan::accept(thread_plan.borrowed_bytes(), thread_plan);
 }
 
 void launch(Any<ops::Update> problem, const Plan& plan, const Queue& queue) {
-  problem.visit([&](const auto& p) { update(p, plan.parameters<Crew>(), queue); });
+  problem.visit([&](const auto& p) { update(p, plan.parameters<ThreadPlan>(), queue); });
 }
 
 }  // namespace

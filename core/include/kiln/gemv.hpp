@@ -49,7 +49,7 @@ auto gemv_problem(const A& a, const X& x, const Y& y) {
 /// y = a·x for each member of a batch, accumulated in float, asynchronously on `exec`. The extents
 /// are a.values(batch, m, k/2), a.scales(batch, m, k/16), x.values(batch, k/2), x.scales(batch,
 /// k/16) and y(batch, m), or all without the batch index. k is a multiple of 16. An `a` without the
-/// batch index serves the whole batch. x may be a plain View x(batch, k).
+/// batch index serves the whole batch. x may be an unquantised View x(batch, k).
 template <class Exec, class A, class X, class Y>
 void gemv(const Exec& exec, const A& a, const X& x, const Y& y, const Options& options = {}) {
   dispatch::dispatcher<ops::Gemv, Exec>().run(exec, detail::gemv_problem<Exec>(a, x, y), options);

@@ -48,7 +48,7 @@ class MixedBatch {
     return member(matrix).first_entry + i * order(matrix) + j;
   }
 
-  /// For the plain CUDA interface.
+  /// For the Kokkos-free CUDA interface.
   const MixedOrders& orders() const { return orders_; }
 
  private:

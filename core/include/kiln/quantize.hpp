@@ -10,16 +10,18 @@ namespace kiln {
 namespace detail {
 
 template <class Exec, class V>
-auto plain_tensor(const char* function, const char* name, const V& view) {
+auto unquantized_tensor(const char* function, const char* name, const V& view) {
   static_assert(is_instance<Exec>,
                 "kiln::quantize, dequantize, find_global_scale: exec must be an execution space "
                 "instance");
-  static_assert(rank_of<V> >= 1 && rank_of<V> <= 3,
-                "kiln::quantize, dequantize, find_global_scale: the plain tensor must be a View of "
-                "rank 1, 2 or 3");
-  static_assert((is_16_bit<Element<V>> || is_real<Element<V>>)&&is_readable<Exec, V>,
-                "kiln::quantize, dequantize, find_global_scale: the plain tensor must hold half, "
-                "bfloat16, float or double and be accessible from exec");
+  static_assert(
+      rank_of<V> >= 1 && rank_of<V> <= 3,
+      "kiln::quantize, dequantize, find_global_scale: the unquantised tensor must be a View of "
+      "rank 1, 2 or 3");
+  static_assert(
+      (is_16_bit<Element<V>> || is_real<Element<V>>)&&is_readable<Exec, V>,
+      "kiln::quantize, dequantize, find_global_scale: the unquantised tensor must hold half, "
+      "bfloat16, float or double and be accessible from exec");
   require_allocated(Checker(function), name, view);
   return strided<3>(view);
 }
@@ -27,8 +29,9 @@ auto plain_tensor(const char* function, const char* name, const V& view) {
 template <class Q, class V>
 constexpr void check_quantized_form() {
   static_assert(is_nvfp4<Q>, "kiln::quantize, dequantize: q must be kiln::Nvfp4{values, scales}");
-  static_assert(rank_of<decltype(Q::values)> == rank_of<V>,
-                "kiln::quantize, dequantize: q.values must have the rank of the plain tensor");
+  static_assert(
+      rank_of<decltype(Q::values)> == rank_of<V>,
+      "kiln::quantize, dequantize: q.values must have the rank of the unquantised tensor");
 }
 
 template <class Exec, class X, class Scale>
@@ -38,7 +41,7 @@ auto global_scale_problem(const X& x, const Scale& scale) {
   static_assert(std::is_same_v<Element<Scale>, float> && is_writable<Exec, Scale>,
                 "kiln::find_global_scale: scale must hold float, be non-const and be accessible "
                 "from exec");
-  return GlobalScaleProblem<Element<X>>{plain_tensor<Exec>("kiln::find_global_scale", "x", x),
+  return GlobalScaleProblem<Element<X>>{unquantized_tensor<Exec>("kiln::find_global_scale", "x", x),
                                         scale_array<rank_of<X>>(scale)};
 }
 
@@ -48,7 +51,7 @@ auto quantize_problem(const X& x, const Q& q) {
   static_assert(is_writable<Exec, decltype(q.values)> && is_writable<Exec, decltype(q.scales)>,
                 "kiln::quantize: q.values and q.scales must be non-const and accessible from exec");
   return QuantizeProblem<Element<X>>{
-      plain_tensor<Exec>("kiln::quantize", "x", x),
+      unquantized_tensor<Exec>("kiln::quantize", "x", x),
       nvfp4_array<std::uint8_t, Exec>(Checker("kiln::quantize"), names_of_q, q)};
 }
 
@@ -59,7 +62,7 @@ auto dequantize_problem(const Q& q, const Y& y) {
                 "kiln::dequantize: y must be non-const and accessible from exec");
   return DequantizeProblem<Element<Y>>{
       nvfp4_array<const std::uint8_t, Exec>(Checker("kiln::dequantize"), names_of_q, q),
-      plain_tensor<Exec>("kiln::dequantize", "y", y)};
+      unquantized_tensor<Exec>("kiln::dequantize", "y", y)};
 }
 
 }  // namespace detail

@@ -60,7 +60,7 @@ class TilingFixture : public GemmFixture {
   // Layouts that TMA takes, in turn.
   static Case laid_out(Case t, int turn, const Tiling& tiling) {
     if (turn % 2 == 1) t.a = Layout::padded_left;
-    if (turn / 2 % 2 == 1 && tiling.takes_right_across()) t.b = Layout::padded_left;
+    if (turn / 2 % 2 == 1 && tiling.takes_mn_major_b()) t.b = Layout::padded_left;
     t.c = turn % 3 == 0 ? Layout::padded_left : Layout::padded_right;
     return t;
   }
@@ -178,7 +178,7 @@ TEST_P(LongGemmTilings, WithoutASplitTheBitsDoNotDependOnTheTilingOrOnM) {
   Index turn = 0;
   for_each_tiling([&](const Tiling& tiling) {
     const Index rows = 1 + 37 * turn++ % m;
-    const bool across = tiling.takes_right_across() && turn % 2 == 0;
+    const bool across = tiling.takes_mn_major_b() && turn % 2 == 0;
     EXPECT_TRUE(same_bits(product(rows, across ? Layout::padded_left : Layout::right),
                           {expected.begin(), expected.begin() + rows * n}));
   });

@@ -26,14 +26,14 @@
 
 namespace kiln::cuda {
 
-inline constexpr int tile_threads = band_threads + 4 * warp_size;
-inline constexpr int tile_blocks = tile_size / square_size;
+inline constexpr int tile_threads = consumer_threads + 4 * warp_size;
+inline constexpr int tile_fragments = tile_size / core_size;
 
 template <class T>
-using TileBand = Band<T, tile_blocks>;
+using FullWarpTile = WarpTile<T, tile_fragments>;
 
 template <class Product>
-inline constexpr int image_chunks = (tile_size * tile_size * Product::operand_bytes) / chunk_bytes;
+inline constexpr int tile_chunks = (tile_size * tile_size * Product::operand_bytes) / chunk_bytes;
 
 // For a product that keeps nothing from task to task.
 struct Stateless {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Turns any rows of numbers into the images that a tile kernel's `Product` reads.
+// Turns any rows of numbers into the packed tiles that a tile kernel's `Product` reads.
 
 #include "blocks/tile_product/contract.cuh"
 #include "blocks/warp_tile_io.cuh"
@@ -9,27 +9,28 @@ namespace kiln::cuda {
 
 // Rows in scratch memory, padded with zeros to whole tiles. Each was divided by its unit.
 template <class Product>
-struct Images {
+struct PackedRows {
   using T = typename Product::T;
-  static constexpr Index image_bytes = image_chunks<Product> * chunk_bytes;
+  static constexpr Index packed_tile_bytes = tile_chunks<Product> * chunk_bytes;
 
   int down, deep;  // In tiles.
   char* base = nullptr;
 
-  explicit Images(const Strided<const T, 2>& rows)
+  explicit PackedRows(const Strided<const T, 2>& rows)
       : down(static_cast<int>(ceil_div(rows.extent[0], tile_size))),
         deep(static_cast<int>(ceil_div(rows.extent[1], tile_size))) {}
 
-  // The images of one row of tiles follow each other.
-  __device__ char* image(int row, int depth) const {
-    return base + (Index{row} * deep + depth) * image_bytes;
+  // The packed tiles of one row follow each other.
+  __device__ char* packed_tile(int row, int depth) const {
+    return base + (Index{row} * deep + depth) * packed_tile_bytes;
   }
   __device__ T* units(int row) const {
-    return reinterpret_cast<T*>(image(down, 0)) + Index{row} * tile_size;
+    return reinterpret_cast<T*>(packed_tile(down, 0)) + Index{row} * tile_size;
   }
 };
 
-// Calls `use(x)` with a band's share of each 16 columns, from `first` on and as many as `Panels`.
+// Calls `use(x)` with a warp tile's share of each 16 columns, from `first` on and as many as
+// `Panels`.
 template <int Panels, class T, class Use>
 __device__ __forceinline__ void read_panels(const LaneRows<const T>& rows, int first,
                                             const Use& use) {
@@ -37,12 +38,13 @@ __device__ __forceinline__ void read_panels(const LaneRows<const T>& rows, int f
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
     const T* address = rows.start[h] + first * rows.step;
-    const int room = rows.room[h] - first;
+    const int remaining = rows.remaining[h] - first;
 #pragma unroll
-    for (int b = 0; b < 2 * Panels; ++b, address += square_size * rows.step) {
+    for (int b = 0; b < 2 * Panels; ++b, address += core_size * rows.step) {
 #pragma unroll
       for (int e = 0; e < 2; ++e)
-        x[b / 2].l[b % 2].square[h].at[e] = b * square_size + e < room ? address[e * rows.step] : 0;
+        x[b / 2].l[b % 2].core[h].at[e] =
+            b * core_size + e < remaining ? address[e * rows.step] : 0;
     }
   }
 #pragma unroll
@@ -56,22 +58,22 @@ inline __device__ float unit_for(float largest) {
 
 // A block to a row of tiles. Floats are read twice, first for their units; doubles need none.
 template <class Product, class T>
-__global__ __launch_bounds__(band_threads) void images_kernel(
+__global__ __launch_bounds__(consumer_threads) void pack_tiles_kernel(
     const __grid_constant__ Strided<const T, 2> matrix,
-    const __grid_constant__ Images<Product> images) {
+    const __grid_constant__ PackedRows<Product> packed) {
   constexpr int together = 16 / sizeof(T);
   const int row = blockIdx.x;
-  const int columns = images.deep * tile_size;
+  const int columns = packed.deep * tile_size;
   const LaneRows<const T> rows(segment(matrix, Index{row} * tile_size, tile_size), false);
   T unit[] = {1, 1};
   if constexpr (std::is_same_v<T, float>) {
     float largest[2] = {};
 #pragma unroll 1
-    for (int first = 0; first < columns; first += together * band_size) {
+    for (int first = 0; first < columns; first += together * warp_rows) {
       read_panels<together>(rows, first, [&](int /*panel*/, const Panel<T>& x) {
 #pragma unroll
         for (int i = 0; i < 8; ++i)
-          largest[i % 2] = fmaxf(largest[i % 2], fabsf(x.l[i / 4].square[i % 2].at[i / 2 % 2]));
+          largest[i % 2] = fmaxf(largest[i % 2], fabsf(x.l[i / 4].core[i % 2].at[i / 2 % 2]));
       });
     }
 #pragma unroll
@@ -81,18 +83,19 @@ __global__ __launch_bounds__(band_threads) void images_kernel(
     }
   }
   if (lane_column() == 0) {
-    images.units(row)[band_row(0)] = unit[0];
-    images.units(row)[band_row(1)] = unit[1];
+    packed.units(row)[row_in_tile(0)] = unit[0];
+    packed.units(row)[row_in_tile(1)] = unit[1];
   }
 #pragma unroll 1
-  for (int first = 0; first < columns; first += together * band_size) {
+  for (int first = 0; first < columns; first += together * warp_rows) {
     read_panels<together>(rows, first, [&](int panel, Panel<T>& x) {
 #pragma unroll
       for (int i = 0; i < 8; ++i)
-        x.l[i / 4].square[i % 2].at[i / 2 % 2] *= reciprocal_of_scale(unit[i % 2]);
+        x.l[i / 4].core[i % 2].at[i / 2 % 2] *= reciprocal_of_scale(unit[i % 2]);
       x.operand[0] = as_operand(x.l[0]);
       x.operand[1] = as_operand(x.l[1]);
-      Product::put(images.image(row, first / tile_size), first % tile_size / band_size + panel, x);
+      Product::put(packed.packed_tile(row, first / tile_size),
+                   first % tile_size / warp_rows + panel, x);
     });
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stages of shared memory that one thread fills by bulk copies and the bands' warps read in turn.
+// Stages of shared memory that one thread fills by bulk copies and the consumer warps read in turn.
 
 #include "blocks/pipeline_state.cuh"
 #include "blocks/sizes.hpp"
@@ -9,7 +9,7 @@
 
 namespace kiln::cuda {
 
-inline constexpr int band_threads = bands * warp_size;
+inline constexpr int consumer_threads = tile_warps * warp_size;
 
 // A stage holds a chunk of each of two tiles, or one part of a diagonal tile.
 inline constexpr int stage_bytes = 2 * chunk_bytes;
@@ -21,7 +21,7 @@ struct Ring {
 
   __device__ void init() {
     for (ptx::Barrier& barrier : full) barrier.init(1);
-    for (ptx::Barrier& barrier : empty) barrier.init(band_threads);
+    for (ptx::Barrier& barrier : empty) barrier.init(consumer_threads);
   }
 };
 
@@ -34,18 +34,18 @@ class RingCursor {
   // Copies `bytes` from `first` into the next stage, and as many from `second` into its upper half
   // unless that is null.
   __device__ void fill(const char* first, const char* second, int bytes) {
-    ring_.empty[turn_.stage].wait(turn_.parity ^ 1);
-    ptx::Barrier& full = ring_.full[turn_.stage];
+    ring_.empty[state_.stage].wait(state_.parity ^ 1);
+    ptx::Barrier& full = ring_.full[state_.stage];
     full.arrive_expecting(second == nullptr ? bytes : 2 * bytes);
-    full.load_bytes(ring_.data[turn_.stage], first, bytes);
-    if (second != nullptr) full.load_bytes(ring_.data[turn_.stage] + chunk_bytes, second, bytes);
-    turn_.advance();
+    full.load_bytes(ring_.data[state_.stage], first, bytes);
+    if (second != nullptr) full.load_bytes(ring_.data[state_.stage] + chunk_bytes, second, bytes);
+    state_.advance();
   }
 
   __device__ const char* take() {
-    ring_.full[turn_.stage].wait(turn_.parity);
-    const char* const data = ring_.data[turn_.stage];
-    turn_.advance();
+    ring_.full[state_.stage].wait(state_.parity);
+    const char* const data = ring_.data[state_.stage];
+    state_.advance();
     return data;
   }
 
@@ -61,31 +61,32 @@ class RingCursor {
     if (lane_index() == 0) taken(age).arrive(warp_size);
   }
 
-  // The same from one thread for all the bands. The barrier that it returns lacks one arrival.
+  // The same from one thread for all the consumer warps. The barrier that it returns lacks one
+  // arrival.
   __device__ ptx::Barrier& release_but_for_one(int age) {
-    taken(age).arrive(band_threads - 1);
+    taken(age).arrive(consumer_threads - 1);
     return taken(age);
   }
 
   // Until every stage has been released.
   __device__ void wait_for_a_lap() {
 #pragma unroll 1
-    for (int stage = 0; stage < Stages; ++stage, turn_.advance())
-      ring_.empty[turn_.stage].wait(turn_.parity ^ 1);
+    for (int stage = 0; stage < Stages; ++stage, state_.advance())
+      ring_.empty[state_.stage].wait(state_.parity ^ 1);
   }
 
   // Passes stages that another warp takes for all. They must have been filled before the next
   // `take`.
-  __device__ void skip(int stages) { turn_.advance(stages); }
+  __device__ void skip(int stages) { state_.advance(stages); }
 
  private:
   __device__ ptx::Barrier& taken(int age) {
-    const int stage = turn_.stage - 1 - age;
+    const int stage = state_.stage - 1 - age;
     return ring_.empty[stage < 0 ? stage + Stages : stage];
   }
 
   Ring<Stages>& ring_;
-  Turn<Stages> turn_;
+  PipelineState<Stages> state_;
 };
 
 }  // namespace kiln::cuda

@@ -14,13 +14,14 @@ constexpr int panel_width = 64;
 constexpr int panel_tiles = panel_width / warp_size;
 
 template <class T>
-constexpr int solve_bytes = (tiles_above(panel_tiles) + warps * panel_tiles) * sizeof(WarpTile<T>);
+constexpr int solve_bytes = (tiles_above(panel_tiles) + warps * panel_tiles) *
+                            sizeof(SharedTile<T>);
 
 // A warp to a tile; `size` tiles span a matrix.
 template <class T>
 __global__ __launch_bounds__(warps* warp_size) void copy_kernel(CholeskyProblem<T> p, Index size) {
-  __shared__ WarpTile<T> tiles[warps];
-  WarpTile<T>& tile = tiles[threadIdx.x / warp_size];
+  __shared__ SharedTile<T> tiles[warps];
+  SharedTile<T>& tile = tiles[threadIdx.x / warp_size];
   const Index task = Index{blockIdx.x} * warps + threadIdx.x / warp_size;
   const Index matrix = task / (size * size);
   if (matrix >= p.info.extent[0]) return;
@@ -40,24 +41,24 @@ __global__ __launch_bounds__(warps* warp_size) void solve_kernel(detail::Cholesk
   const Index matrix = blockIdx.x / groups;
   if (info(matrix) != 0) return;
   const int warp = threadIdx.x / warp_size;
-  const Index band = blockIdx.x % groups * warps + warp;
+  const Index tile_row = blockIdx.x % groups * warps + warp;
   const auto panel = slice(step.panel, matrix);
-  WarpTile<T>* const diagonal = shared_tiles<T>();
-  WarpTile<T>* const mine = diagonal + tiles_above(panel_tiles) + warp * panel_tiles;
+  SharedTile<T>* const diagonal = shared_tiles<T>();
+  SharedTile<T>* const mine = diagonal + tiles_above(panel_tiles) + warp * panel_tiles;
 
   load_triangle(diagonal, slice(step.diagonal, matrix), panel_tiles);
 #pragma unroll 1
   for (int column = 0; column < panel_tiles; ++column)
-    mine[column].load(tile_of(panel, band, column), Part::whole);
+    mine[column].load(tile_of(panel, tile_row, column), Part::whole);
   __syncthreads();
 #pragma unroll 1
   for (int column = 0; column < panel_tiles; ++column) {
-    const WarpTile<T>* const pivots = diagonal + tiles_above(column);
+    const SharedTile<T>* const pivots = diagonal + tiles_above(column);
     T row[warp_size];
     mine[column].read_updated_row(row, mine, pivots, column);
     mine[column].solve(row, pivots[column]);
     __syncwarp();
-    mine[column].store(tile_of(panel, band, column), Part::whole, OtherTriangle::keep);
+    mine[column].store(tile_of(panel, tile_row, column), Part::whole, OtherTriangle::keep);
   }
 }
 

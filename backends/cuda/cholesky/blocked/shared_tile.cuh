@@ -12,7 +12,7 @@ namespace kiln::cuda {
 enum class Part { whole, lower, none };
 
 template <class T>
-struct alignas(16) WarpTile {
+struct alignas(16) SharedTile {
   static constexpr int pack = 16 / sizeof(T);
   using Row = T[warp_size];
 
@@ -71,7 +71,7 @@ struct alignas(16) WarpTile {
 
   // Reads this lane's row of (this − Σ left[q]·above[q]ᵀ). The products are summed on their own
   // first, which rounds less than subtracting them one by one.
-  __device__ void read_updated_row(Row& row, const WarpTile* left, const WarpTile* above,
+  __device__ void read_updated_row(Row& row, const SharedTile* left, const SharedTile* above,
                                    int count) const {
 #pragma unroll
     for (T& value : row) value = 0;
@@ -85,7 +85,7 @@ struct alignas(16) WarpTile {
   }
 
   // This tile ← rows · L⁻ᵀ, for the factored tile L.
-  __device__ void solve(Row& row, const WarpTile& l) {
+  __device__ void solve(Row& row, const SharedTile& l) {
     const T reciprocal = 1 / l.column[lane()][lane()];
 #pragma unroll
     for (int j = 0; j < warp_size; ++j) {
@@ -111,7 +111,7 @@ inline __device__ Part part_at(Index row, Index column) {
 
 // The block's warps load the lower triangle of a matrix of `size` by `size` tiles.
 template <class T, class U>
-__device__ void load_triangle(WarpTile<T>* tiles, const Strided<U, 2>& matrix, int size) {
+__device__ void load_triangle(SharedTile<T>* tiles, const Strided<U, 2>& matrix, int size) {
   for (int at = threadIdx.x / warp_size; at < tiles_above(size); at += blockDim.x / warp_size) {
     int row = 0;
     while (tiles_above(row + 1) <= at) ++row;
@@ -121,9 +121,9 @@ __device__ void load_triangle(WarpTile<T>* tiles, const Strided<U, 2>& matrix, i
 }
 
 template <class T>
-__device__ WarpTile<T>* shared_tiles() {
+__device__ SharedTile<T>* shared_tiles() {
   extern __shared__ uint4 shared[];
-  return reinterpret_cast<WarpTile<T>*>(shared);
+  return reinterpret_cast<SharedTile<T>*>(shared);
 }
 
 }  // namespace kiln::cuda

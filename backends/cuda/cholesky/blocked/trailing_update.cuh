@@ -23,7 +23,7 @@ class Feed {
  public:
   static constexpr int pack = 16 / sizeof(T);
   static constexpr int size = side * Patch;
-  using Slab = T[depth][size + pack];
+  using Slice = T[depth][size + pack];
 
   __device__ Feed(const Strided<T, 2>& source, Index first_row) {
     const bool down = source.stride[0] <= source.stride[1];
@@ -43,9 +43,9 @@ class Feed {
     address_ -= depth * source.stride[1];
   }
 
-  __device__ void put(Slab& slab) const {
+  __device__ void put(Slice& slice) const {
 #pragma unroll
-    for (int i = 0; i < Patch; ++i) slab[k_][row_ + i * side] = value_[i];
+    for (int i = 0; i < Patch; ++i) slice[k_][row_ + i * side] = value_[i];
   }
 
   // A thread's i-th row of the tile: packs are interleaved, so a warp reads consecutive ones.
@@ -53,10 +53,10 @@ class Feed {
     return (i / pack * side + thread) * pack + i % pack;
   }
 
-  static __device__ void get(T (&value)[Patch], const Slab& slab, int k, int thread) {
+  static __device__ void get(T (&value)[Patch], const Slice& slice, int k, int thread) {
 #pragma unroll
     for (int i = 0; i < Patch; i += pack) {
-      const auto values = load_pack<pack>(&slab[k][place(thread, i)]);
+      const auto values = load_pack<pack>(&slice[k][place(thread, i)]);
 #pragma unroll
       for (int e = 0; e < pack; ++e) value[i + e] = values.at[e];
     }
@@ -72,7 +72,7 @@ template <class T, int Patch>
 __global__ __launch_bounds__(threads, Patch == 4 ? 2 : 1) void update_kernel(
     detail::CholeskyStep<T> step, Strided<int, 1> info, unsigned tile_rows, unsigned tile_columns) {
   using F = Feed<T, Patch>;
-  __shared__ alignas(16) typename F::Slab x_slab, y_slab;
+  __shared__ alignas(16) typename F::Slice x_slice, y_slice;
   const Index matrix = blockIdx.x / (tile_rows * tile_columns);
   const Index row = Index{blockIdx.x % tile_rows} * F::size;
   const Index column = Index{blockIdx.x / tile_rows % tile_columns} * F::size;
@@ -89,8 +89,8 @@ __global__ __launch_bounds__(threads, Patch == 4 ? 2 : 1) void update_kernel(
   x_feed.fetch(source);
   y_feed.fetch(source);
   for (int left = static_cast<int>(source.extent[1]); left > 0; left -= depth) {
-    x_feed.put(x_slab);
-    y_feed.put(y_slab);
+    x_feed.put(x_slice);
+    y_feed.put(y_slice);
     __syncthreads();
     if (left > depth) {
       x_feed.fetch(source);
@@ -100,8 +100,8 @@ __global__ __launch_bounds__(threads, Patch == 4 ? 2 : 1) void update_kernel(
 #pragma unroll
     for (int k = depth - 1; k >= 0; --k) {
       T x[Patch], y[Patch];
-      F::get(x, x_slab, k, tx);
-      F::get(y, y_slab, k, ty);
+      F::get(x, x_slice, k, tx);
+      F::get(y, y_slice, k, ty);
 #pragma unroll
       for (int j = 0; j < Patch; ++j) {
 #pragma unroll

@@ -1,9 +1,13 @@
 #pragma once
 
 // n > 128: persistent blocks finish the 128 by 128 tiles of all matrices, left-looking. A task
-// loads its tile into registers, subtracts the product of the finished tiles to its left and those
-// to the left of the diagonal, and then factors or solves it. Eight warps do the arithmetic, one
-// thread waits for finished tiles and copies them in, and one takes tickets and publishes results.
+// loads tile (i, j) into registers and computes
+//
+//   S = A(i, j) − Σₖ L(i, k)·L(j, k)ᵀ over k < j     syrk or gemm: the tile product
+//   L(j, j) = chol(S), or L(i, j) = S·L(j, j)⁻ᵀ      potrf or trsm
+//
+// Eight consumer warps do the arithmetic, one producer thread waits for finished tiles and copies
+// them in, and one thread takes tickets and publishes results.
 
 #include <cuda/atomic>
 
@@ -15,7 +19,7 @@
 
 namespace kiln::cuda {
 
-inline constexpr int part_panels = bands / tile_parts;
+inline constexpr int part_panels = tile_warps / tile_parts;
 inline constexpr int spare_threads = 2 * warp_size;
 
 template <class Product>
@@ -23,7 +27,7 @@ struct TileShared {
   Ring<Product::stages> ring;
   union {
     typename Product::Storage product;
-    RunBuffers<typename Product::T, tile_blocks> runs;
+    PanelBuffers<typename Product::T, tile_fragments> panels;
   };
   typename Product::T diagonal[tile_size];
   ptx::Barrier assigned, finished[tile_parts];
@@ -44,7 +48,7 @@ using ProgressRef = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 template <class T>
 __global__ __launch_bounds__(tile_size) void prepare_kernel(
     const __grid_constant__ CholeskyProblem<T> p, Copied copied, TileScratch scratch) {
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
   const int matrix = blockIdx.x / scratch.tiles();
   const int row = blockIdx.x % scratch.tiles();
   const auto tile = tile_at(unless_skipped(p, p.a, matrix), copied.a && copied.packed, row, row);
@@ -59,8 +63,9 @@ __global__ __launch_bounds__(tile_size) void prepare_kernel(
   if (blockIdx.x == 0) *scratch.next_ticket() = 0;
 }
 
-// Publishing needs a fence across the device, which this thread sits out in place of the bands.
-// The schedule is that of the largest matrix, so tickets for tiles that a matrix lacks are dropped.
+// Publishing needs a fence across the device, which this thread sits out in place of the consumer
+// warps. The schedule is that of the largest matrix, so tickets for tiles that a matrix lacks are
+// dropped.
 template <class Shared, class T>
 __device__ void assign_and_publish(Shared& shared, const CholeskyProblem<T>& p,
                                    const TileScratch& scratch, Schedule schedule) {
@@ -101,31 +106,31 @@ struct Progress {
 
 template <class Product>
 __device__ void feed_ring(TileShared<Product>& shared, const TileScratch& scratch) {
-  constexpr int chunks = image_chunks<Product>;
-  constexpr int piece_bytes = band_size * band_size * sizeof(typename Product::T);
+  constexpr int chunks = tile_chunks<Product>;
+  constexpr int block_bytes = warp_rows * warp_rows * sizeof(typename Product::T);
   RingCursor ring(shared.ring);
   for (unsigned parity = 0;;) {
     const auto [matrix, row, column] = shared.next_task(parity);
     if (matrix < 0) return;
     shared.finished[tile_parts - 1].arrive();  // The task may be overwritten after this.
 
-    Progress left{scratch.progress(matrix, row)};
-    Progress above{scratch.progress(matrix, column)};
-    const char* left_chunk = scratch.image(matrix, row, 0);
-    const char* above_chunk = scratch.image(matrix, column, 0);
+    Progress a_row{scratch.progress(matrix, row)};
+    Progress b_row{scratch.progress(matrix, column)};
+    const char* a_chunk = scratch.packed_tile(matrix, row, 0);
+    const char* b_chunk = scratch.packed_tile(matrix, column, 0);
     for (int count = 1; count <= column * chunks; ++count) {
       const int parts = (count * tile_parts + chunks - 1) / chunks;
-      left.await(parts);
-      if (row != column) above.await(parts);
-      ring.fill(left_chunk, row != column ? above_chunk : nullptr, chunk_bytes);
-      left_chunk += chunk_bytes;
-      above_chunk += chunk_bytes;
+      a_row.await(parts);
+      if (row != column) b_row.await(parts);
+      ring.fill(a_chunk, row != column ? b_chunk : nullptr, chunk_bytes);
+      a_chunk += chunk_bytes;
+      b_chunk += chunk_bytes;
     }
     for (int part = 0; part < tile_parts && row != column; ++part) {
-      const int first = pieces_before(part * part_panels);
-      above.await(column * tile_parts + part + 1);
-      ring.fill(scratch.diagonal_image(matrix, column) + first * piece_bytes, nullptr,
-                (pieces_before((part + 1) * part_panels) - first) * piece_bytes);
+      const int first = blocks_before(part * part_panels);
+      b_row.await(column * tile_parts + part + 1);
+      ring.fill(scratch.packed_diagonal(matrix, column) + first * block_bytes, nullptr,
+                (blocks_before((part + 1) * part_panels) - first) * block_bytes);
     }
   }
 }
@@ -140,7 +145,7 @@ __device__ void assist(Shared& shared, const CholeskyProblem<T>& p, const TileSc
     if (row == column) {
       for (int i = threadIdx.x % spare_threads; i < tile_size; i += spare_threads)
         shared.diagonal[i] = scratch.diagonal<T>(matrix, row)[i];
-      ptx::arrive(1, band_threads + spare_threads);
+      ptx::arrive(1, consumer_threads + spare_threads);
     }
     if (row == column || p.other == OtherTriangle::keep) continue;
     Strided<T, 2> tile = tile_at(p.mixed.matrix(p.l, matrix), false, column, row);
@@ -160,57 +165,61 @@ __device__ void assist(Shared& shared, const CholeskyProblem<T>& p, const TileSc
 }
 
 template <class Product, class T>
-__device__ __forceinline__ void factor_diagonal(TileBand<T>& band, TileShared<Product>& shared,
-                                                const BandWriter<T>& writer,
+__device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
+                                                TileShared<Product>& shared,
+                                                const WarpTileWriter<T>& writer,
                                                 const CholeskyProblem<T>& p,
                                                 const TileScratch& scratch, const Task& task) {
-  const int own = band_index();
+  const int own = warp_index();
   const int first = task.row * tile_size;
   const int left = static_cast<int>(p.mixed.matrix(p.l, task.matrix).extent[0]) - first;
   const int order = min(tile_size, left);
   const bool last = left <= tile_size;
-  Pair<T>* const image = reinterpret_cast<Pair<T>*>(scratch.diagonal_image(task.matrix, task.row));
-  const auto run_of = [&](int panel) { return image + pieces_before(panel) * Run<T>::band_pairs; };
+  Pair<T>* const packed_tile =
+      reinterpret_cast<Pair<T>*>(scratch.packed_diagonal(task.matrix, task.row));
+  const auto packed_panel = [&](int panel) {
+    return packed_tile + blocks_before(panel) * PackedPanel<T>::warp_pairs;
+  };
   int part = 0;
   const auto solved = [&](int panel, const Panel<T>& x) {
-    if (!last) Run<T>::put(run_of(panel), own - panel, x);
+    if (!last) PackedPanel<T>::put(packed_panel(panel), own - panel, x);
     if (panel % part_panels == part_panels - 1) shared.finished[part++].arrive();
     writer.write(panel, x);
   };
-  const auto arrived = [&] { add_to_diagonal(band, shared.diagonal); };
-  const auto factored = [&](const Panel<T>& x, const RunHead<T>& head) {
+  const auto arrived = [&] { add_to_diagonal(warp_tile, shared.diagonal); };
+  const auto factored = [&](const Panel<T>& x, const PanelHead<T>& head) {
 #pragma unroll
-    for (int square = 0; square < head_squares; ++square) {
-      if (!last) run_of(own)[square * warp_size + lane_index()] = head[square];
+    for (int core = 0; core < head_cores; ++core) {
+      if (!last) packed_panel(own)[core * warp_size + lane_index()] = head[core];
     }
     while (part < tile_parts) shared.finished[part++].arrive();
     writer.write(own, x);
     writer.zero_beyond(order, p.other);
   };
-  // The diagonal has come, and the runs take over the product's storage.
-  ptx::sync(1, band_threads + spare_threads);
-  if (own * band_size < order)
-    factor_tile(band, shared.runs, {&p.info(p.mixed.index(task.matrix)), first, order}, solved,
-                arrived, factored);
+  // The diagonal has come, and the packed panels take over the product's storage.
+  ptx::sync(1, consumer_threads + spare_threads);
+  if (own * warp_rows < order)
+    factor_tile(warp_tile, shared.panels, {&p.info(p.mixed.index(task.matrix)), first, order},
+                solved, arrived, factored);
   while (part < tile_parts) shared.finished[part++].arrive();
 }
 
 template <class Product, class T>
-__device__ __forceinline__ void solve_below(TileBand<T>& band, TileShared<Product>& shared,
-                                            const BandWriter<T>& writer,
-                                            RingCursor<Product::stages>& ring, char* image) {
-  const Pair<T>* run = nullptr;
+__device__ __forceinline__ void solve_below(FullWarpTile<T>& warp_tile, TileShared<Product>& shared,
+                                            const WarpTileWriter<T>& writer,
+                                            RingCursor<Product::stages>& ring, char* packed_tile) {
+  const Pair<T>* packed = nullptr;
 #pragma unroll 1
-  for (int panel = 0; panel < bands; ++panel) {
-    if (panel % part_panels == 0) run = reinterpret_cast<const Pair<T>*>(ring.take());
-    const Panel<T> x = solve_panel(band, run, [] {});
-    Product::put(image, panel, x);
+  for (int panel = 0; panel < tile_warps; ++panel) {
+    if (panel % part_panels == 0) packed = reinterpret_cast<const Pair<T>*>(ring.take());
+    const Panel<T> x = solve_panel(warp_tile, packed, [] {});
+    Product::put(packed_tile, panel, x);
     const bool ends_part = panel % part_panels == part_panels - 1;
     if (ends_part) shared.finished[panel / part_panels].arrive();
-    advance(band, x, run, bands - 1 - panel);
+    advance(warp_tile, x, packed, tile_warps - 1 - panel);
     if (ends_part) ring.release();
     writer.write(panel, x);
-    run += (bands - panel) * Run<T>::band_pairs;
+    packed += (tile_warps - panel) * PackedPanel<T>::warp_pairs;
   }
 }
 
@@ -225,54 +234,57 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
     const Task task = shared.next_task(parity);
     if (task.matrix < 0) return cursor.close(ring);
     const bool diagonal = task.row == task.column;
-    TileBand<T> band;
-    load_band(
-        band,
+    FullWarpTile<T> warp_tile;
+    load_warp_tile(
+        warp_tile,
         tile_at(p.mixed.matrix(p.a, task.matrix), copied.a && copied.packed, task.row, task.column),
         diagonal);
     const auto scale = [&] {
-      scale_band(band, scratch.scales<T>(task.matrix, task.row),
-                 scratch.scales<T>(task.matrix, task.column));
+      scale_warp_tile(warp_tile, scratch.scales<T>(task.matrix, task.row),
+                      scratch.scales<T>(task.matrix, task.column));
     };
     if (task.column == 0) scale();
     if (task.column > 0)
-      Product::subtract(band, scale, ring, shared.product, cursor, task.column, diagonal);
-    const BandWriter<T> writer(
+      Product::subtract(warp_tile, scale, ring, shared.product, cursor, task.column, diagonal);
+    const WarpTileWriter<T> writer(
         tile_at(p.mixed.matrix(p.l, task.matrix), copied.l && copied.packed, task.row, task.column),
         diagonal && p.other == OtherTriangle::keep, scratch.scales<T>(task.matrix, task.row));
     if (diagonal) {
-      factor_diagonal(band, shared, writer, p, scratch, task);
+      factor_diagonal(warp_tile, shared, writer, p, scratch, task);
     } else {
-      solve_below(band, shared, writer, ring, scratch.image(task.matrix, task.row, task.column));
+      solve_below(warp_tile, shared, writer, ring,
+                  scratch.packed_tile(task.matrix, task.row, task.column));
     }
   }
 }
 
-template <class Product, bool Plain>
+template <class Product, bool Regular>
 __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     const __grid_constant__ CholeskyProblem<typename Product::T> given, Copied copied,
     const __grid_constant__ TileScratch scratch, Schedule schedule) {
-  const auto p = known_as<Plain>(given);
+  const auto p = known_as<Regular>(given);
   extern __shared__ __align__(128) char memory[];
   auto& shared = *reinterpret_cast<TileShared<Product>*>(memory);
   if (threadIdx.x == 0) {
     shared.ring.init();
     shared.assigned.init(1);
     for (int part = 0; part < tile_parts; ++part)
-      shared.finished[part].init(band_threads + (part == tile_parts - 1 ? 1 + spare_threads : 0));
+      shared.finished[part].init(consumer_threads +
+                                 (part == tile_parts - 1 ? 1 + spare_threads : 0));
     ptx::publish_barriers();
   }
   shared.state.open();
   __syncthreads();
-  ptx::take_turn();
+  ptx::grid_dependency_sync();
 
-  if (band_index() < bands) {
+  if (warp_index() < tile_warps) {
     ptx::grow_registers<232>();
     finish_tiles(shared, p, copied, scratch);
   } else {
     ptx::shrink_registers<40>();
-    if (threadIdx.x == band_threads) feed_ring(shared, scratch);
-    if (threadIdx.x == band_threads + warp_size) assign_and_publish(shared, p, scratch, schedule);
+    if (threadIdx.x == consumer_threads) feed_ring(shared, scratch);
+    if (threadIdx.x == consumer_threads + warp_size)
+      assign_and_publish(shared, p, scratch, schedule);
     if (threadIdx.x >= tile_threads - spare_threads) assist(shared, p, scratch);
   }
 }
@@ -288,7 +300,7 @@ cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memo
   // In a small matrix, the columns of a strip would wait for each other.
   const Schedule schedule(batch, scratch.tiles(),
                           scratch.tiles() > 64 ? Product::strip_columns : 1);
-  const auto kernel = is_plain(p) ? tiles_kernel<Product, true> : tiles_kernel<Product, false>;
+  const auto kernel = is_regular(p) ? tiles_kernel<Product, true> : tiles_kernel<Product, false>;
   KILN_TRY(allow_shared(kernel, shared_bytes));
   KILN_TRY(start(prepare_kernel<T>, {Index{batch} * scratch.tiles(), tile_size, 0, copied.a},
                  queue.stream, p, copied, scratch));

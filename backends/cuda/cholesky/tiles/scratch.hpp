@@ -1,7 +1,7 @@
 #pragma once
 
-// The tile kernel's scratch memory. A finished tile is kept there a second time, as an image in the
-// form that the tensor cores read, so later tasks fetch it by plain copies whatever the caller's
+// The tile kernel's scratch memory. A finished tile is kept there a second time, packed in the
+// layout that the tensor cores read, so later tasks fetch it by plain copies whatever the caller's
 // layout.
 
 #include "cholesky/tiles/schedule.hpp"
@@ -11,21 +11,21 @@ namespace kiln::cuda {
 // A tile is published in parts, from left to right, so that the next task starts before it is done.
 inline constexpr int tile_parts = 4;
 
-// A diagonal tile's image is its panels' runs. This counts the 16 by 16 pieces before a panel.
-KILN_FUNCTION constexpr int pieces_before(int panel) {
-  return panel * bands - panel * (panel - 1) / 2;
+// A diagonal tile is packed panel by panel. This counts the 16 by 16 blocks before a panel.
+KILN_FUNCTION constexpr int blocks_before(int panel) {
+  return panel * tile_warps - panel * (panel - 1) / 2;
 }
 
 class TileScratch {
  public:
-  // `operand_bytes` is the size of an entry in the image of a tile below the diagonal.
+  // `operand_bytes` is the size of an entry in a packed tile below the diagonal.
   TileScratch(Index n, int element_bytes, int operand_bytes)
       : tiles_(static_cast<int>(detail::ceil_div(n, tile_size))),
-        image_bytes_(tile_size * tile_size * operand_bytes),
-        diagonal_bytes_(pieces_before(bands) * 16 * 16 * element_bytes),
+        packed_tile_bytes_(tile_size * tile_size * operand_bytes),
+        diagonal_bytes_(blocks_before(tile_warps) * 16 * 16 * element_bytes),
         row_bytes_(line + 2 * tile_size * element_bytes),
         matrix_bytes_(Index{tiles_} * row_bytes_ + Index{tiles_ - 1} * diagonal_bytes_ +
-                      triangle_number(tiles_ - 1) * image_bytes_) {}
+                      triangle_number(tiles_ - 1) * packed_tile_bytes_) {}
 
   Index bytes(Index batch) const { return line + batch * matrix_bytes_; }
   void place_at(void* memory) { base_ = static_cast<char*>(memory); }
@@ -49,14 +49,15 @@ class TileScratch {
     return scales<T>(matrix, row) + tile_size;
   }
 
-  // Nothing reads the last diagonal tile, so it has no image.
-  KILN_FUNCTION char* diagonal_image(int matrix, int row) const {
+  // Nothing reads the last diagonal tile, so it is not packed.
+  KILN_FUNCTION char* packed_diagonal(int matrix, int row) const {
     return of(matrix) + Index{tiles_} * row_bytes_ + Index{row} * diagonal_bytes_;
   }
 
-  // The images of one row follow each other.
-  KILN_FUNCTION char* image(int matrix, int row, int column) const {
-    return diagonal_image(matrix, tiles_ - 1) + (triangle_number(row - 1) + column) * image_bytes_;
+  // The packed tiles of one row follow each other.
+  KILN_FUNCTION char* packed_tile(int matrix, int row, int column) const {
+    return packed_diagonal(matrix, tiles_ - 1) +
+           (triangle_number(row - 1) + column) * packed_tile_bytes_;
   }
 
  private:
@@ -65,7 +66,7 @@ class TileScratch {
   KILN_FUNCTION char* of(int matrix) const { return base_ + line + matrix * matrix_bytes_; }
 
   char* base_ = nullptr;
-  int tiles_, image_bytes_, diagonal_bytes_, row_bytes_;
+  int tiles_, packed_tile_bytes_, diagonal_bytes_, row_bytes_;
   Index matrix_bytes_;
 };
 

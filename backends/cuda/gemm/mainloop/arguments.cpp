@@ -21,9 +21,9 @@ constexpr Index largest_prefetched_whole = Index{2} << 20;
 
 cudaError_t describe_source(Source& source, const Strided<const std::uint16_t, 2>& rows,
                             int tile_rows, int capability) {
-  const auto [lines, matrix] = lined(rows);
+  const auto [major, matrix] = pitched(rows);
   source.rows = static_cast<int>(rows.extent[0]);
-  source.across = lines == Lines::across_rows;
+  source.mn_major = major == Major::mn;
   const Index span = matrix.span_bytes();
   source.memory = static_cast<const char*>(matrix.data);
   if (span <= std::min(largest_prefetched_whole, 2 * rows.size() * element_bytes))
@@ -32,25 +32,25 @@ cudaError_t describe_source(Source& source, const Strided<const std::uint16_t, 2
   const auto promotion = source.read_once || matrix.pitch_bytes % line_bytes == 0
                              ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
                              : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
-  KILN_TRY(make_tensor_map(source.whole, matrix, source.across ? gemm_step : tile_rows, promotion,
+  KILN_TRY(make_tensor_map(source.whole, matrix, source.mn_major ? gemm_step : tile_rows, promotion,
                            capability));
   source.edge = source.whole;
   const int last_rows = source.rows % tile_rows;
-  if (source.across || last_rows == 0) return cudaSuccess;
+  if (source.mn_major || last_rows == 0) return cudaSuccess;
   return make_tensor_map(source.edge, matrix, last_rows, promotion, capability);
 }
 
 }  // namespace
 
-cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& left,
-                              const Strided<const std::uint16_t, 2>& right, Index output_bytes,
+cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& operand_a,
+                              const Strided<const std::uint16_t, 2>& operand_b, Index output_bytes,
                               const Tiling& tiling, int capability) {
-  g.schedule = GemmSchedule(left.extent[0], right.extent[0], left.extent[1], tiling);
+  g.schedule = GemmSchedule(operand_a.extent[0], operand_b.extent[0], operand_a.extent[1], tiling);
   g.sources[0].to_partner = tiling.patch_columns() > 1 ? tiling.patch_rows() : 0;
   g.sources[1].to_partner = tiling.patch_rows() > 1 ? 1 : 0;
   for (const int side : {0, 1}) {
     Source& source = g.sources[side];
-    const auto& operand = side == 0 ? left : right;
+    const auto& operand = side == 0 ? operand_a : operand_b;
     const int tile_rows = side == 0 ? tiling.rows() : tiling.columns();
     source.read_once = side == g.schedule.streamed_side() && g.schedule.streams_once() &&
                        operand.size() * element_bytes >= smallest_stream;
@@ -61,18 +61,18 @@ cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_
   return cudaSuccess;
 }
 
-Pipeline deepest_pipeline(const Source& left, const Tiling& tiling, int other_bytes) {
-  const int right_bytes = tiling.columns() * line_bytes;
+Pipeline deepest_pipeline(const Source& operand_a, const Tiling& tiling, int other_bytes) {
+  const int b_bytes = tiling.columns() * line_bytes;
   const int tall_bytes = tiling.rows() * line_bytes;
   Pipeline p{};
-  p.left_bytes = tall_bytes;
-  if (!left.across && left.rows < tiling.rows()) {
-    // The missing rows take no room: the tensor cores read the right operand's lines in their
+  p.a_bytes = tall_bytes;
+  if (!operand_a.mn_major && operand_a.rows < tiling.rows()) {
+    // The missing rows take no room: the tensor cores read B's lines in their
     // place.
-    const auto needed = static_cast<int>(detail::ceil_div(left.rows, 8)) * 8 * line_bytes;
-    p.left_bytes = std::max(needed, tall_bytes - right_bytes);
+    const auto needed = static_cast<int>(detail::ceil_div(operand_a.rows, 8)) * 8 * line_bytes;
+    p.a_bytes = std::max(needed, tall_bytes - b_bytes);
   }
-  p.stage_bytes = p.left_bytes + right_bytes;
+  p.stage_bytes = p.a_bytes + b_bytes;
   p.stages =
       std::min(most_stages, (most_shared_bytes - barrier_bytes - other_bytes) / p.stage_bytes);
   return p;

@@ -8,7 +8,7 @@
 namespace kiln::cuda::gemm {
 
 inline constexpr int line_bytes = 128;
-inline constexpr int square_bytes = square_rows * line_bytes;
+inline constexpr int box_bytes = box_rows * line_bytes;
 inline constexpr int barrier_bytes = 1024;  // This keeps the stages aligned for the swizzle.
 inline constexpr int most_stages = 32;
 
@@ -18,7 +18,7 @@ struct Source {
   // height. The stage's other lines hold anything, and reach only sums that are not stored.
   CUtensorMap whole, edge;
   int rows;
-  bool across;     // Its lines run across the rows.
+  bool mn_major;
   bool read_once;  // L2 need not keep it.
   int to_partner;  // The bit of the rank in which two blocks that share it differ, or 0.
   int ahead;       // Steps to prefetch while the kernel before this one finishes.
@@ -35,7 +35,7 @@ struct Destination {
   float alpha, beta;
   // The rest is for Hopper.
   bool is_float;
-  // Tiles that end within this many rows and columns leave by TMA. It writes whole pieces of 16
+  // Tiles that end within this many rows and columns leave by TMA. It writes whole units of 16
   // bytes, even where a line ends inside one.
   int tma_extent[2];
   bool transposed;  // The map's lines are columns.
@@ -45,18 +45,18 @@ struct Destination {
 // Shared memory holds the barriers, the stages, and on Hopper each warpgroup's buffers for the
 // output.
 struct Pipeline {
-  int left_bytes, stage_bytes;
+  int a_bytes, stage_bytes;
   int stages, buffers;
   // Release a stage before starting on the next, at the price of a gap in the products.
   bool eager;
 
   KILN_FUNCTION int buffer_offset(int group) const {
-    return barrier_bytes + stages * stage_bytes + group * buffers * square_bytes;
+    return barrier_bytes + stages * stage_bytes + group * buffers * box_bytes;
   }
 };
 
 struct GemmArguments {
-  Source sources[2];  // Left and right.
+  Source sources[2];  // A and B.
   Destination out;
   GemmSchedule schedule;
   Pipeline pipeline;
@@ -67,19 +67,19 @@ struct GemmArguments {
 
 // How TMA can reach a 16-bit (rows, k) matrix, or c as if its columns were k.
 template <class T>
-std::pair<Lines, LinedMatrix> lined(const Strided<T, 2>& matrix) {
+std::pair<Major, PitchedMatrix> pitched(const Strided<T, 2>& matrix) {
   const auto [rows, k] = matrix.extent;
   const GemmOperand operand = gemm_operand(matrix);
-  const Lines lines = lines_of(operand, rows, k);
-  if (lines == Lines::along_k) return {lines, {matrix.data, rows, k, operand.row_bytes}};
-  return {lines, {matrix.data, k, rows, operand.k_stride * Index{sizeof(T)}}};
+  const Major major = major_of(operand, rows, k);
+  if (major == Major::k) return {major, {matrix.data, rows, k, operand.row_bytes}};
+  return {major, {matrix.data, k, rows, operand.k_stride * Index{sizeof(T)}}};
 }
 
-cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& left,
-                              const Strided<const std::uint16_t, 2>& right, Index output_bytes,
+cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& operand_a,
+                              const Strided<const std::uint16_t, 2>& operand_b, Index output_bytes,
                               const Tiling& tiling, int capability);
 
-// Calls `use(p)` with the problem turned so that a is the left operand.
+// Calls `use(p)` with the problem transposed if need be, so that its a is the tensor cores' A.
 template <class Use>
 cudaError_t visit_oriented(Any<ops::Gemm> problem, const Tiling& tiling, const Use& use) {
   return problem.visit([&](const auto& p) -> cudaError_t {
@@ -108,6 +108,6 @@ cudaError_t describe(GemmArguments& g, const GemmProblem<In, Out>& p, const Tili
 }
 
 // As many stages as fit beside `other_bytes` of shared memory.
-Pipeline deepest_pipeline(const Source& left, const Tiling& tiling, int other_bytes = 0);
+Pipeline deepest_pipeline(const Source& operand_a, const Tiling& tiling, int other_bytes = 0);
 
 }  // namespace kiln::cuda::gemm

@@ -32,8 +32,8 @@ class Ring {
   }
   __device__ void wait_until_full() const { barriers().full.wait(parity_); }
   __device__ void wait_until_empty() const { barriers().empty.wait(parity_ ^ 1); }
-  // 0 or 1, in turn. Of two blocks that share an operand, each loads it for the stages of one turn.
-  __device__ int turn() const { return barriers_ / sizeof(StageBarriers) % 2; }
+  // Of two blocks that share an operand, one loads it for the even stages and one for the odd.
+  __device__ int stage_parity() const { return barriers_ / sizeof(StageBarriers) % 2; }
 
   __device__ void advance() {
     barriers_ += sizeof(StageBarriers);
@@ -59,13 +59,13 @@ class Ring {
 class Panel {
  public:
   __device__ Panel(const Source& source, int first_row, int tile_rows, int first_step)
-      : across_(source.across), row_(first_row), k_(first_step * gemm_step) {
+      : mn_major_(source.mn_major), row_(first_row), k_(first_step * gemm_step) {
     const int remaining = source.rows - first_row;
     const int rows = min(tile_rows, remaining);
     // Tested on `remaining`, because ptxas 13.0 can miscompile `==` on a clamped value.
-    map_ = across_ || remaining >= tile_rows ? &source.whole : &source.edge;
-    boxes_ = across_ ? (rows + square_rows - 1) / square_rows : 1;
-    bytes_ = boxes_ * (across_ ? square_bytes : rows * line_bytes);
+    map_ = mn_major_ || remaining >= tile_rows ? &source.whole : &source.edge;
+    boxes_ = mn_major_ ? (rows + box_rows - 1) / box_rows : 1;
+    bytes_ = boxes_ * (mn_major_ ? box_bytes : rows * line_bytes);
   }
 
   __device__ int bytes() const { return bytes_; }
@@ -74,14 +74,13 @@ class Panel {
   // Calls `visit(offset in the stage, box)`.
   template <class Visit>
   __device__ void for_each_box(const Visit& visit) const {
-    if (!across_) return visit(0, ptx::Box{map_, k_, row_});
+    if (!mn_major_) return visit(0, ptx::Box{map_, k_, row_});
 #pragma unroll 1
-    for (int i = 0; i < boxes_; ++i)
-      visit(i * square_bytes, ptx::Box{map_, row_ + i * square_rows, k_});
+    for (int i = 0; i < boxes_; ++i) visit(i * box_bytes, ptx::Box{map_, row_ + i * box_rows, k_});
   }
 
  private:
-  bool across_;
+  bool mn_major_;
   int row_, k_;
   const CUtensorMap* map_;
   int boxes_, bytes_;
@@ -100,12 +99,12 @@ struct Place {
 template <bool ReadOnce, bool Shared>
 __device__ void load_panel(Panel panel, Ring& ring, int steps, int rank, int partner) {
   const auto blocks = static_cast<std::uint16_t>(1 << rank | 1 << partner);
-  const int turn = rank > partner ? 1 : 0;
+  const int loader = rank > partner ? 1 : 0;
 #pragma unroll 1
   for (int step = 0; step < steps; ++step, ring.advance(), panel.advance(1)) {
     ring.wait_until_empty();
     ptx::Barrier& full = ring.barriers().full;
-    if (!Shared || ring.turn() == turn) {
+    if (!Shared || ring.stage_parity() == loader) {
       panel.for_each_box([&](int offset, const ptx::Box& box) {
         full.load_box<ReadOnce, Shared>(ring.address() + offset, box, blocks);
       });
@@ -115,8 +114,8 @@ __device__ void load_panel(Panel panel, Ring& ring, int steps, int rank, int par
 }
 
 // Along k, L2 fetches two steps at a time.
-inline __device__ void prefetch_panel(Panel panel, int steps, bool across) {
-  const int stride = across ? 1 : 2;
+inline __device__ void prefetch_panel(Panel panel, int steps, bool mn_major) {
+  const int stride = mn_major ? 1 : 2;
 #pragma unroll 1
   for (int step = 0; step < steps; step += stride, panel.advance(stride))
     panel.for_each_box([](int, const ptx::Box& box) { ptx::prefetch_box(box); });
@@ -147,16 +146,16 @@ __device__ void produce(const GemmArguments& g, int side, int tile_rows, std::ui
   const Place place(g.schedule);
   const int partner = place.rank ^ source.to_partner;
   const bool is_shared = InClusters && source.to_partner != 0;
-  Ring ring(shared, g.pipeline, side * g.pipeline.left_bytes);
+  Ring ring(shared, g.pipeline, side * g.pipeline.a_bytes);
   for (int job = place.first_job; job < g.schedule.jobs(); job += place.clusters) {
     const GemmTask task = g.schedule.task(job, place.rank);
     const Panel panel(source,
                       first_row_to_load(side == 0 ? task.row : task.column, tile_rows, source.rows),
                       tile_rows, task.first_step);
     if (job == place.first_job) {
-      prefetch_panel(panel, min(source.ahead, task.steps), source.across);
+      prefetch_panel(panel, min(source.ahead, task.steps), source.mn_major);
       if (InClusters && g.schedule.cluster() > 1) ptx::wait_for_cluster();
-      ptx::take_turn();
+      ptx::grid_dependency_sync();
     }
     if (source.read_once) {
       is_shared ? load_panel<true, true>(panel, ring, task.steps, place.rank, partner)

@@ -4,13 +4,13 @@
 
 namespace kiln::cuda {
 
-void mend_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int capability) {
+void mend_tensor_map(CUtensorMap& map, const PitchedMatrix& matrix, int capability) {
   constexpr int bit = 85;
   if (capability >= 100 && capability < 130 && matrix.span_bytes() < Index{128} << 10)
     map.opaque[bit / 64] &= ~(cuuint64_t{1} << bit % 64);
 }
 
-cudaError_t make_tensor_map(CUtensorMap& map, const LinedMatrix& matrix, int box_lines,
+cudaError_t make_tensor_map(CUtensorMap& map, const PitchedMatrix& matrix, int box_lines,
                             CUtensorMapL2promotion promotion, int capability) {
   static auto* const encode =
       driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");

@@ -1,6 +1,6 @@
 #pragma once
 
-// Takes a thread's sums, which are a piece of one row, to the output.
+// The epilogue. A thread's accumulators are a slice of one row, which it takes to the output.
 
 #include "gemm/mainloop/arguments.hpp"
 #include "gemm/sm100/configs.hpp"
@@ -11,7 +11,7 @@ namespace kiln::cuda::sm100 {
 template <class Out>
 class RowWriter {
  public:
-  static constexpr int piece = narrowest_tile;
+  static constexpr int unit = narrowest_tile;
 
   // The output has `columns` from this one on, or none if the row lies outside it.
   __device__ RowWriter(const gemm::Destination& out, int split, int row, int column, int columns)
@@ -22,10 +22,10 @@ class RowWriter {
         in_packs_(out.stride[1] == 1 && reinterpret_cast<std::uintptr_t>(first_) % 16 == 0) {}
 
   // With a column-major output, the lanes' single elements are neighbours.
-  __device__ void write(const float (&sum)[piece], int offset) const {
+  __device__ void write(const float (&sum)[unit], int offset) const {
     Out* const address = first_ + offset * out_.stride[1];
-    if (in_packs_ && offset + piece <= columns_) {
-      write_as<16 / sizeof(Out)>(sum, address, 1, piece);
+    if (in_packs_ && offset + unit <= columns_) {
+      write_as<16 / sizeof(Out)>(sum, address, 1, unit);
     } else {
       write_as<1>(sum, address, out_.stride[1], columns_ - offset);
     }
@@ -34,19 +34,19 @@ class RowWriter {
  private:
   // The old values are all loaded first, or each load would wait for the store before it.
   template <int Width>
-  __device__ void write_as(const float (&sum)[piece], Out* address, Index stride, int count) const {
-    Pack<Out, Width> packs[piece / Width] = {};
+  __device__ void write_as(const float (&sum)[unit], Out* address, Index stride, int count) const {
+    Pack<Out, Width> packs[unit / Width] = {};
     if (out_.beta != 0) {
 #pragma unroll
-      for (int i = 0; i < piece; i += Width) {
+      for (int i = 0; i < unit; i += Width) {
         if (i < count) packs[i / Width] = load_pack<Width>(address + i * stride);
       }
     }
 #pragma unroll
-    for (int i = 0; i < piece; ++i)
+    for (int i = 0; i < unit; ++i)
       detail::store_scaled(packs[i / Width].at[i % Width], sum[i], out_.alpha, out_.beta);
 #pragma unroll
-    for (int i = 0; i < piece; i += Width) {
+    for (int i = 0; i < unit; i += Width) {
       if (i < count) store_pack(address + i * stride, packs[i / Width]);
     }
   }

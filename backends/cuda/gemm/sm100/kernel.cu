@@ -32,19 +32,19 @@ struct Config {
 // The last tile of a row is no wider than it must be.
 __device__ std::uint32_t product_for(const GemmArguments& g, const Config& config,
                                      const GemmTask& task) {
-  const int unit = g.sources[1].across ? square_rows : narrowest_tile;
+  const int unit = g.sources[1].mn_major ? box_rows : narrowest_tile;
   const int remaining = g.columns() - task.column * config.columns;
   return tcgen05::describe_product(config.operands,
                                    min(config.columns, (remaining + unit - 1) & -unit),
-                                   g.sources[0].across, g.sources[1].across);
+                                   g.sources[0].mn_major, g.sources[1].mn_major);
 }
 
 __device__ void multiply_step(const GemmArguments& g, std::uint32_t stage, std::uint32_t sums,
                               std::uint32_t product, bool accumulate) {
 #pragma unroll
   for (int k = 0; k < gemm_step; k += tcgen05::product_depth) {
-    tcgen05::mma(sums, tcgen05::describe_lines(stage, g.sources[0].across, k),
-                 tcgen05::describe_lines(stage + g.pipeline.left_bytes, g.sources[1].across, k),
+    tcgen05::mma(sums, tcgen05::describe_swizzled(stage, g.sources[0].mn_major, k),
+                 tcgen05::describe_swizzled(stage + g.pipeline.a_bytes, g.sources[1].mn_major, k),
                  product, accumulate || k > 0);
   }
 }
@@ -85,8 +85,8 @@ __device__ void store(const GemmArguments& g, const Config& config,
     const RowWriter<Out> writer(g.out, task.split, row, column, row < g.rows() ? columns : 0);
     const std::uint32_t sums = drainer.take();
 #pragma unroll 1
-    for (int offset = 0; offset < columns && first_row < g.rows(); offset += writer.piece) {
-      float sum[RowWriter<Out>::piece];
+    for (int offset = 0; offset < columns && first_row < g.rows(); offset += writer.unit) {
+      float sum[RowWriter<Out>::unit];
       tcgen05::load_lanes(sum, sums + offset);
       writer.write(sum, offset);
       __syncwarp();
@@ -120,7 +120,7 @@ __global__ __launch_bounds__(threads, 1) void gemm_kernel(const __grid_constant_
 
   if (warp < storing_warps) {
     prefetch_small_operands(g, storing_warps * warp_size);
-    ptx::take_turn();
+    ptx::grid_dependency_sync();
     store<Out>(g, config, barriers.accumulators);
   } else if (warp == multiplying_warp) {
     multiply(g, config, address, barriers.accumulators);

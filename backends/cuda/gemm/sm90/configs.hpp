@@ -6,18 +6,18 @@ namespace kiln::cuda::sm90 {
 
 using namespace gemm;
 
-inline constexpr int slab_rows = 64;    // Of one wgmma.
-inline constexpr int group_size = 128;  // Threads to a warpgroup.
+inline constexpr int fragment_rows = 64;  // Of one wgmma.
+inline constexpr int group_size = 128;    // Threads to a warpgroup.
 
-static_assert(slab_rows == square_rows);
+static_assert(fragment_rows == box_rows);
 
-// The tile of a block: `groups` warpgroups, each with `slabs` slabs of rows, by `columns`.
+// The tile of a block: `groups` warpgroups, each with `fragments` of 64 rows, by `columns`.
 struct GemmConfig {
   int groups;
-  int slabs;
+  int fragments;
   int columns;
 
-  constexpr int rows() const { return groups * slabs * slab_rows; }
+  constexpr int rows() const { return groups * fragments * fragment_rows; }
   // One more warpgroup feeds the others.
   constexpr int threads() const { return (groups + 1) * group_size; }
 };

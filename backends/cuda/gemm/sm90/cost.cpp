@@ -43,21 +43,21 @@ double soft_max(double a, double b, double c = 0) {
 // One operand under a tiling.
 struct Side {
   Index rows;
-  bool across;
+  bool mn_major;
   bool unaligned;  // Lines that split a 32-byte sector take TMA twice as long.
   int tile = 0;
   int patch = 1;  // In tiles.
 
   Side(const Passes& passes, const GemmOperand& operand)
       : rows(passes.rows),
-        across(passes.lines == Lines::across_rows),
+        mn_major(passes.major == Major::mn),
         unaligned(passes.packed_bytes == 0 &&
-                  (across ? 2 * operand.k_stride : operand.row_bytes) % 32 != 0) {}
+                  (mn_major ? 2 * operand.k_stride : operand.row_bytes) % 32 != 0) {}
 
   Index patches() const { return ceil_div(rows, Index{tile} * patch); }
   double lines() const {
     const Index used = std::min<Index>(rows, tile);
-    return static_cast<double>(across ? ceil_div(used, square_rows) * square_rows : used);
+    return static_cast<double>(mn_major ? ceil_div(used, box_rows) * box_rows : used);
   }
   double requests() const { return lines() * (unaligned ? 2 : 1); }
 };
@@ -65,55 +65,52 @@ struct Side {
 class Estimate {
  public:
   Estimate(const Side& a, const Side& b, Index k, const Tiling& tiling, int multiprocessors)
-      : left_(tiling.swapped ? b : a), right_(tiling.swapped ? a : b), k_(k) {
-    left_.tile = tiling.rows();
-    right_.tile = tiling.columns();
-    left_.patch = tiling.patch_rows();
-    right_.patch = tiling.patch_columns();
-    cluster_ = left_.patch * right_.patch;
+      : a_(tiling.swapped ? b : a), b_(tiling.swapped ? a : b), k_(k) {
+    a_.tile = tiling.rows();
+    b_.tile = tiling.columns();
+    a_.patch = tiling.patch_rows();
+    b_.patch = tiling.patch_columns();
+    cluster_ = a_.patch * b_.patch;
     clusters_ = tiling.clusters_at_once(multiprocessors);
-    patches_ = left_.patches() * right_.patches();
+    patches_ = a_.patches() * b_.patches();
   }
 
   bool fits_one_wave() const { return patches_ <= clusters_; }
 
-  int most_splits() const {
-    return cuda::most_splits(clusters_ / patches_, left_.rows * right_.rows, k_);
-  }
+  int most_splits() const { return cuda::most_splits(clusters_ / patches_, a_.rows * b_.rows, k_); }
 
   double cycles(int splits) const {
     const auto jobs = static_cast<double>(patches_ * splits);
     const double waves = std::ceil(jobs / static_cast<double>(clusters_));
     const auto steps = static_cast<double>(ceil_div(k_, Index{gemm_step} * splits));
-    const double requests = left_.requests() / right_.patch + right_.requests() / left_.patch;
-    const double step = soft_max(left_.tile * right_.tile * gemm_step / products_per_cycle,
-                                 per_line_received * (left_.lines() + right_.lines()),
-                                 per_line_requested * requests);
+    const double requests = a_.requests() / b_.patch + b_.requests() / a_.patch;
+    const double step =
+        soft_max(a_.tile * b_.tile * gemm_step / products_per_cycle,
+                 per_line_received * (a_.lines() + b_.lines()), per_line_requested * requests);
     const double in_blocks = waves * (steps * std::max(step, shortest_step) + per_tile) +
                              (cluster_ > 1 ? per_clustered_launch : per_launch);
     const double busy = std::ceil(jobs / waves) / static_cast<double>(clusters_);
     const double adding =
         splits == 1 ? 0 : per_split_launch + splits * (per_split + per_sum_in_parts * sums());
-    return soft_max(in_blocks, in_dram(busy)) +
-           per_sum_in_last_tile * left_.lines() * right_.lines() +
+    return soft_max(in_blocks, in_dram(busy)) + per_sum_in_last_tile * a_.lines() * b_.lines() +
            per_line_from_l2 * jobs * cluster_ * steps * requests + adding;
   }
 
  private:
-  double sums() const { return static_cast<double>(left_.rows * right_.rows); }
+  double sums() const { return static_cast<double>(a_.rows * b_.rows); }
 
   double in_dram(double busy) const {
-    const bool right = streams_right(left_.rows, right_.rows);
-    const Side& streamed = right ? right_ : left_;
-    const bool read_again = (right ? left_ : right_).patches() > 1;
-    const double run = streamed.across ? streamed.tile : 128;  // Of contiguous elements.
+    const bool b_streams = streams_b(a_.rows, b_.rows);
+    const Side& streamed = b_streams ? b_ : a_;
+    const bool read_again = (b_streams ? a_ : b_).patches() > 1;
+    const double run = streamed.mn_major ? streamed.tile : 128;  // Of contiguous elements.
     const double slowed = 1 + if_all_idle * (1 - busy) + (read_again ? if_read_again : 0) +
                           if_runs_halve * (128 / run - 1);
-    const auto elements = static_cast<double>((left_.rows + right_.rows) * k_);
+    const auto elements = static_cast<double>((a_.rows + b_.rows) * k_);
     return 2 * (per_byte_read * slowed * elements + per_byte_written * sums());
   }
 
-  Side left_, right_;
+  Side a_, b_;
   Index k_;
   int cluster_;
   Index clusters_, patches_;
@@ -126,7 +123,8 @@ std::vector<Tiling> unsplit_tilings() {
   int number = 0;
   for (const GemmConfig& config : gemm_configs) {
     for (const bool swapped : {false, true}) {
-      for (const auto shared : {Tiling::nothing, Tiling::left, Tiling::right, Tiling::both})
+      for (const auto shared :
+           {Tiling::nothing, Tiling::operand_a, Tiling::operand_b, Tiling::both})
         tilings.push_back({number, config.rows(), config.columns, swapped, shared});
     }
     ++number;

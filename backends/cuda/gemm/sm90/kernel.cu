@@ -1,6 +1,7 @@
-// Persistent blocks, alone or in clusters, walk the tiles of the product. Two threads feed a ring
-// of shared-memory stages by TMA, and each consumer warpgroup multiplies its rows of the tile by
-// wgmma. A finished tile waits in registers and leaves during the next one's first steps.
+// A warp-specialised mainloop. Persistent blocks, alone or in clusters, walk the tiles of the
+// product. Two producer threads feed a ring of shared-memory stages by TMA, and each consumer
+// warpgroup multiplies its rows of the tile by wgmma. A finished tile waits in registers and leaves
+// during the next one's first steps.
 
 #include "gemm/mainloop/producer.cuh"
 #include "gemm/sm90/epilogue.cuh"
@@ -13,10 +14,10 @@ template <int Number, class Element>
 struct Config {
   using In = Element;
   static constexpr int groups = gemm_configs[Number].groups;
-  static constexpr int slabs = gemm_configs[Number].slabs;
+  static constexpr int fragments = gemm_configs[Number].fragments;
   static constexpr int rows = gemm_configs[Number].rows();
   static constexpr int columns = gemm_configs[Number].columns;
-  static constexpr bool takes_right_across = columns % square_rows == 0;
+  static constexpr bool takes_mn_major_b = columns % box_rows == 0;
   static constexpr int threads = gemm_configs[Number].threads();
 };
 
@@ -30,23 +31,23 @@ class Releaser {
                            : lane == 2 ? g.sources[1].to_partner
                                        : 0;
     block_ = rank ^ to_partner;
-    turns_ = lane == 0 ? 0b11 : to_partner == 0 ? 0 : block_ > rank ? 0b10 : 0b01;
+    loaders_ = lane == 0 ? 0b11 : to_partner == 0 ? 0 : block_ > rank ? 0b10 : 0b01;
   }
 
   __device__ void release(const Ring& ring, bool wanted = true) const {
-    ring.barriers().empty.arrive_in(block_, wanted && (turns_ >> ring.turn() & 1) != 0);
+    ring.barriers().empty.arrive_in(block_, wanted && (loaders_ >> ring.stage_parity() & 1) != 0);
   }
 
   // How many blocks hand such a stage back to this one.
-  static __device__ int senders(const GemmArguments& g, int rank, int turn) {
+  static __device__ int senders(const GemmArguments& g, int rank, int loader) {
     int count = 1;
     for (const Source& source : g.sources)
-      count += source.to_partner != 0 && ((rank & source.to_partner) != 0) == (turn == 1) ? 1 : 0;
+      count += source.to_partner != 0 && ((rank & source.to_partner) != 0) == (loader == 1) ? 1 : 0;
     return count;
   }
 
  private:
-  int block_, turns_;
+  int block_, loaders_;
 };
 
 template <class C>
@@ -57,31 +58,31 @@ class Consumer {
         group_(group),
         releaser_(g, Place(g.schedule).rank),
         ring_(shared, g.pipeline, group * group_bytes),
-        outbox_(shared + g.pipeline.buffer_offset(group), group) {}
+        epilogue_(shared + g.pipeline.buffer_offset(group), group) {}
 
   __device__ void run() {
     const Place place(g_.schedule);
     for (int job = place.first_job; job < g_.schedule.jobs(); job += place.clusters) {
       const GemmTask task = g_.schedule.task(job, place.rank);
-      const Slab first{task.row * C::rows + group_ * C::slabs * slab_rows, task.column * C::columns,
-                       task.split};
+      const FragmentPlace first{task.row * C::rows + group_ * C::fragments * fragment_rows,
+                                task.column * C::columns, task.split};
       if (first.row >= g_.rows() || first.column >= g_.columns()) {
         skip(task.steps);
         continue;
       }
       multiply(task.steps);
-      outbox_.send_all(g_);
-      store<In>(sum_, g_, first, outbox_);
+      epilogue_.send_all(g_);
+      store<In>(sum_, g_, first, epilogue_);
     }
-    outbox_.send_all(g_);
+    epilogue_.send_all(g_);
     ptx::wait_for_stores();
   }
 
  private:
   using In = typename C::In;
-  static constexpr int group_bytes = C::slabs * square_bytes;
+  static constexpr int group_bytes = C::fragments * box_bytes;
   // Spreads the stores, and the groups' pauses for them.
-  static constexpr int steps_per_square = 4;
+  static constexpr int steps_per_box = 4;
 
   __device__ void skip(int steps) {
 #pragma unroll 1
@@ -93,24 +94,24 @@ class Consumer {
   }
 
   __device__ void multiply(int steps) {
-    const bool left_across = g_.sources[0].across;
-    if constexpr (C::takes_right_across) {
-      if (g_.sources[1].across)
-        return left_across ? multiply<true, true>(steps) : multiply<false, true>(steps);
+    const bool mn_major_a = g_.sources[0].mn_major;
+    if constexpr (C::takes_mn_major_b) {
+      if (g_.sources[1].mn_major)
+        return mn_major_a ? multiply<true, true>(steps) : multiply<false, true>(steps);
     }
-    left_across ? multiply<true, false>(steps) : multiply<false, false>(steps);
+    mn_major_a ? multiply<true, false>(steps) : multiply<false, false>(steps);
   }
 
   // Unless the pipeline is eager, one step's products stay in flight while the next step's are
   // issued, and its stage is released after that.
-  template <bool LeftAcross, bool RightAcross>
+  template <bool MnMajorA, bool MnMajorB>
   __device__ void multiply(int steps) {
     Ring previous = ring_;
     settle();
     int step = 0;
 #pragma unroll 1
     do {
-      issue<LeftAcross, RightAcross>(step > 0);
+      issue<MnMajorA, MnMajorB>(step > 0);
       if (g_.pipeline.eager) {
         ptx::wgmma_wait<0>();
         releaser_.release(ring_);
@@ -120,29 +121,29 @@ class Consumer {
       }
       previous = ring_;
       ring_.advance();
-      if (!outbox_.is_empty() && (step & (steps_per_square - 1)) == group_) outbox_.send_square(g_);
+      if (!epilogue_.is_empty() && (step & (steps_per_box - 1)) == group_) epilogue_.send_box(g_);
     } while (++step < steps);
     ptx::wgmma_wait<0>();
     releaser_.release(previous, !g_.pipeline.eager);
     settle();
   }
 
-  template <bool LeftAcross, bool RightAcross>
+  template <bool MnMajorA, bool MnMajorB>
   __device__ void issue(bool accumulate) {
-    constexpr int left_pitch = LeftAcross ? line_bytes : sizeof(In);
-    constexpr int right_pitch = RightAcross ? line_bytes : sizeof(In);
-    const std::uint64_t left = ptx::wgmma_descriptor(ring_.address());
-    const std::uint64_t right =
-        ptx::wgmma_advance(left, g_.pipeline.left_bytes - group_ * group_bytes);
+    constexpr int a_pitch = MnMajorA ? line_bytes : sizeof(In);
+    constexpr int b_pitch = MnMajorB ? line_bytes : sizeof(In);
+    const std::uint64_t operand_a = ptx::wgmma_descriptor(ring_.address());
+    const std::uint64_t operand_b =
+        ptx::wgmma_advance(operand_a, g_.pipeline.a_bytes - group_ * group_bytes);
     ring_.wait_until_full();
     ptx::wgmma_fence();
 #pragma unroll
     for (int k = 0; k < gemm_step; k += 16) {
 #pragma unroll
-      for (int slab = 0; slab < C::slabs; ++slab) {
-        ptx::wgmma<In, LeftAcross, RightAcross>(
-            sum_[slab], ptx::wgmma_advance(left, slab * square_bytes + k * left_pitch),
-            ptx::wgmma_advance(right, k * right_pitch), accumulate || k > 0);
+      for (int fragment = 0; fragment < C::fragments; ++fragment) {
+        ptx::wgmma<In, MnMajorA, MnMajorB>(
+            sum_[fragment], ptx::wgmma_advance(operand_a, fragment * box_bytes + k * a_pitch),
+            ptx::wgmma_advance(operand_b, k * b_pitch), accumulate || k > 0);
       }
     }
     ptx::wgmma_commit();
@@ -150,15 +151,15 @@ class Consumer {
 
   __device__ void settle() {
 #pragma unroll
-    for (auto& slab : sum_) ptx::wgmma_settle(slab);
+    for (auto& fragment : sum_) ptx::wgmma_settle(fragment);
   }
 
   const GemmArguments& g_;
   int group_;
   Releaser releaser_;
   Ring ring_;
-  Outbox<In, C::slabs, boxed_columns(C::columns)> outbox_;
-  float sum_[C::slabs][C::columns / 2] = {};
+  TmaEpilogue<In, C::fragments, boxed_columns(C::columns)> epilogue_;
+  float sum_[C::fragments][C::columns / 2] = {};
 };
 
 // A stage is full when both producers' bytes have landed, and empty when every warp that reads what
@@ -198,7 +199,7 @@ __global__ __launch_bounds__(C::threads,
     if constexpr (C::groups > 1) ptx::grow_registers<C::groups == 2 ? 240 : 160>();
     prefetch_small_operands(g, C::groups * group_size);
     if (g.schedule.cluster() > 1) ptx::wait_for_cluster();
-    ptx::take_turn();
+    ptx::grid_dependency_sync();
     Consumer<C>(g, address, group).run();
   }
 }

@@ -16,22 +16,22 @@ cudaError_t describe_stores(Destination& out, const Strided<Out, 2>& c, int tile
   out.is_float = std::is_same_v<Out, float>;
   out.in_pairs = c.stride[1] == 1 && c.stride[0] % 2 == 0 && c.extent[1] % 2 == 0 &&
                  reinterpret_cast<std::uintptr_t>(c.data) % (2 * sizeof(Out)) == 0;
-  if (out.is_float || tile_columns < slab_rows) return cudaSuccess;
-  const auto [lines, matrix] = lined(c);
-  if (lines == Lines::none) return cudaSuccess;
-  out.transposed = lines == Lines::across_rows;
+  if (out.is_float || tile_columns < fragment_rows) return cudaSuccess;
+  const auto [major, matrix] = pitched(c);
+  if (major == Major::none) return cudaSuccess;
+  out.transposed = major == Major::mn;
   out.tma_extent[0] = out.tma_extent[1] = INT_MAX;
   if (matrix.length % 8 != 0)
     out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
   return make_tensor_map(out.map, matrix,
-                         static_cast<int>(std::min<Index>(slab_rows, matrix.lines)),
+                         static_cast<int>(std::min<Index>(fragment_rows, matrix.lines)),
                          CU_TENSOR_MAP_L2_PROMOTION_NONE, capability);
 }
 
 Pipeline pipeline_for(const GemmArguments& g, const Tiling& tiling) {
   const GemmConfig& config = gemm_configs[tiling.config];
   const int room = most_shared_bytes - barrier_bytes;
-  const int buffer_bytes = config.groups * square_bytes;
+  const int buffer_bytes = config.groups * box_bytes;
   Pipeline p = deepest_pipeline(g.sources[0], tiling, buffer_bytes);
   if (const int side = g.schedule.streamed_side(); g.sources[side].read_once) {
     // The part of a stage that this block fetches from DRAM.
@@ -43,8 +43,8 @@ Pipeline pipeline_for(const GemmArguments& g, const Tiling& tiling) {
   } else {
     p.stages = std::min(p.stages, std::max(6, cached_bytes_in_flight / p.stage_bytes));
   }
-  const auto squares = static_cast<int>(config.slabs * ceil_div(config.columns, slab_rows));
-  p.buffers = std::min(squares, (room - p.stages * p.stage_bytes) / buffer_bytes);
+  const auto boxes = static_cast<int>(config.fragments * ceil_div(config.columns, fragment_rows));
+  p.buffers = std::min(boxes, (room - p.stages * p.stage_bytes) / buffer_bytes);
   return p;
 }
 

@@ -9,35 +9,36 @@
 namespace kiln::cuda::sm90 {
 
 // Holds a warpgroup's part of a finished tile in registers, rounded to 16 bits, and sends it off by
-// TMA in squares of 64 by 64 while the next tile is multiplied. If the columns do not divide, a
-// slab's last square overlaps the one before.
-template <class Out, int Slabs, int Columns>
-class Outbox {
+// TMA in boxes of 64 by 64 while the next tile is multiplied. If the columns do not divide, a
+// fragment's last box overlaps the one before.
+template <class Out, int Fragments, int Columns>
+class TmaEpilogue {
  public:
-  __device__ Outbox(std::uint32_t buffers, int group) : buffers_(buffers), barrier_(1 + group) {}
+  __device__ TmaEpilogue(std::uint32_t buffers, int group)
+      : buffers_(buffers), barrier_(1 + group) {}
 
-  __device__ bool is_empty() const { return sent_ == squares; }
+  __device__ bool is_empty() const { return sent_ == boxes; }
 
   template <int Count>
-  __device__ void take(const float (&sum)[Slabs][Count], int row, int column) {
+  __device__ void take(const float (&sum)[Fragments][Count], int row, int column) {
 #pragma unroll
-    for (int square = 0; square < squares; ++square) {
-      const float* value = sum[square / per_slab] + first_column(square) / 2;
+    for (int box = 0; box < boxes; ++box) {
+      const float* value = sum[box / per_fragment] + first_column(box) / 2;
 #pragma unroll
       for (int i = 0; i < 16; ++i)
-        pairs_[square][i / 4][i % 4] = ptx::round_pair<Out>(value[2 * i], value[2 * i + 1]);
+        pairs_[box][i / 4][i % 4] = ptx::round_pair<Out>(value[2 * i], value[2 * i + 1]);
     }
     row_ = row;
     column_ = column;
     sent_ = 0;
   }
 
-  __device__ void send_square(const GemmArguments& g) {
+  __device__ void send_box(const GemmArguments& g) {
     if (buffer_ == 0) {
       ptx::wait_for_stores();
       ptx::sync(barrier_, group_size);
     }
-    const std::uint32_t address = buffers_ + buffer_ * square_bytes;
+    const std::uint32_t address = buffers_ + buffer_ * box_bytes;
     const bool transposed = g.out.transposed;
     const int warp = __shfl_sync(all_lanes, threadIdx.x % group_size / warp_size, 0);
     const int lane = threadIdx.x % warp_size;
@@ -46,12 +47,13 @@ class Outbox {
       const int down = 2 * warp + lane / 8 % 2;
       const int along = 2 * quarter + lane / 16;
       const int line = 8 * (transposed ? along : down) + lane % 8;
-      const int piece = (transposed ? down : along) ^ lane % 8;
-      ptx::store_squares(address + line * line_bytes + 16 * piece, pairs_[0][quarter], transposed);
+      const int unit = (transposed ? down : along) ^ lane % 8;
+      ptx::store_core_matrices(address + line * line_bytes + 16 * unit, pairs_[0][quarter],
+                               transposed);
     }
     ptx::publish_shared();
     ptx::sync(barrier_, group_size);
-    const int row = row_ + sent_ / per_slab * slab_rows;
+    const int row = row_ + sent_ / per_fragment * fragment_rows;
     const int column = column_ + first_column(sent_);
     if (warp == 0 && row < g.rows() && column < g.columns()) {
       if (ptx::elect())
@@ -64,34 +66,34 @@ class Outbox {
 
   __device__ void send_all(const GemmArguments& g) {
 #pragma unroll 1
-    while (!is_empty()) send_square(g);
+    while (!is_empty()) send_box(g);
   }
 
-  // Overwriting an empty outbox frees its registers for the code before.
+  // Overwriting an empty epilogue frees its registers for the code before.
   __device__ void forget() {
 #pragma unroll
-    for (int i = 0; i < 16 * squares; ++i) pairs_[i / 16][i / 4 % 4][i % 4] = 0;
+    for (int i = 0; i < 16 * boxes; ++i) pairs_[i / 16][i / 4 % 4][i % 4] = 0;
   }
 
  private:
-  static constexpr int per_slab = ceil_div(Columns, slab_rows);
-  static constexpr int squares = Slabs * per_slab;
+  static constexpr int per_fragment = ceil_div(Columns, fragment_rows);
+  static constexpr int boxes = Fragments * per_fragment;
 
-  static __device__ int first_column(int square) {
-    return min(square % per_slab * slab_rows, Columns - slab_rows);
+  static __device__ int first_column(int box) {
+    return min(box % per_fragment * fragment_rows, Columns - fragment_rows);
   }
 
-  // Registers cannot be indexed, so the next square to send is always the first.
+  // Registers cannot be indexed, so the next box to send is always the first.
   __device__ void move_up() {
 #pragma unroll
-    for (int i = 0; i < 16 * (squares - 1); ++i)
+    for (int i = 0; i < 16 * (boxes - 1); ++i)
       pairs_[i / 16][i / 4 % 4][i % 4] = pairs_[i / 16 + 1][i / 4 % 4][i % 4];
   }
 
-  std::uint32_t pairs_[squares][4][4] = {};
+  std::uint32_t pairs_[boxes][4][4] = {};
   std::uint32_t buffers_;
   int barrier_;
-  int buffer_ = 0, sent_ = squares;
+  int buffer_ = 0, sent_ = boxes;
   int row_ = 0, column_ = 0;
 };
 

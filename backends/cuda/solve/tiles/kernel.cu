@@ -14,21 +14,21 @@ namespace kiln::cuda {
 namespace {
 
 constexpr int warps = 8;
-constexpr int tile_rows = warps * piece_size;
+constexpr int tile_rows = warps * panel_rows;
 
 struct Pass {
   bool backward;
   unsigned first_chain, chains, chains_per_matrix;
-  int image_panels;  // Of each chain: all but those of the last tile.
-  unsigned* ticket;  // It starts at -1. Null if no block waits for another.
-  Pair<double>* images;
+  int mailbox_panels;  // Of each chain: all but those of the last tile.
+  unsigned* ticket;    // It starts at -1. Null if no block waits for another.
+  Pair<double>* mailboxes;
 };
 
 // Warp w supplies panel w of every tile. It does so only after it has read the whole tile before,
 // which every warp supplied after reading the one before that. So two tiles' room is enough.
 template <class T, int Sets>
 struct Shared {
-  typename PieceStream<T>::Ring rings[warps];
+  typename FactorStream<T>::Ring rings[warps];
   Pair<double> panels[2 * warps][Unknowns<Sets>::pairs];
   ptx::Barrier supplied[2 * warps];
   unsigned ticket;
@@ -71,12 +71,12 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
   // A warp past the last row only supplies panels.
   const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
   const int own = tile * warps + warp;
-  const bool has_rows = own * piece_size < n;
-  b = block(b, own * piece_size, column, piece_size, X::columns);
+  const bool has_rows = own * panel_rows < n;
+  b = block(b, own * panel_rows, column, panel_rows, X::columns);
   const auto live = static_cast<int>(b.extent[1]);
-  Pair<double>* const image = pass.images + Index{chain} * pass.image_panels * X::pairs;
-  PieceStream<T> pieces(shared.rings[warp], l, own * piece_size, has_rows ? own : 0);
-  const Pivots<T> pivots(l, own * piece_size);
+  Pair<double>* const mailbox = pass.mailboxes + Index{chain} * pass.mailbox_panels * X::pairs;
+  FactorStream<T> factor(shared.rings[warp], l, own * panel_rows, has_rows ? own : 0);
+  const Pivots<T> pivots(l, own * panel_rows);
 
   // Products are summed on their own, and doubles in partial sums of a few panels. Floats have
   // digits to spare in fp64.
@@ -84,12 +84,12 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
   X sum{}, earlier{};
   X coming;  // The next panel that this warp supplies, the last of which is its own.
   const auto ask_for = [&](int panel) {
-    if (panel < own) coming.sample(image + panel * X::pairs, live);
+    if (panel < own) coming.sample(mailbox + panel * X::pairs, live);
     if (panel == own) coming.read(b);
   };
   const auto subtract = [&](int panel) {
-    Slab<double> halves[2];
-    pieces.take(panel, halves);
+    FragmentB<double> halves[2];
+    factor.take(panel, halves);
     X solved;
     solved.load(shared.await(panel));
 #pragma unroll
@@ -105,7 +105,7 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
 #pragma unroll 1
   for (int panel = 0; panel < (has_rows ? own : tile * warps); ++panel) {
     if (const int mine = panel + warp; panel % warps == 0 && mine < own) {
-      while (!coming.has_arrived()) coming.sample(image + mine * X::pairs, live);
+      while (!coming.has_arrived()) coming.sample(mailbox + mine * X::pairs, live);
       shared.supply(mine, coming);
       ask_for(mine + warps);
     }
@@ -123,7 +123,7 @@ __global__ __launch_bounds__(warps* warp_size, Resident) void tiles_kernel(
 #pragma unroll
   for (auto& set : coming.x) pivots.solve(set);
   shared.supply(own, coming);
-  if ((tile + 1) * tile_rows < n) coming.publish(image + own * X::pairs, live);
+  if ((tile + 1) * tile_rows < n) coming.publish(mailbox + own * X::pairs, live);
   coming.write(b);
 }
 
@@ -147,7 +147,7 @@ cudaError_t start_chains(const CholeskySolveProblem<T>& p, const Plan& plan, con
   KILN_TRY(borrow(plan, queue, memory));
   KILN_TRY(allow_shared(tiles_kernel<T, Sets, Resident>, sizeof(Shared<T, Sets>)));
   const auto threads =
-      static_cast<int>(std::min<Index>(warps, ceil_div(n, piece_size))) * warp_size;
+      static_cast<int>(std::min<Index>(warps, ceil_div(n, panel_rows))) * warp_size;
   for (Index first = 0; first < chains; first += group) {
     if (memory) KILN_TRY(cudaMemsetAsync(memory.get(), 0xFF, 2 * pass_bytes, queue.stream));
     for (const bool backward : {false, true}) {
@@ -162,7 +162,7 @@ cudaError_t start_chains(const CholeskySolveProblem<T>& p, const Plan& plan, con
       if (memory) {
         char* const own = static_cast<char*>(memory.get()) + (backward ? pass_bytes : 0);
         pass.ticket = reinterpret_cast<unsigned*>(own);
-        pass.images = reinterpret_cast<Pair<double>*>(own + head_bytes);
+        pass.mailboxes = reinterpret_cast<Pair<double>*>(own + head_bytes);
       }
       KILN_TRY(start(tiles_kernel<T, Sets, Resident>,
                      {pass.chains * tiles, threads, sizeof(Shared<T, Sets>)}, queue.stream, p,
@@ -174,12 +174,12 @@ cudaError_t start_chains(const CholeskySolveProblem<T>& p, const Plan& plan, con
 
 }  // namespace
 
-// Chains run in groups whose images, for both passes, fit in 64 MiB.
+// Chains run in groups whose mailboxes, for both passes, fit in 64 MiB.
 Plan plan_chains(const SolveShape& shape, const Device& device) {
   const Index tiles = ceil_div(shape.n, tile_rows);
   // Wide chains read the factor half as often, and pay once narrow ones more than fill the device.
-  const Index narrow_blocks = shape.batch * ceil_div(shape.columns, piece_size) * tiles;
-  const bool wide = has_large_shared_memory(device) && shape.columns > piece_size && tiles > 1 &&
+  const Index narrow_blocks = shape.batch * ceil_div(shape.columns, panel_rows) * tiles;
+  const bool wide = has_large_shared_memory(device) && shape.columns > panel_rows && tiles > 1 &&
                     narrow_blocks > 2 * device.multiprocessors;
   const int sets = wide ? 2 : 1;
   // Two blocks to a multiprocessor leave too few registers, which slows the hand-over of each

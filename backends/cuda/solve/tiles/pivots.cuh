@@ -1,7 +1,8 @@
 #pragma once
 
 // A warp solves against a 16 by 16 triangle on the fp64 tensor cores. Right-hand sides are the rows
-// of a block and unknowns its columns, so a product's result is the next one's operand as it lies.
+// of a fragment and unknowns its columns, so a product's result is the next one's operand as it
+// lies.
 
 #include "blocks/fragment_cholesky.cuh"
 
@@ -10,10 +11,10 @@ namespace kiln::cuda {
 // An 8 by 8 triangle and its inverse. Multiplying by the inverse loses digits in proportion to the
 // triangle's condition. Floats have them to spare in fp64, and doubles win them back by refinement.
 template <class T>
-class PivotSquare {
+class PivotBlock {
  public:
   // The identity stands in for what lies outside the matrix.
-  __device__ PivotSquare(const Strided<const T, 2>& l, int first) {
+  __device__ PivotBlock(const Strided<const T, 2>& l, int first) {
     const int row = first + lane_row();
     Pair<double> inverse;
 #pragma unroll
@@ -26,7 +27,7 @@ class PivotSquare {
     const Pair<double> around = from_lane(triangle_, own / 2, 4);
     const double scale = 1 / (own % 2 == 0 ? around.at[0] : around.at[1]);
 #pragma unroll
-    for (int j = 0; j + 1 < square_size; ++j) {
+    for (int j = 0; j + 1 < core_size; ++j) {
       const double factor = __shfl_sync(all_lanes, triangle_.at[j % 2], j / 2, 4);
       const Pair<double> finished = from_lane(
           Pair<double>{{inverse.at[0] * scale, inverse.at[1] * scale}}, 4 * j + lane_index() % 4);
@@ -41,8 +42,8 @@ class PivotSquare {
       (own % 2 == 0 ? triangle_.at[0] : triangle_.at[1]) = 0;
   }
 
-  __device__ Block<double> solve(const Block<double>& b) const {
-    const Block<double> x = minus_product({}, b, minus_inverse_);
+  __device__ Fragment<double> solve(const Fragment<double>& b) const {
+    const Fragment<double> x = minus_product({}, b, minus_inverse_);
     if constexpr (sizeof(T) == 4)
       return x;
     else
@@ -57,20 +58,20 @@ template <class T>
 class Pivots {
  public:
   __device__ Pivots(const Strided<const T, 2>& l, int first)
-      : upper_(l, first), lower_(l, first + square_size) {
-    const int row = first + square_size + lane_row();
+      : upper_(l, first), lower_(l, first + core_size) {
+    const int row = first + core_size + lane_row();
 #pragma unroll
     for (int e = 0; e < 2; ++e)
       between_.at[e] = row < l.extent[0] ? l(row, first + lane_column() + e) : 0;
   }
 
-  __device__ void solve(Block<double> (&x)[2]) const {
+  __device__ void solve(Fragment<double> (&x)[2]) const {
     x[0] = upper_.solve(x[0]);
     x[1] = lower_.solve(minus_product(x[1], x[0], between_));
   }
 
  private:
-  PivotSquare<T> upper_, lower_;
+  PivotBlock<T> upper_, lower_;
   Pair<double> between_;
 };
 

@@ -3,7 +3,7 @@
 // Sixteen unknowns of `Sets` times 16 right-hand sides, in a warp's registers, and the ways that
 // they travel.
 //
-// Between blocks they go through an image in scratch memory that starts as bytes of 0xFF. No
+// Between blocks they go through a mailbox in scratch memory that starts as bytes of 0xFF. No
 // published value looks like that, so each value is its own flag, and a hand-over takes one trip to
 // the L2 cache where a fence and a flag would take three.
 
@@ -14,19 +14,19 @@ namespace kiln::cuda {
 
 template <int Sets>
 struct Unknowns {
-  static constexpr int columns = Sets * piece_size;
+  static constexpr int columns = Sets * panel_rows;
   static constexpr int pairs = 4 * Sets * warp_size;
 
-  Block<double> x[Sets][2];
+  Fragment<double> x[Sets][2];
 
   // Calls `visit(pair, slot, first unknown, right-hand side)` for this lane's pairs.
   template <class Visit>
   __device__ __forceinline__ void for_each(const Visit& visit) {
 #pragma unroll
     for (int at = 0; at < 4 * Sets; ++at) {
-      visit(x[at / 4][at / 2 % 2].square[at % 2], at * warp_size + lane_index(),
-            at / 2 % 2 * square_size + lane_column(),
-            at / 4 * piece_size + at % 2 * square_size + lane_row());
+      visit(x[at / 4][at / 2 % 2].core[at % 2], at * warp_size + lane_index(),
+            at / 2 % 2 * core_size + lane_column(),
+            at / 4 * panel_rows + at % 2 * core_size + lane_row());
     }
   }
 
@@ -64,17 +64,18 @@ struct Unknowns {
   }
 
   // Only the first `live` right-hand sides travel.
-  __device__ void publish(Pair<double>* image, int live) {
+  __device__ void publish(Pair<double>* mailbox, int live) {
     const auto distinct = [](double value) { return is_blank(value) ? nan("") : value; };
     for_each([&](const Pair<double>& pair, int slot, int, int j) {
-      if (j < live) ptx::store_relaxed(image[slot].at, distinct(pair.at[0]), distinct(pair.at[1]));
+      if (j < live)
+        ptx::store_relaxed(mailbox[slot].at, distinct(pair.at[0]), distinct(pair.at[1]));
     });
   }
 
-  __device__ void sample(const Pair<double>* image, int live) {
+  __device__ void sample(const Pair<double>* mailbox, int live) {
     for_each([&](Pair<double>& pair, int slot, int, int j) {
       pair = {};
-      if (j < live) ptx::load_relaxed(pair.at, image[slot].at);
+      if (j < live) ptx::load_relaxed(pair.at, mailbox[slot].at);
     });
   }
 

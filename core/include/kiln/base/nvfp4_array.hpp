@@ -18,16 +18,16 @@ enum class ScaleLayout {
 
 namespace detail {
 
-// A tile of scales interleaves four bands of 32 rows.
+// A tile of scales interleaves four groups of 32 rows.
 inline constexpr int scale_tile_rows = 128;
 inline constexpr int scale_tile_blocks = 4;
 inline constexpr int scale_tile_bytes = scale_tile_rows * scale_tile_blocks;
-inline constexpr int scale_band_rows = 32;
+inline constexpr int scale_group_rows = 32;
 
 // Where a row's first scale lies.
 KILN_FUNCTION constexpr Index tiled_row_offset(Index row, Index blocks) {
   const Index tile = row / scale_tile_rows * ceil_div(blocks, scale_tile_blocks);
-  const Index word = row % scale_band_rows * 4 + row % scale_tile_rows / scale_band_rows;
+  const Index word = row % scale_group_rows * 4 + row % scale_tile_rows / scale_group_rows;
   return tile * scale_tile_bytes + word * scale_tile_blocks;
 }
 

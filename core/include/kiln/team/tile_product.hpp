@@ -1,12 +1,12 @@
 #pragma once
 
-// A tile is cut into 16 by 16 patches, whose sums stay in registers for the whole of k. Slabs of
+// A tile is cut into 16 by 16 patches, whose sums stay in registers for the whole of k. Slices of
 // the operands pass through team scratch, and the next is on its way while one is multiplied.
 
 #include <kiln/base/ieee.hpp>
 #include <kiln/detail/space.hpp>
 #include <kiln/team/for_each.hpp>
-#include <kiln/team/slab.hpp>
+#include <kiln/team/slice_copy.hpp>
 
 namespace kiln::team {
 
@@ -36,7 +36,7 @@ struct Patch {
   static constexpr int rows = Tile::rows / side;
   static constexpr int columns = Tile::columns / side;
   // Products are added in runs of this many, and then the runs: the accuracy rule needs both
-  // levels. Slabs come last first, as base/summation.hpp explains.
+  // levels. Slices come last first, as base/summation.hpp explains.
   static constexpr int run = 16;
 
   int row, column;
@@ -117,10 +117,10 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
   const auto n = static_cast<int>(c.extent[1]);
   const Index length = a.size() == 0 || b.size() == 0 ? 0 : a.extent[1];
   const Index end = detail::ceil_div(length, Tile::depth) * Tile::depth;
-  const detail::SlabCopy<Element, Rows, Tile::depth, Tile::patches> copy_a(a);
-  const detail::SlabCopy<Element, Columns, Tile::depth, Tile::patches> copy_b(b);
-  Acc* const slab_a = detail::pack_aligned(scratch.memory);
-  Acc* const slab_b = slab_a + Rows * Tile::pitch;
+  const detail::SliceCopy<Element, Rows, Tile::depth, Tile::patches> copy_a(a);
+  const detail::SliceCopy<Element, Columns, Tile::depth, Tile::patches> copy_b(b);
+  Acc* const slice_a = detail::pack_aligned(scratch.memory);
+  Acc* const slice_b = slice_a + Rows * Tile::pitch;
 
   // A team that cannot hold all the patches goes through k again for the rest.
   for (int first = 0; first < Tile::patches; first += held * threads) {
@@ -141,8 +141,8 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
             next_a = copy_a.fetch(share, k);
             next_b = copy_b.fetch(share, k);
           }
-          copy_a.template put<Tile::pitch>(share, next_a, slab_a);
-          copy_b.template put<Tile::pitch>(share, next_b, slab_b);
+          copy_a.template put<Tile::pitch>(share, next_a, slice_a);
+          copy_b.template put<Tile::pitch>(share, next_b, slice_b);
         }
         member.team_barrier();
       }
@@ -154,7 +154,7 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
       for_each_patch([&](Patch& patch, int /*index*/) {
         if (patch.row >= m || patch.column >= n) return;
         for (int at = 0; at < Tile::depth; at += Patch::run)
-          patch.add_run(slab_a + at, slab_b + at);
+          patch.add_run(slice_a + at, slice_b + at);
       });
       member.team_barrier();
     }

@@ -109,10 +109,11 @@ __forceinline__ __device__ void deallocate(std::uint32_t address) {
   __syncwarp();
 }
 
-__forceinline__ __device__ void mma(std::uint32_t sums, std::uint64_t left, std::uint64_t right,
-                                    std::uint32_t product, bool accumulate) {
+__forceinline__ __device__ void mma(std::uint32_t sums, std::uint64_t operand_a,
+                                    std::uint64_t operand_b, std::uint32_t product,
+                                    bool accumulate) {
   using namespace model;
-  Operation operation{nullptr, {left, right}, product, field(sums, 0, 15), 0, accumulate};
+  Operation operation{nullptr, {operand_a, operand_b}, product, field(sums, 0, 15), 0, accumulate};
   const Instruction instruction{product};
   const char* flaw = instruction.flaw();
   if (flaw == nullptr) flaw = matrix_of(operation, 0).flaw();
@@ -146,7 +147,7 @@ __forceinline__ __device__ void load_lanes(float (&d)[16], std::uint32_t address
   model::load<model::Shape32x32b>(d, address);
 }
 
-__forceinline__ __device__ void load_squares(float (&d)[32], std::uint32_t address) {
+__forceinline__ __device__ void load_fragments(float (&d)[32], std::uint32_t address) {
   model::load<model::Shape16x256b>(d, address);
 }
 

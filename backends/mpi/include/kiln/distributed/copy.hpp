@@ -1,10 +1,10 @@
 #pragma once
 
-// Copies what two pieces have in common. A line runs along the target's faster index, and a place
-// is a position in it.
+// Copies what two submatrices have in common. A line runs along the target's faster index, and a
+// place is a position in it.
 
 #include <kiln/dispatch/teams.hpp>
-#include <kiln/distributed/piece.hpp>
+#include <kiln/distributed/submatrix.hpp>
 #include <kiln/host/backend.hpp>
 #include <kiln/team/for_each.hpp>
 
@@ -12,7 +12,7 @@ namespace kiln::distributed {
 
 enum class Put { assign, add };
 
-// Where a line or a place lies, in the matrix and in both pieces' memory.
+// Where a line or a place lies, in the matrix and in both submatrices' memory.
 struct Spot {
   int index;
   Index from, to;
@@ -112,8 +112,8 @@ struct CopyTile {
 };
 
 template <class Exec, class T>
-void copy(const Exec& exec, const kiln::Options& options, const Piece<const T>& from,
-          const Piece<T>& to, Put put = Put::assign) {
+void copy(const Exec& exec, const kiln::Options& options, const Submatrix<const T>& from,
+          const Submatrix<T>& to, Put put = Put::assign) {
   const Area shared = meet(from.area, to.area);
   if (shared.size() == 0) return;
   const Axis rows{shared.rows, from.area.rows, to.area.rows, from.data.stride[0],

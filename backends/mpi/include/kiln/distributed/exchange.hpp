@@ -1,7 +1,7 @@
 #pragma once
 
-// Rounds of messages between pieces on different ranks. A round is described, started and finished,
-// and the instance is free for other work in between.
+// Rounds of messages between submatrices on different ranks. A round is described, started and
+// finished, and the instance is free for other work in between.
 
 #include <climits>
 #include <kiln/distributed/call.hpp>
@@ -34,16 +34,18 @@ class Exchange {
     call_.zero(out_, out);  // Packing skips the entries above a diagonal.
   }
 
-  Piece<T> piece(T* memory, const Area& area) const { return packed(memory, area, by_rows_); }
+  Submatrix<T> submatrix(T* memory, const Area& area) const {
+    return packed(memory, area, by_rows_);
+  }
 
-  void copy(const Piece<const T>& from, const Piece<T>& to, Put put = Put::assign) {
+  void copy(const Submatrix<const T>& from, const Submatrix<T>& to, Put put = Put::assign) {
     call_.attempt([&] { distributed::copy(call_.exec, call_.options, from, to, put); });
   }
 
   // Fills each rank's `to` from the `from` of all ranks. `held(rank)` and `wanted(rank)` give the
-  // areas of those pieces, and may leave out a peer if it leaves this rank out in turn.
+  // areas of those submatrices, and may leave out a peer if it leaves this rank out in turn.
   template <class Held, class Wanted>
-  void route(const Piece<const T>& from, const Held& held, const Piece<T>& to,
+  void route(const Submatrix<const T>& from, const Held& held, const Submatrix<T>& to,
              const Wanted& wanted) {
     if (!is_inside(from, to)) copy(from, to);
     for (int step = 1; step < call_.ranks(); ++step) {
@@ -69,8 +71,9 @@ class Exchange {
     }
   }
 
-  // Starts a round that gives every rank the root's packed piece, and its `word` if there is one.
-  void start_broadcast(const Piece<T>& all, int root, int* word = nullptr) {
+  // Starts a round that gives every rank the root's packed submatrix, and its `word` if there is
+  // one.
+  void start_broadcast(const Submatrix<T>& all, int root, int* word = nullptr) {
     if (call_.ranks() == 1) return;
     T* const posted = staged_ ? posted_in_ : all.data.data;
     hand_over(posted, all.data.data, call_.rank() == root ? all.area.size() : 0);
@@ -100,7 +103,7 @@ class Exchange {
           MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE));
     take_back(in_, received_);
     take_back(broadcast_.data.data, broadcast_.area.size());
-    for (const Message& m : receives_) copy(piece(in_ + m.offset, m.area).read_only(), m.to);
+    for (const Message& m : receives_) copy(submatrix(in_ + m.offset, m.area).read_only(), m.to);
     requests_.clear();
     sends_.clear();
     receives_.clear();
@@ -108,8 +111,8 @@ class Exchange {
     broadcast_ = {};
   }
 
-  // A whole round, which adds every rank's packed piece into the root's.
-  void reduce(const Piece<T>& all, int root) {
+  // A whole round, which adds every rank's packed submatrix into the root's.
+  void reduce(const Submatrix<T>& all, int root) {
     if (call_.ranks() == 1) return;
     const bool is_root = call_.rank() == root;
     T* const posted = staged_ ? posted_in_ : all.data.data;
@@ -124,23 +127,23 @@ class Exchange {
     int peer;
     Area area;
     Index offset;
-    Piece<T> to{};
+    Submatrix<T> to{};
   };
 
   static MPI_Datatype type() { return std::is_same_v<T, float> ? MPI_FLOAT : MPI_DOUBLE; }
   static int count(const Area& area) { return static_cast<int>(area.size()); }
 
   // Whether `from` is part of `to` itself.
-  static bool is_inside(const Piece<const T>& from, const Piece<T>& to) {
+  static bool is_inside(const Submatrix<const T>& from, const Submatrix<T>& to) {
     return from.data.data == to.within(from.area.rows, from.area.columns).data.data;
   }
 
   // An area that goes to several peers is packed once.
-  void send(int peer, const Piece<const T>& from, const Area& area) {
+  void send(int peer, const Submatrix<const T>& from, const Area& area) {
     const auto same = std::find_if(sends_.begin(), sends_.end(),
                                    [&](const Message& m) { return m.area == area; });
     if (same != sends_.end()) return sends_.push_back({peer, area, same->offset});
-    copy(from, piece(out_ + sent_, area));
+    copy(from, submatrix(out_ + sent_, area));
     sends_.push_back({peer, area, sent_});
     sent_ += area.size();
   }
@@ -166,7 +169,7 @@ class Exchange {
   Index sent_ = 0, received_ = 0;
   std::vector<Message> sends_, receives_;
   std::vector<MPI_Request> requests_;
-  Piece<T> broadcast_;
+  Submatrix<T> broadcast_;
 };
 
 }  // namespace kiln::distributed

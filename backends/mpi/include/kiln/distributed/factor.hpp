@@ -41,26 +41,28 @@ class Factorisation {
     T* next = call_.template borrow<T>(panels * (rows + columns) * w + w * w + out + in + 1);
     const auto take = [&](Index count) { return std::exchange(next, next + count); };
     for (int i = 0; i < 2; ++i) {
-      left_[i] = i < panels ? take(rows * w) : left_[0];
-      above_[i] = take(columns * w);
+      row_panels_[i] = i < panels ? take(rows * w) : row_panels_[0];
+      column_panels_[i] = take(columns * w);
     }
-    square_ = take(w * w);
+    diagonal_ = take(w * w);
     exchange_.reserve(take(out + in), out, in);
     info_ = reinterpret_cast<int*>(take(1));
-    call_.zero(square_, w * w);
+    call_.zero(diagonal_, w * w);
   }
 
   // Collective. Returns info.
   int run() {
-    for (int first = 0, turn = 0; first < n_; first += width_, ++turn) {
+    for (int first = 0, index = 0; first < n_; first += width_, ++index) {
       const IndexSet step{first, std::min(first + width_, n_)};
       const IndexSet below{step.end, n_};
-      const int root = turn % call_.ranks();
+      const int root = index % call_.ranks();
       subtract({first, alone() ? n_ : step.end});
 
-      const Piece<T> left = exchange_.piece(left_[turn % 2], {meet(a_.own.area.rows, below), step});
-      const Piece<T> slice = left.within(slice_of(call_.rank(), below), step);
-      const Piece<T> square = gather_diagonal(exchange_, a_, step, square_, root, call_.rank());
+      const Submatrix<T> row_panel =
+          exchange_.submatrix(row_panels_[index % 2], {meet(a_.own.area.rows, below), step});
+      const Submatrix<T> slice = row_panel.within(slice_of(call_.rank(), below), step);
+      const Submatrix<T> diagonal =
+          gather_diagonal(exchange_, a_, step, diagonal_, root, call_.rank());
       exchange_.route(
           a_.own.read_only(), [&](int peer) { return a_.held(peer); }, slice,
           [&](int peer) {
@@ -69,21 +71,22 @@ class Factorisation {
       exchange_.start();
       overlap(below, 0);
 
-      int info = call_.rank() == root ? factor(square.data) : 0;
-      exchange_.start_broadcast(square, root, &info);
+      int info = call_.rank() == root ? factor(diagonal.data) : 0;
+      exchange_.start_broadcast(diagonal, root, &info);
       overlap(below, 1);
       if (info != 0) return first + info;
-      call_.attempt([&] { solve(square.data, slice.data); });
+      call_.attempt([&] { solve(diagonal.data, slice.data); });
 
-      const Piece<T> above =
-          alone() ? left
-                  : exchange_.piece(above_[turn % 2], {meet(a_.own.area.columns, below), step});
-      if (!alone()) spread(slice, left, above, below);
+      const Submatrix<T> column_panel =
+          alone() ? row_panel
+                  : exchange_.submatrix(column_panels_[index % 2],
+                                        {meet(a_.own.area.columns, below), step});
+      if (!alone()) spread(slice, row_panel, column_panel, below);
       overlap(below, 2);
-      if (!alone()) exchange_.copy(left.read_only(), above);
-      exchange_.copy(square.read_only(), a_.own);
-      exchange_.copy(left.read_only(), a_.own);
-      done_ = {left.read_only(), above.read_only()};
+      if (!alone()) exchange_.copy(row_panel.read_only(), column_panel);
+      exchange_.copy(diagonal.read_only(), a_.own);
+      exchange_.copy(row_panel.read_only(), a_.own);
+      done_ = {row_panel.read_only(), column_panel.read_only()};
     }
     return 0;
   }
@@ -98,10 +101,10 @@ class Factorisation {
     return rows.between(held.columns.place * each, (held.columns.place + 1) * each);
   }
 
-  int factor(const Strided<T, 2>& square) {
+  int factor(const Strided<T, 2>& diagonal) {
     int info = 0;
     call_.attempt([&] {
-      const auto matrix = detail::batch_of_one(square);
+      const auto matrix = detail::batch_of_one(diagonal);
       dispatch::dispatcher<ops::Cholesky, Exec>().run(
           call_.exec, CholeskyProblem<T>{matrix, matrix, row_major(info_, 1)}, call_.options);
       call_.download(&info, info_, 1);
@@ -130,20 +133,20 @@ class Factorisation {
     solve(block(l, front, front, n, n), late);
   }
 
-  // What a rank's own grid row has solved reaches `above` from `left`.
-  void spread(const Piece<T>& slice, const Piece<T>& left, const Piece<T>& above,
-              const IndexSet& below) {
+  // What a rank's own grid row has solved reaches `column_panel` from `row_panel`.
+  void spread(const Submatrix<T>& slice, const Submatrix<T>& row_panel,
+              const Submatrix<T>& column_panel, const IndexSet& below) {
     const IndexSet step = slice.area.columns;
     const auto is_beside = [&](int peer) {
       return a_.held(peer).rows.place == a_.own.area.rows.place;
     };
     const auto solved_by = [&](int peer) { return Area{slice_of(peer, below), step}; };
-    exchange_.route(slice.read_only(), solved_by, left, [&](int peer) {
+    exchange_.route(slice.read_only(), solved_by, row_panel, [&](int peer) {
       return Area{a_.held(peer).rows, step};
     });
     exchange_.route(
         slice.read_only(), [&](int peer) { return is_beside(peer) ? Area{} : solved_by(peer); },
-        above,
+        column_panel,
         [&](int peer) {
           return is_beside(peer) ? Area{} : Area{a_.held(peer).columns, step};
         });
@@ -156,13 +159,13 @@ class Factorisation {
 
   // Subtracts the finished panel from this range of columns.
   void subtract(const IndexSet& columns) {
-    const IndexSet depth = done_.left.area.columns;
+    const IndexSet depth = done_.row_panel.area.columns;
     const IndexSet rows{columns.begin, n_};
-    const Piece<T> c = a_.own.within(rows, columns);
+    const Submatrix<T> c = a_.own.within(rows, columns);
     if (depth.size() == 0 || c.area.size() == 0) return;
     call_.attempt([&] {
-      update({done_.left.within(rows, depth).data, done_.above.within(columns, depth).data, c.data,
-              c.area.rows, c.area.columns});
+      update({done_.row_panel.within(rows, depth).data,
+              done_.column_panel.within(columns, depth).data, c.data, c.area.rows, c.area.columns});
     });
   }
 
@@ -188,14 +191,14 @@ class Factorisation {
   }
 
   struct Finished {
-    Piece<const T> left, above;
+    Submatrix<const T> row_panel, column_panel;
   };
 
   Call<Exec>& call_;
   Matrix<T> a_;
   int n_, width_;
   Exchange<Exec, T> exchange_;
-  T *left_[2] = {}, *above_[2] = {}, *square_ = nullptr;
+  T *row_panels_[2] = {}, *column_panels_[2] = {}, *diagonal_ = nullptr;
   int* info_ = nullptr;
   Finished done_;
 };

@@ -32,7 +32,7 @@ struct TakeLogs {
 
 // Collective, after the call's first `agree`.
 template <class Exec, class T>
-double logdet(Call<Exec>& call, const Piece<const T>& l) {
+double logdet(Call<Exec>& call, const Submatrix<const T>& l) {
   const IndexSet diagonal = meet(l.area.rows, l.area.columns);
   const Index count = diagonal.size();
   double own = 0;

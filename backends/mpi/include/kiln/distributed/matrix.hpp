@@ -4,7 +4,7 @@
 
 #include <cmath>
 #include <kiln/detail/views.hpp>
-#include <kiln/distributed/piece.hpp>
+#include <kiln/distributed/submatrix.hpp>
 #include <kiln/host/backend.hpp>
 #include <kiln/mpi/grid.hpp>
 #include <kiln/mpi/options.hpp>
@@ -50,8 +50,8 @@ class Matrix {
     c.require(layout.row_block == layout.column_block, "the blocks of ", name, " are ",
               layout.row_block, " x ", layout.column_block, ", which is not square");
     turned_ = triangle == Triangle::upper;
-    own = turned_ ? Piece<T>{transposed(own.data), own.area.transposed(), true}
-                  : Piece<T>{own.data, own.area, true};
+    own = turned_ ? Submatrix<T>{transposed(own.data), own.area.transposed(), true}
+                  : Submatrix<T>{own.data, own.area, true};
   }
 
   Area held(int rank) const {
@@ -61,7 +61,7 @@ class Matrix {
 
   int rows() const { return own.area.rows.end; }
 
-  Piece<T> own;
+  Submatrix<T> own;
 
  private:
   const mpi::Grid* grid_ = nullptr;
@@ -69,8 +69,9 @@ class Matrix {
   bool turned_ = false;
 };
 
-// A host's loops take one block at once. A GPU needs many more to hide the traffic of an update,
-// and gets them as long as they are a small part of a share. A lone rank holds fewer panels.
+// A host's microkernels take one block at once. A GPU needs many more to hide the traffic of an
+// update, and gets them as long as they are a small part of a share. A lone rank holds fewer
+// panels.
 template <class Exec>
 int panel_width(const detail::Checker& c, const mpi::Options& options, int n, int ranks) {
   c.require(options.panel >= 0, "panel is ", options.panel);
@@ -110,11 +111,12 @@ auto local_share(const A& a) {
 
 // Describes the round that gives `root` the diagonal block of these columns.
 template <class Exchange, class U, class T>
-Piece<T> gather_diagonal(Exchange& exchange, const Matrix<U>& a, const IndexSet& step, T* memory,
-                         int root, int rank) {
-  const Piece<T> square = exchange.piece(memory, {step, step});
+Submatrix<T> gather_diagonal(Exchange& exchange, const Matrix<U>& a, const IndexSet& step,
+                             T* memory, int root, int rank) {
+  const Submatrix<T> square = exchange.submatrix(memory, {step, step});
   exchange.route(
-      a.own.read_only(), [&](int peer) { return a.held(peer); }, rank == root ? square : Piece<T>{},
+      a.own.read_only(), [&](int peer) { return a.held(peer); },
+      rank == root ? square : Submatrix<T>{},
       [&](int peer) { return peer == root ? square.area : Area{}; });
   return square;
 }

@@ -44,31 +44,31 @@ class Substitution {
   }
 
  private:
-  Piece<T> cleared(T* memory, const Area& area) {
+  Submatrix<T> cleared(T* memory, const Area& area) {
     call_.attempt([&] { call_.zero(memory, area.size()); });
-    return exchange_.piece(memory, area);
+    return exchange_.submatrix(memory, area);
   }
 
   void sweep(Sweeps way, const IndexSet& group) {
     const bool forward = way == Sweeps::forward;
     const int n = l_.rows();
-    const Piece<const T> triangle =
-        forward ? l_.own : Piece<const T>{transposed(l_.own.data), l_.own.area.transposed()};
-    const Piece<T> sums = cleared(sums_, {triangle.area.rows, group});
+    const Submatrix<const T> triangle =
+        forward ? l_.own : Submatrix<const T>{transposed(l_.own.data), l_.own.area.transposed()};
+    const Submatrix<T> sums = cleared(sums_, {triangle.area.rows, group});
     const auto steps = static_cast<int>(detail::ceil_div(n, width_));
     for (int turn = 0; turn < steps; ++turn) {
       const int first = (forward ? turn : steps - 1 - turn) * width_;
       const IndexSet step{first, std::min(first + width_, n)};
-      const Piece<T> x = cleared(unknowns_, {step, group});
+      const Submatrix<T> x = cleared(unknowns_, {step, group});
       exchange_.copy(sums.read_only(), x);
       exchange_.copy(b_.own.read_only(), x, Put::add);
       solve_block(way, x, turn % call_.ranks());
       exchange_.copy(x.read_only(), b_.own);
 
       const IndexSet rest = forward ? IndexSet{step.end, n} : IndexSet{0, first};
-      const Piece<const T> panel = triangle.within(rest, step);
+      const Submatrix<const T> panel = triangle.within(rest, step);
       if (panel.area.size() == 0) continue;
-      const Piece<T> own = exchange_.piece(factors_, {panel.area.columns, group});
+      const Submatrix<T> own = exchange_.submatrix(factors_, {panel.area.columns, group});
       exchange_.copy(x.read_only(), own);
       const GemmProblem<T, T> product{panel.data, own.data, sums.within(rest, group).data, -1, 1};
       call_.attempt(
@@ -77,8 +77,8 @@ class Substitution {
   }
 
   // From each rank's terms of a panel's right-hand sides to all of its unknowns.
-  void solve_block(Sweeps way, const Piece<T>& x, int root) {
-    const Piece<T> square =
+  void solve_block(Sweeps way, const Submatrix<T>& x, int root) {
+    const Submatrix<T> square =
         gather_diagonal(exchange_, l_, x.area.rows, square_, root, call_.rank());
     exchange_.start();
     exchange_.finish();

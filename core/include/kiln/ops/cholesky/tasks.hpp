@@ -152,35 +152,35 @@ struct Standing {
   }
 };
 
-// Solves a band of the panel's rows in team scratch.
+// Solves a strip of the panel's rows in team scratch.
 template <class T>
 struct SolvePanel {
   static constexpr int side = cholesky_panel_width;
-  static constexpr int band = 2 * side;
+  static constexpr int strip = 2 * side;
   static constexpr int width = 4 * side;
   struct Scratch {
     T diagonal[side][side + 1];
-    T row[band][side + 1];
+    T row[strip][side + 1];
     T inverse[side];
   };
 
   CholeskyStep<T> step;
   Standing<T> standing;
-  Index bands;
+  Index strips;
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task, Scratch& scratch) const {
-    const Index matrix = task / bands;
+    const Index matrix = task / strips;
     if (standing.sits_out(matrix)) return;
     const auto diagonal = slice(step.diagonal, matrix);
-    const auto rows = block(slice(step.panel, matrix), task % bands * band, 0, band, side);
+    const auto rows = block(slice(step.panel, matrix), task % strips * strip, 0, strip, side);
     const Strided<T, 2> l{scratch.diagonal[0], {side, side}, {side + 1, 1}};
     const Strided<T, 2> staged{scratch.row[0], {rows.extent[0], side}, {side + 1, 1}};
     const bool by_rows = lies_by_rows(rows);
-    const auto across_band = [&](int lane) {
-      constexpr int each = band * side / width;
-      const int places = by_rows ? side : band;
-      return Crossing{by_rows, lane & (places - 1), (by_rows ? lane / side : lane / band) * each,
+    const auto across_strip = [&](int lane) {
+      constexpr int each = strip * side / width;
+      const int places = by_rows ? side : strip;
+      return Crossing{by_rows, lane & (places - 1), (by_rows ? lane / side : lane / strip) * each,
                       each};
     };
     team::for_each(member, width, [&](int lane) {
@@ -188,11 +188,11 @@ struct SolvePanel {
       if (lane < side) scratch.inverse[lane] = detail::ieee::divide(T{1}, diagonal(lane, lane));
       Crossing{by_rows, lane % side, lane / side * each, each}.copy(diagonal, l, 0,
                                                                     OtherTriangle::keep);
-      across_band(lane).copy(rows, staged, side, OtherTriangle::keep);
+      across_strip(lane).copy(rows, staged, side, OtherTriangle::keep);
     });
     team::solve_rows<side>(member, l, scratch.inverse, staged);
     team::for_each(member, width, [&](int lane) {
-      across_band(lane).copy(staged, rows, side, OtherTriangle::keep);
+      across_strip(lane).copy(staged, rows, side, OtherTriangle::keep);
     });
   }
 };

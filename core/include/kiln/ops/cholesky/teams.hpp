@@ -34,8 +34,8 @@ struct FactorWhole {
       const CholeskyStep<T> step = detail::cholesky_step(p.l, first, cholesky_panel_width);
       FactorSmall<T>(detail::diagonal_of(p, step), first)(member, 0, scratch.small);
       const Index rows = step.panel.extent[1];
-      const SolvePanel<T> solve{step, Standing<T>(p), ceil_div(rows, SolvePanel<T>::band)};
-      for (Index task = 0; task < solve.bands; ++task) solve(member, task, scratch.panel);
+      const SolvePanel<T> solve{step, Standing<T>(p), ceil_div(rows, SolvePanel<T>::strip)};
+      for (Index task = 0; task < solve.strips; ++task) solve(member, task, scratch.panel);
       const UpdateTile<T, Tile> update{step, solve.standing, ceil_div(rows, Tile::rows),
                                        ceil_div(step.target.extent[2], Tile::columns)};
       for (Index task = 0; task < update.down * update.across; ++task)
@@ -84,9 +84,9 @@ struct Teams<ops::Cholesky> : NeedsNoWorkspace {
     using detail::ceil_div;
     const Index batch = standing.info.size();
     const Index rows = step.panel.extent[1];
-    const Index bands = ceil_div(rows, SolvePanel<T>::band);
-    for_each_task("kiln::cholesky::solve", exec, options, batch * bands,
-                  SolvePanel<T>{step, standing, bands});
+    const Index strips = ceil_div(rows, SolvePanel<T>::strip);
+    for_each_task("kiln::cholesky::solve", exec, options, batch * strips,
+                  SolvePanel<T>{step, standing, strips});
     const Index across = ceil_div(step.target.extent[2], tile_columns);
     with_best_tile<T>(exec, rows, batch * across, [&](auto kind) {
       using Tile = typename decltype(kind)::Scratch;

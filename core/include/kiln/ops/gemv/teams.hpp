@@ -67,17 +67,17 @@ KOKKOS_INLINE_FUNCTION VectorBlock load_block(const Strided<const In, 2>& x, Ind
   return part;
 }
 
-// A team is cut into bands of 2^`shift` lanes. The lanes of a band share its rows.
+// A team is cut into groups of 2^`shift` lanes. The lanes of a group share its rows.
 template <class Out, class Vector>
 struct GemvRows {
   static constexpr int width = 128;
-  static constexpr int band_rows = 8;
-  static constexpr int gather = 8;  // The lanes whose sums are added first; no band has fewer.
+  static constexpr int group_rows = 8;
+  static constexpr int gather = 8;  // The lanes whose sums are added first; no group has fewer.
   using Bounds = Kokkos::LaunchBounds<width, 4>;
   struct Scratch {
     float table[16];
-    float lane[band_rows][width + 1];
-    float gathered[band_rows][width / gather + 1];
+    float lane[group_rows][width + 1];
+    float gathered[group_rows][width / gather + 1];
   };
 
   Quantized a;
@@ -85,10 +85,10 @@ struct GemvRows {
   Strided<Out, 2> y;
   int shift;
 
-  KOKKOS_INLINE_FUNCTION int team_rows() const { return band_rows * (width >> shift); }
+  KOKKOS_INLINE_FUNCTION int team_rows() const { return group_rows * (width >> shift); }
 
   KOKKOS_INLINE_FUNCTION void add_blocks(Index member, Index first_row, int lane,
-                                         const float* table, float (&sum)[band_rows]) const {
+                                         const float* table, float (&sum)[group_rows]) const {
     const bool aligned = CodeBlock::is_aligned(a);
     const Index stride = a.values.stride[2];
     const std::uint8_t* const values = &a.values(member, first_row, 0);
@@ -96,15 +96,15 @@ struct GemvRows {
     const auto scales = a.scale_row(member, first_row);
     const Index scale_pitch =
         a.is_tiled() ? detail::tiled_row_offset(1, 0) * scales.stride : a.scales.stride[1];
-    const auto last = static_cast<int>(detail::smaller(band_rows, a.rows() - first_row)) - 1;
+    const auto last = static_cast<int>(detail::smaller(group_rows, a.rows() - first_row)) - 1;
     for (Index block = lane; block < a.blocks(); block += 1 << shift) {
-      CodeBlock codes[band_rows];
-      std::uint8_t scale[band_rows];
+      CodeBlock codes[group_rows];
+      std::uint8_t scale[group_rows];
       const auto load_rows = [&](bool whole) {
         const std::uint8_t* code = values + block * nvfp4_block_bytes * stride;
         const std::uint8_t* factor = &scales[block];
         KILN_UNROLL
-        for (int i = 0; i < band_rows; ++i) {
+        for (int i = 0; i < group_rows; ++i) {
           codes[i] = CodeBlock::load(code, stride, whole);
           scale[i] = *factor;
           if (!whole && i >= last) continue;
@@ -112,10 +112,10 @@ struct GemvRows {
           factor += scale_pitch;
         }
       };
-      aligned&& last == band_rows - 1 ? load_rows(true) : load_rows(false);
+      aligned&& last == group_rows - 1 ? load_rows(true) : load_rows(false);
       const VectorBlock part = load_block(x, member, block, table);
       KILN_UNROLL
-      for (int i = 0; i < band_rows; ++i) {
+      for (int i = 0; i < group_rows; ++i) {
         float dot = 0;
         KILN_UNROLL
         for (int j = 0; j < nvfp4_block; ++j) dot += codes[i].value(table, j) * part.value[j];
@@ -133,24 +133,24 @@ struct GemvRows {
       scratch.table[code] = 0.5F * static_cast<float>(detail::doubled_e2m1(code));
     });
     team::for_each(team, width, [&](int lane) {
-      float sum[band_rows] = {};
-      const Index row = first + (lane >> shift) * band_rows;
+      float sum[group_rows] = {};
+      const Index row = first + (lane >> shift) * group_rows;
       if (row < a.rows() && a.blocks() > 0)
         add_blocks(member, row, lane & ((1 << shift) - 1), scratch.table, sum);
       KILN_UNROLL
-      for (int i = 0; i < band_rows; ++i) scratch.lane[i][lane] = sum[i];
+      for (int i = 0; i < group_rows; ++i) scratch.lane[i][lane] = sum[i];
     });
-    team::for_each(team, band_rows * width / gather, [&](int at) {
-      const float* lanes = scratch.lane[at % band_rows];
-      scratch.gathered[at % band_rows][at / band_rows] =
-          detail::pairwise_sum<gather>([&](int i) { return lanes[i]; }, at / band_rows * gather);
+    team::for_each(team, group_rows * width / gather, [&](int at) {
+      const float* lanes = scratch.lane[at % group_rows];
+      scratch.gathered[at % group_rows][at / group_rows] =
+          detail::pairwise_sum<gather>([&](int i) { return lanes[i]; }, at / group_rows * gather);
     });
     const int parts = (1 << shift) / gather;
     team::for_each(
         team, static_cast<int>(detail::smaller(team_rows(), a.rows() - first)), [&](int i) {
           float sum = 0;
           for (int j = 0; j < parts; ++j)
-            sum += scratch.gathered[i % band_rows][i / band_rows * parts + j];
+            sum += scratch.gathered[i % group_rows][i / group_rows * parts + j];
           y(member, first + i) =
               detail::convert<Out>(detail::globally_scaled(sum, a, x, member, first + i));
         });

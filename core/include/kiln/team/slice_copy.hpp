@@ -8,7 +8,7 @@ namespace kiln::detail {
 // Copies `Rows` by `Depth` elements of an operand to team scratch, in `Shares` equal shares. A
 // share is fetched into registers and put later, so that a product can run in between.
 template <class In, int Rows, int Depth, int Shares>
-class SlabCopy {
+class SliceCopy {
   using Quad = Pack<In, 4>;
   static constexpr int across = Depth / 4;
   static constexpr int quads = Rows * across;
@@ -19,7 +19,7 @@ class SlabCopy {
     Quad quad[each];
   };
 
-  KILN_FUNCTION explicit SlabCopy(const Strided<const In, 2>& from)
+  KILN_FUNCTION explicit SliceCopy(const Strided<const In, 2>& from)
       : from_(from),
         along_k_(from.stride[1] <= from.stride[0]),
         aligned_(from.stride[1] == 1 && Quad::is_aligned(from.data, from.stride[0])) {}

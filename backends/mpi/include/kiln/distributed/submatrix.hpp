@@ -39,28 +39,29 @@ struct Area {
 
 // Memory that holds an area.
 template <class T>
-struct Piece {
+struct Submatrix {
   Strided<T, 2> data;
   Area area;
   bool lower = false;  // Whether only its entries on and below the diagonal may be touched.
 
   // What it holds of a range of rows and one of columns.
-  Piece within(const IndexSet& rows, const IndexSet& columns) const {
+  Submatrix within(const IndexSet& rows, const IndexSet& columns) const {
     const Area part = meet(area, {rows, columns});
-    Piece piece{
+    Submatrix submatrix{
         {nullptr, {part.rows.size(), part.columns.size()}, {data.stride[0], data.stride[1]}},
         part,
         lower};
     if (part.size() > 0)
-      piece.data.data = &data(area.rows.position(rows.begin), area.columns.position(columns.begin));
-    return piece;
+      submatrix.data.data =
+          &data(area.rows.position(rows.begin), area.columns.position(columns.begin));
+    return submatrix;
   }
 
-  Piece<const T> read_only() const { return {data.template as<const T>(), area, lower}; }
+  Submatrix<const T> read_only() const { return {data.template as<const T>(), area, lower}; }
 };
 
 template <class T>
-Piece<T> packed(T* memory, const Area& area, bool by_rows) {
+Submatrix<T> packed(T* memory, const Area& area, bool by_rows) {
   const int m = area.rows.size();
   const int n = area.columns.size();
   return {by_rows ? row_major(memory, m, n) : transposed(row_major(memory, n, m)), area};
