@@ -16,11 +16,11 @@ template const HostSpace& host_space<Kokkos::Threads>();
 
 namespace {
 
-template <class Place>
+template <class Place, class Device = Cuda<Place>>
 std::shared_ptr<void> borrow_in(const Place& place, Workspace* workspace, Workspace::Part part,
                                 std::size_t bytes) {
-  if constexpr (Cuda<Place>::serves) {
-    return Cuda<Place>::borrow(place, workspace, part, bytes);
+  if constexpr (Device::serves) {
+    return Device::borrow(place, workspace, part, bytes);
   } else if constexpr (Host<Place>::serves) {
     return place.borrow(workspace, part, bytes);
   } else {
@@ -28,10 +28,10 @@ std::shared_ptr<void> borrow_in(const Place& place, Workspace* workspace, Worksp
   }
 }
 
-template <class Place>
+template <class Place, class Device = Cuda<Place>>
 SelfCheckReport self_check_in([[maybe_unused]] const Place& place) {
-  if constexpr (Cuda<Place>::serves) {
-    return Cuda<Place>::self_check(place);
+  if constexpr (Device::serves) {
+    return Device::self_check(place);
   } else {
     return {};
   }

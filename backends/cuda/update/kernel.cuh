@@ -135,9 +135,9 @@ cudaError_t start_product(const UpdateProblem<T>& p, const Plan& plan, const Que
   packed_a.base = static_cast<char*>(memory.get());
   packed_b.base = packed_a.base + (same ? 0 : packed_rows_bytes(p.left));
   KILN_TRY(allow_shared(update_tiles_kernel<Product, T>, shared_bytes));
-  KILN_TRY(start(pack_tiles_kernel<Product, T>, {packed_a.down, consumer_threads}, queue.stream,
+  KILN_TRY(start(pack_rows_kernel<Product, T>, {packed_a.down, consumer_threads}, queue.stream,
                  p.left, packed_a));
-  KILN_TRY(start(pack_tiles_kernel<Product, T>, {same ? 0 : packed_b.down, consumer_threads},
+  KILN_TRY(start(pack_rows_kernel<Product, T>, {same ? 0 : packed_b.down, consumer_threads},
                  queue.stream, p.above, packed_b));
   const Index blocks =
       std::min<Index>(Index{packed_a.down} * packed_b.down, queue.device.multiprocessors);

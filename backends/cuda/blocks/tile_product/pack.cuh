@@ -58,7 +58,7 @@ inline __device__ float unit_for(float largest) {
 
 // A block to a row of tiles. Floats are read twice, first for their units; doubles need none.
 template <class Product, class T>
-__global__ __launch_bounds__(consumer_threads) void pack_tiles_kernel(
+__global__ __launch_bounds__(consumer_threads) void pack_rows_kernel(
     const __grid_constant__ Strided<const T, 2> matrix,
     const __grid_constant__ PackedRows<Product> packed) {
   constexpr int together = 16 / sizeof(T);

@@ -20,7 +20,7 @@ void launch_teams(const char* label, const Exec& exec, Index teams, int team_siz
   const auto policy = [&](int size) {
     Kokkos::TeamPolicy<Exec, Hint, Bounds> league(
         exec, static_cast<int>(std::min(teams, Index{1} << 22)), size);
-    league.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes + alignment_slack));
+    league.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch_bytes) + alignment_slack));
     return league;
   };
   const int largest = policy(1).team_size_max(loop, Kokkos::ParallelForTag{});
