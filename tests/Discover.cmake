@@ -81,6 +81,10 @@ function(kiln_discover folder)
         set_tests_properties("${name}" PROPERTIES LABELS "${labels}" TIMEOUT 900
           PROCESSORS ${processors}
           ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+        # One of them may take all of the device's memory.
+        if("large" IN_LIST labels)
+          set_tests_properties("${name}" PROPERTIES RUN_SERIAL ON)
+        endif()
       endif()
     endforeach()
   endforeach()
