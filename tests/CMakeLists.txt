@@ -52,6 +52,8 @@ function(kiln_test_sources out)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
+include(Manual.cmake)
+
 add_library(kiln_every_call STATIC support/every_call.cpp)
 target_link_libraries(kiln_every_call PUBLIC kiln_support GTest::gtest)
 kiln_compile_settings(kiln_every_call)
@@ -66,7 +68,7 @@ kiln_test_program(kiln_base_tests SOURCES ${sources} LINK GTest::gtest_main ZLIB
 if(KILN_HAS_KOKKOS)
   kiln_test_sources(sources kokkos OPERATION/kokkos)
   kiln_test_program(kiln_kokkos_tests
-    SOURCES ${sources} released/cholesky.cpp released/products.cpp released/queries.cpp
+    SOURCES ${sources} released/cholesky.cpp released/products.cpp released/queries.cpp ${manual}/kokkos.cpp
     LINK kiln_cases kiln_kokkos_target)
   kiln_test_program(kiln_header_tests
     SOURCES compile/headers_only.cpp kokkos/main.cpp LINK Kokkos::kokkos)
@@ -79,7 +81,7 @@ if(KILN_HAS_CUDA)
   kiln_case_library(kiln_cuda_cases SOURCES ${sources} LINK kiln_every_call Kiln::cuda)
   kiln_test_sources(sources cuda OPERATION/cuda)
   kiln_test_program(kiln_cuda_tests
-    SOURCES ${sources} released/cuda.cpp released/headers.cpp
+    SOURCES ${sources} released/cuda.cpp released/headers.cpp ${manual}/cuda.cpp
     LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
   set_target_properties(kiln_cuda_tests PROPERTIES CUDA_ARCHITECTURES 80)
@@ -119,7 +121,7 @@ endif()
 if(KILN_HAS_MPI AND TARGET kiln_mpi_support)
   kiln_test_program(kiln_mpi_tests
     SOURCES mpi/cholesky.cpp mpi/errors.cpp mpi/main.cpp mpi/manners.cpp mpi/vectors.cpp
-            released/mpi.cpp
+            released/mpi.cpp ${manual}/mpi.cpp
     LINK kiln_mpi_support kiln_kokkos_target)
 elseif(KILN_HAS_MPI)
   add_test(NAME Mpi COMMAND ${CMAKE_COMMAND} -E echo "ScaLAPACK was not found")

@@ -15,7 +15,8 @@ struct Traffic {
 
 Traffic& traffic();
 
-// The entries that a rank sends in a factorisation, on average, by the formula in docs/mpi.md.
+// The entries that a rank sends in a factorisation, on average, by the formula in
+// docs/internals/mpi.md.
 inline double entries_sent(double n, double panel, double rows, double columns) {
   const double ranks = rows * columns;
   return n * (n - panel) / (2 * ranks) * (rows + columns - 1 - 1 / columns) +
