@@ -27,7 +27,16 @@ class DryTrials final : public check::Trials {
 
 TEST(Tables, EveryRowHasAKnownAnswerOnEveryDeviceThatRunsIt) {
   std::set<std::string_view> tried;
-  for (const int capability : {80, 89, 90, 100}) {
+  // Each set of rows once, at the first capability that runs it.
+  std::set<std::vector<bool>> seen;
+  for (int capability = 80; capability < 200; ++capability) {
+    std::vector<bool> runs;
+    ops::OnEveryTarget::for_each([&](auto op) {
+      for (const auto& row : table<typename decltype(op)::type>())
+        runs.push_back(row.needs({capability, 100}));
+    });
+    // 8.9 has the rows of 8.0, but other plans.
+    if (!seen.insert(runs).second && capability != 89) continue;
     SelfCheckReport report;
     DryTrials({capability, 100}, report).try_every_table();
     EXPECT_TRUE(report.passed()) << capability << '\n' << report;

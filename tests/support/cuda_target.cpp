@@ -6,6 +6,15 @@
 namespace kiln::support {
 namespace {
 
+// Later operations have none.
+template <class Problem, class = void>
+constexpr bool has_enqueue = false;
+template <class Problem>
+constexpr bool
+    has_enqueue<Problem, std::void_t<decltype(cuda::enqueue(std::declval<Problem>(), {}, {}))>> =
+        true;
+static_assert(has_enqueue<GemmProblem<half, half>>);
+
 class CudaTarget final : public Target {
  public:
   explicit CudaTarget(const std::optional<Pose>& pose)
@@ -83,10 +92,14 @@ class CudaTarget final : public Target {
     const auto chosen = cuda::table<Op>().select(canonical, queue.device);
     if (!chosen) return {cuda::Status::unsupported, cudaSuccess, std::string(chosen.reason)};
     // The released `enqueue` gets its test from every case that poses.
-    check_cuda(pose_->replan
-                   ? chosen.row->launch(canonical, pose_->replan(problem, chosen.plan), queue)
-                   : cuda::enqueue_variant<Op>(canonical,
-                                               cuda::choose(problem, queue.device).variant, queue));
+    if constexpr (has_enqueue<Problem>) {
+      if (!pose_->replan) {
+        check_cuda(cuda::enqueue(problem, cuda::choose(problem, queue.device), queue));
+        return {};
+      }
+    }
+    const dispatch::Plan plan = pose_->replan ? pose_->replan(problem, chosen.plan) : chosen.plan;
+    check_cuda(chosen.row->launch(canonical, plan, queue));
     return {};
   }
 
