@@ -41,15 +41,13 @@ def rows_of(shapes: list[Shape]) -> list[Row]:
     for key, title in ROWS.items():
         speedups, winners = [], []
         for shape in shapes:
-            operation, kind, seconds = shape.operation, shape.kind, shape.seconds
-            peers = [name for name in seconds if name in PEERS]
+            peer = shape.best_peer() or "limit"
+            speedup = shape.speedup("kiln", peer)
             # A mixed batch's peers factor it padded, which is other work.
-            is_mixed = operation == "cholesky" and "kiln-padded" in seconds
-            if (operation, kind) != key or is_mixed or "kiln" not in seconds or not peers:
-                continue
-            best = min((name == "limit", seconds[name], name) for name in peers)[2]
-            speedups.append(seconds[best] / seconds["kiln"])
-            winners.append(PEERS[best])
+            is_mixed = "kiln-padded" in shape.seconds
+            if (shape.operation, shape.kind) == key and speedup and not is_mixed:
+                speedups.append(speedup)
+                winners.append(PEERS[peer])
         if speedups:
             rows.append((f"{title}, over {statistics.mode(winners)}", speedups))
     if not rows:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/cuda/runtime.hpp>
+#include <kiln/cuda/cuda.hpp>
 
 namespace kiln::cuda {
 
