@@ -162,8 +162,8 @@ KILN_INLINE void for_each_patch(const Strided<const In, 2>& a, const Strided<con
         next_panel = {block(b, 0, k + depth, width, depth), turns};
       }
       for (Index i = 0; i < m; i += patch_rows) {
-        next_strips.grid_dependency_sync();
-        next_panel.grid_dependency_sync();
+        next_strips.advance();
+        next_panel.advance();
         use(i, j, k, strips + i * product_depth, panel, smaller(depth, length - k));
       }
     }

@@ -143,7 +143,7 @@ class Prefetcher {
     each_ = detail::ceil_div(left_, turns);
   }
 
-  KILN_INLINE void grid_dependency_sync() {
+  KILN_INLINE void advance() {
     for (Index i = smaller(each_, left_); i > 0; --i, --left_) {
       prefetch(data_, row_ + column_);
       column_ += line_bytes;

@@ -33,8 +33,8 @@ class MatrixLanes {
   // where.
   void factor(Prefetcher next_input, Prefetcher next_output) {
     for (Index j = 0; j < n_; ++j) {
-      next_input.grid_dependency_sync();
-      next_output.grid_dependency_sync();
+      next_input.advance();
+      next_output.advance();
       finish_rows<1>(j, j, broadcast(T{1}));
       const Vec<T> root = square_root(load(at(j, j)));
       store(at(j, j), root);

@@ -28,7 +28,7 @@ class RowPanel {
     pack_panel(from, data_);
     with_vectors<T>(from.extent[0], [&](auto count) {
       for (Index j = 0; j < from.extent[1]; j += patch_rows) {
-        next.grid_dependency_sync();
+        next.advance();
         solve_columns<decltype(count)::value>(&l(j, 0), l.stride[0], l.stride[1], j);
       }
     });
