@@ -1,6 +1,5 @@
 #include <kiln/ops/cholesky/teams.hpp>
 #include <kiln/ops/logdet/teams.hpp>
-#include <kiln/ops/solve/teams.hpp>
 #include <kiln/ops/update/teams.hpp>
 
 #include "backends.hpp"
@@ -10,11 +9,6 @@ namespace kiln::dispatch {
 template <>
 Compiled<ops::Cholesky> compiled() {
   return over<ops::Cholesky, Cuda, Host>();
-}
-
-template <>
-Compiled<ops::Solve> compiled() {
-  return over<ops::Solve, Cuda, Host>();
 }
 
 template <>

@@ -54,6 +54,34 @@ TEST_P(BadInput, Scan) {
   expect_refused(ScanProblem<float, double>{kind, at(0, 10), at<double>(0, 10)}, "overlaps");
 }
 
+TEST_P(BadInput, TrsmAndTrmm) {
+  using Trsm = TrsmProblem<float>;
+  const auto a = at(0, 2, 3, 3);
+  expect_refused(Trsm{at(0, 2, 3, 4), at(100, 2, 3, 1)}, "kiln::trsm: a is 3 x 4");
+  expect_refused(TrmmProblem<float>{a, at(100, 3, 3, 1)},
+                 "kiln::trmm: a holds 2 matrices but b holds 3");
+  expect_refused(Trsm{a, at(100, 2, 4, 3)}, "a has 3 rows but b has 4 rows");
+  expect_refused(Trsm{a, at(100, 2, 3, 4), Side::right}, "a has 3 rows but b has 4 columns");
+  expect_refused(Trsm{a, a}, "b(2, 3, 3) overlaps a(2, 3, 3)");
+  expect_refused(Trsm{a, {at(100, 1).data, {2, 3, 1}, {0, 1, 1}}}, "make its elements overlap");
+  Trsm mixed{at(0, 1, 1, 13), at(100, 1, 6, 1)};
+  mixed.mixed = target().mix({2, 3});
+  expect_refused(mixed, "a has 5 rows but b has 6");
+}
+
+TEST_P(BadInput, SyrkAndInverse) {
+  using Syrk = SyrkProblem<float>;
+  using Inverse = CholeskyInverseProblem<float>;
+  const auto c = at(0, 2, 3, 3);
+  expect_refused(Syrk{at(100, 2, 3, 5), at(0, 2, 3, 4)}, "kiln::syrk: c is 3 x 4");
+  expect_refused(Syrk{at(100, 3, 3, 5), c}, "a holds 3 matrices but c holds 2");
+  expect_refused(Syrk{at(100, 2, 5, 3), c}, "c has 3 rows but op(a) has 5");
+  expect_refused(Syrk{c, c}, "c(2, 3, 3) overlaps op(a)(2, 3, 3)");
+  expect_refused(Inverse{at(0, 2, 3, 4), c}, "kiln::cholesky_inverse: l is 3 x 4");
+  expect_refused(Inverse{c, at(100, 2, 4, 4)}, "(2, 3, 3) for l but (2, 4, 4) for inverse");
+  expect_refused(Inverse{c, transposed(c)}, "without being the same array");
+}
+
 TEST_P(BadInput, SolveAndLogdet) {
   using Solve = CholeskySolveProblem<float>;
   const auto l = at(0, 2, 3, 3);

@@ -20,9 +20,15 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
                                     "cholesky_blocked",
                                     "solve_staged",
                                     "solve_tiles",
+                                    "trsm_vector",
+                                    "trsm_chains",
                                     "logdet"};
+  for (const std::string op : {"trsm", "trmm", "syrk", "inverse"}) {
+    expected.insert(expected.end(), {op + "_columns", op + "_fragments"});
+  }
   const std::string own = "sm" + std::to_string(target().capability()) + "::";
-  for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles", "update_tiles"}) {
+  for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles", "update_tiles",
+                           "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles"}) {
     if (has_tensor_kernels()) expected.push_back(own + name);
   }
   for (const char* name : {"sum", "scan", "gemv_8_byte", "gemv_16_byte", "gemv_32_byte"}) {

@@ -4,6 +4,8 @@
 
 namespace kiln::cuda {
 
+inline constexpr Device a100{80, 108};
+inline constexpr Device consumer{89, 128};
 inline constexpr Device h100{90, 132};
 inline constexpr Device b200{100, 148};
 

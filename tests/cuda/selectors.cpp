@@ -48,9 +48,9 @@ TEST(Selectors, EachCapabilityGetsOnlyKernelsThatAreBuiltForIt) {
 }
 
 TEST(Selectors, SolvesGoByOrderWidthAndTheRateOfFp64) {
-  const Device consumer{89, 100};
   EXPECT_EQ(select_solve({1000, 128, 15}, h100).kernel, "kiln::cuda::solve_staged");
-  EXPECT_EQ(select_solve({1000, 32, 500}, h100).kernel, "kiln::cuda::solve_staged");
+  EXPECT_EQ(select_solve({1000, 8, 500}, h100).kernel, "kiln::cuda::solve_staged");
+  EXPECT_EQ(select_solve({1000, 32, 9}, h100).kernel, "kiln::cuda::solve_tiles");
   EXPECT_EQ(select_solve({1000, 33, 16}, h100).kernel, "kiln::cuda::solve_tiles");
   EXPECT_EQ(select_solve({1, 129, 1}, b200).kernel, "kiln::cuda::solve_tiles");
   EXPECT_EQ(select_solve({1000, 33, 16}, consumer).kernel, "kiln::cuda::solve_staged");

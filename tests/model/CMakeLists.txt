@@ -19,6 +19,7 @@ kiln_modelled_kernels(kiln_model_vectors
   BEFORE vectors)
 kiln_modelled_kernels(kiln_model_tensors
   SOURCES ${backend_dir}/cholesky/tiles/sm100.cu ${backend_dir}/gemm/sm100/kernel.cu
+          ${backend_dir}/syrk/tiles/sm100.cu ${backend_dir}/triangular/tiles/sm100.cu
           ${backend_dir}/update/sm100.cu
   BEFORE tensors)
 kiln_modelled_kernels(kiln_planted_tensors

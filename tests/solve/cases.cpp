@@ -89,6 +89,11 @@ TEST_P(Solve, EverySizeEdge) {
   }
 }
 
+TEST_P(Solve, OneColumnOfALargeMatrix) {
+  expect_solved(dense<float>(1, 701, 1), {Layout::left, Triangle::upper}, Layout::strided);
+  expect_solved(dense<double>(2, 640, 1), {Layout::left});
+}
+
 TEST_P(Solve, ManyRightSides) {
   for (const Index n : {5, 30, 70}) expect_solved(dense<float>(2, n, 301), {}, Layout::left);
   expect_solved(dense<double>(1, 150, 203));
@@ -124,7 +129,7 @@ TEST_P(Solve, AnInfinitePivotMakesItsUnknownZero) {
     for (Index at = 0; at < n * columns; ++at) rest.b[at] = at % n == fixed ? 0 : 1;
     rest.expect_solved_by(x.data());
   };
-  for (const Index n : {6, 40, 100, 300}) {
+  for (const Index n : {6, 40, 100, 300, 400}) {
     for (const Index columns : {1, 9}) {
       check(0.0F, n, columns);
       check(0.0, n, columns);

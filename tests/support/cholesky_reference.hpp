@@ -26,17 +26,21 @@ double allowed_residual(const std::vector<T>& a, Index n) {
   return allowed_residual<T>(residual(doubles(a), std::move(l), n, n));
 }
 
-// The largest ‖b − A·x‖ / (‖A‖·‖x‖ + ‖b‖) of any column, in the maximum norm. A is n by n, and the
-// columns of x and b follow each other. NaN if x is not finite.
+// The largest ‖b − A·x‖ / (‖A‖·‖x‖ + ‖b‖) of any column, in the maximum norm. A is n by n, or has
+// only so many `rows`. The columns of x and b follow each other. NaN if x is not finite.
 template <class T>
-double backward_error(const T* a, Index n, const T* x, const T* b, Index columns) {
+double backward_error(const T* a, Index n, const T* x, const T* b, Index columns, Index rows = -1) {
   using Wide = long double;
+  if (rows < 0) rows = n;
   Wide worst = 0;
-  for (Index j = 0; j < columns; ++j, x += n, b += n) {
+  for (Index j = 0; j < columns; ++j, x += n, b += rows) {
     Wide residual = 0;
     Wide norms[3] = {};
     for (Index i = 0; i < n; ++i) {
       if (!std::isfinite(x[i])) return std::numeric_limits<double>::quiet_NaN();
+      norms[1] = std::max<Wide>(norms[1], std::abs(x[i]));
+    }
+    for (Index i = 0; i < rows; ++i) {
       Wide rest = b[i];
       Wide row = 0;
       for (Index k = 0; k < n; ++k) {
@@ -45,7 +49,6 @@ double backward_error(const T* a, Index n, const T* x, const T* b, Index columns
       }
       residual = std::max(residual, std::abs(rest));
       norms[0] = std::max(norms[0], row);
-      norms[1] = std::max<Wide>(norms[1], std::abs(x[i]));
       norms[2] = std::max<Wide>(norms[2], std::abs(b[i]));
     }
     if (residual > 0) worst = std::max(worst, residual / (norms[0] * norms[1] + norms[2]));

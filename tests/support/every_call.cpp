@@ -18,6 +18,9 @@ class SampleCalls {
     for (const Index n : {7, 70, 150}) add_cholesky(20, n, Layout::right);
     add_cholesky(2, 150, Layout::left);
     add_cholesky(1, 530, Layout::right);
+    for (const Index n : {7, 70, 150}) add_family(n, n);
+    add_family(400, 1);
+    add_family(9, 5000);
     add_mixed();
     return std::move(calls_);
   }
@@ -94,6 +97,23 @@ class SampleCalls {
     }
     const auto l = array<float, 3>({batch, n, n}, dominant, layout);
     add("logdet", CholeskyLogdetProblem<float>{l, array<float, 1>({batch}, constant(0))});
+  }
+
+  void add_family(Index n, Index columns) {
+    const auto triangle = [&] {
+      return array<float, 3>({1, n, n}, [n](int seed, Index at) {
+        return at % (n + 1) == 0 ? 1 : small(seed, at) / static_cast<double>(n);
+      });
+    };
+    auto a = triangle();
+    add("trsm", TrsmProblem<float>{a, array<float, 3>({1, n, columns}, small)});
+    a = triangle();
+    add("trmm", TrmmProblem<float>{a, array<float, 3>({1, n, columns}, small)});
+    a = array<float, 3>({1, n, columns}, small);
+    add("syrk", SyrkProblem<float>{a, array<float, 3>({1, n, n}, constant(0))});
+    if (columns != n) return;
+    a = triangle();
+    add("inverse", CholeskyInverseProblem<float>{a, a});
   }
 
   void add_update() {

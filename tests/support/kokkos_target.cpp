@@ -31,6 +31,8 @@ auto entries(const Strided<T, 3>& matrices) {
   return view(slice(slice(matrices, 0), 0));
 }
 
+const char* uplo(Triangle triangle) { return triangle == Triangle::lower ? "L" : "U"; }
+
 // The mixed batches of all the targets that are alive, so that one can run another's problems.
 std::shared_ptr<std::vector<Mixed>> shared_batches() {
   static std::weak_ptr<std::vector<Mixed>> known;
@@ -102,6 +104,43 @@ struct Caller {
     };
     return p.mixed ? call(entries(p.l), view(slice(p.b, 0)), batch_for(p.mixed))
                    : call(view(p.l), view(p.b));
+  }
+
+  template <TriangularKind Kind, class T>
+  Answer operator()(const TriangularProblem<Kind, T>& p) const {
+    const auto call = [&](const auto&... arguments) {
+      const char* const side = p.side == Side::left ? "L" : "R";
+      const char* const trans = p.transposition == Transposition::none ? "N" : "T";
+      const char* const diag = p.diagonal == Diagonal::unit ? "U" : "N";
+      if constexpr (Kind == TriangularKind::solve) {
+        return KILN_CALL(trsm, trsm, side, uplo(p.triangle), trans, diag, p.alpha, arguments...,
+                         options);
+      } else {
+        return KILN_CALL(trmm, trmm, side, uplo(p.triangle), trans, diag, p.alpha, arguments...,
+                         options);
+      }
+    };
+    return p.mixed ? call(entries(p.a), view(slice(p.b, 0)), batch_for(p.mixed))
+                   : call(view(p.a), view(p.b));
+  }
+
+  template <class T>
+  Answer operator()(const SyrkProblem<T>& p) const {
+    const auto call = [&](const auto& a, const auto&... arguments) {
+      return KILN_CALL(syrk, syrk, uplo(p.triangle), "N", p.alpha, a, p.beta, arguments...,
+                       options);
+    };
+    return p.mixed ? call(view(slice(p.a, 0)), entries(p.c), batch_for(p.mixed))
+                   : call(view(p.a), view(p.c));
+  }
+
+  template <class T>
+  Answer operator()(const CholeskyInverseProblem<T>& p) const {
+    const auto call = [&](const auto&... arguments) {
+      return KILN_CALL(cholesky_inverse, cholesky_inverse, arguments..., p.triangle, options);
+    };
+    return p.mixed ? call(entries(p.l), entries(p.inverse), batch_for(p.mixed))
+                   : call(view(p.l), view(p.inverse));
   }
 
   template <class T>

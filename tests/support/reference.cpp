@@ -83,6 +83,17 @@ Product::Product(Index m, Index n, Index k, std::vector<double> a, std::vector<d
   blas_product(m, n, k, a.data(), b.data(), magnitude_.data());
 }
 
+void Product::sum_exactly(const std::vector<double>& a, const std::vector<double>& b) {
+  const std::size_t k = k_;
+  for (std::size_t at = 0; at < exact_.size() && k > 0; ++at) {
+    const double* const left = &a[at / (b.size() / k) * k];
+    const double* const right = &b[at % (b.size() / k) * k];
+    long double sum = 0;
+    for (std::size_t i = 0; i < k; ++i) sum += static_cast<long double>(left[i]) * right[i];
+    exact_[at] = static_cast<double>(sum);
+  }
+}
+
 void Product::scale(double alpha, double beta, const std::vector<double>& c) {
   for (std::size_t i = 0; i < exact_.size(); ++i) {
     const double old = beta == 0 ? 0 : beta * c[i];

@@ -133,6 +133,8 @@ Verdict judge_scan(const std::vector<In>& x, const std::vector<Out>& y, bool inc
 class Product {
  public:
   Product(Index m, Index n, Index k, std::vector<double> a, std::vector<double> b);
+  // For doubles with like terms, where the BLAS's own sums can break the rule. Slow.
+  void sum_exactly(const std::vector<double>& a, const std::vector<double>& b);
   void scale(double alpha, double beta, const std::vector<double>& c);
 
   template <class Out>

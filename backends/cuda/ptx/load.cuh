@@ -30,6 +30,17 @@ inline __device__ void store_relaxed(double* address, double first, double secon
                "d"(second));
 }
 
+// The same for one.
+inline __device__ double load_relaxed(const double* address) {
+  double value;
+  asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(address));
+  return value;
+}
+
+inline __device__ void store_relaxed(double* address, double value) {
+  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(address), "d"(value));
+}
+
 // Brings 128 bytes into L2, where later stores still reach them.
 inline __device__ void prefetch_line(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

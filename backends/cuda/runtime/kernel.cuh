@@ -74,6 +74,13 @@ __device__ void store_pack(T* address, const Pack<T, Count>& pack) {
   *reinterpret_cast<Pack<T, Count>*>(address) = pack;
 }
 
+// The same value, as far as the compiler knows a new one. Addresses that are made from it are then
+// made where they are used, and not kept in registers from an earlier use or hoisted out of a loop.
+inline __device__ Index afresh(Index value) {
+  asm volatile("" : "+l"(value));
+  return value;
+}
+
 // The sum over a warp by a fixed tree, in every lane.
 template <class T>
 __device__ T warp_sum(T value) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The solve kernels. Both take the lower triangle, and a batch that is not empty.
+// The kernel that runs both sweeps of a small solve. Other solves are two calls of trsm's.
 
 #include <kiln/cuda/shapes.hpp>
 
@@ -12,8 +12,5 @@ inline constexpr int smallest_staged = 8;
 inline constexpr int largest_staged = 128;
 
 Launcher<ops::Solve> solve_staged;
-
-Plan plan_chains(const SolveShape& shape, const Device& device);
-Launcher<ops::Solve> solve_tiles;
 
 }  // namespace kiln::cuda

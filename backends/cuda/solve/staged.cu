@@ -127,7 +127,9 @@ cudaError_t start_staged(const CholeskySolveProblem<T>& p, cudaStream_t stream) 
 }  // namespace
 
 cudaError_t solve_staged(Any<ops::Solve> problem, const Plan& /*plan*/, const Queue& queue) {
-  return problem.visit([&](const auto& p) {
+  return problem.visit([&](const auto& given) {
+    const auto p = detail::lower_form(given);
+    if (p.b.size() == 0) return cudaSuccess;
     const Index n = detail::largest_of(p);
     if (n <= smallest_staged) return start_staged<smallest_staged, 1>(p, queue.stream);
     if (n <= 16) return start_staged<16, 4>(p, queue.stream);

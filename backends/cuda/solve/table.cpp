@@ -1,5 +1,6 @@
 #include "blocks/mixed_groups.hpp"
 #include "solve/launchers.hpp"
+#include "triangular/kernels.hpp"
 
 namespace kiln::cuda {
 
@@ -8,66 +9,73 @@ Table<ops::Solve> table<ops::Solve>();
 
 namespace {
 
-// A mixed batch runs in groups of like order, and a plan is for the first. That has every matrix
-// which needs scratch memory.
-SolveShape first_group(Any<ops::Solve> problem) {
-  return problem.visit([](auto p) {
-    if (p.mixed.on_host != nullptr && p.mixed.count > 0)
-      p.mixed = group_at(p.mixed, 0, smallest_staged);
-    return shape_of(p);
-  });
-}
-
 bool exceeds_a_grid(Any<ops::Solve> problem) {
   const SolveShape shape = problem.visit([](const auto& p) { return shape_of(p); });
   return shape.n > INT_MAX / 2 || shape.batch > max_blocks / std::max<Index>(1, shape.columns);
+}
+
+SolveShape first_shape(Any<ops::Solve> problem) {
+  return problem.visit([](const auto& p) { return shape_of(first_group(p)); });
 }
 
 bool can_stage(const SolveShape& shape) {
   return shape.n <= largest_staged && shape.sweeps == Sweeps::both;
 }
 
-Plan plan_tiles(Any<ops::Solve> problem, const Device& device) {
+// Two of trsm's kernels save time by taking both sweeps together. Null for the others.
+template <class T>
+Starter<LeftForms>* both_sweeps(const CholeskySolveProblem<T>& p, std::string_view trsm) {
+  if (p.sweeps != Sweeps::both) return nullptr;
+  if (trsm == triangular::vector_kernel_name) return triangular::start_vector_and_back;
+  return trsm == triangular::chains_kernel_name ? triangular::start_chains_and_back : nullptr;
+}
+
+// Each sweep is a trsm. Both have the same shape, and so the same row and plan.
+Plan plan_sweeps(Any<ops::Solve> problem, const Device& device) {
   if (exceeds_a_grid(problem)) return too_large();
-  const SolveShape shape = first_group(problem);
-  // The kernel works in fp64, whatever the type.
+  const SolveShape shape = first_shape(problem);
   const bool is_fast = shape.element_bytes == sizeof(double) || has_fast_fp64(device);
   if (!is_fast && !can_stage(shape))
     return Plan::decline("large or one-way float solves need fast fp64 tensor cores");
-  const bool is_wide = shape.n > 32 && shape.columns >= 16;
-  return plan_chains(shape, device).only_if(is_fast && (is_wide || !can_stage(shape)));
+  const bool is_wide = shape.n > smallest_staged && shape.columns >= (shape.n > 32 ? 16 : 9);
+  const bool suits = is_fast && (is_wide || !can_stage(shape));
+  return problem.visit([&](const auto& p) {
+    const auto trsm = table<ops::Trsm>().select(detail::trsm_of(p, Sweeps::forward), device);
+    if (!trsm && suits) return Plan::decline(trsm.reason);
+    return Plan::accept((both_sweeps(p, trsm.name()) != nullptr ? 2 : 1) *
+                        trsm.plan.workspace_bytes())
+        .only_if(suits);
+  });
 }
 
-Plan plan_staged(Any<ops::Solve> problem, const Device& /*device*/) {
-  if (exceeds_a_grid(problem)) return too_large();
-  return Plan::accept().only_if(can_stage(first_group(problem)));
-}
-
-// Each later group goes to the row that suits it, or stays here if that is retired.
-template <Planner<ops::Solve> plan_group, Launcher<ops::Solve> solve>
-cudaError_t launch(Any<ops::Solve> problem, const Plan& plan, const Queue& queue) {
-  return problem.visit([&](const auto& all) {
-    auto p = detail::lower_form(all);
-    if (p.b.size() == 0) return cudaSuccess;
-    if (!p.mixed) return solve(p, plan, queue);
-    for (Index first = 0; first < all.mixed.count; first += p.mixed.count) {
-      p.mixed = group_at(all.mixed, first, smallest_staged);
-      if (p.mixed.largest == 0) break;
-      if (first == 0) {
-        KILN_TRY(solve(p, plan, queue));
-      } else if (const auto own = table<ops::Solve>().select(p, queue.device)) {
-        KILN_TRY(own.row->launch(p, own.plan, queue));
-      } else {
-        KILN_TRY(solve(p, plan_group(p, queue.device), queue));
-      }
+cudaError_t solve_by_sweeps(Any<ops::Solve> problem, const Plan& plan, const Queue& queue) {
+  return problem.visit([&](const auto& p) {
+    const auto trsm = table<ops::Trsm>().select(detail::trsm_of(p, Sweeps::forward), queue.device);
+    if (!trsm) return cudaErrorNotSupported;
+    if (const auto start = both_sweeps(p, trsm.name()); start != nullptr && p.b.size() > 0) {
+      std::shared_ptr<void> memory;
+      KILN_TRY(borrow(plan, queue, memory));
+      return start(detail::form_of(detail::trsm_of(p, Sweeps::forward)), trsm.plan, memory.get(),
+                   queue);
+    }
+    for (const Sweeps way : {Sweeps::forward, Sweeps::backward}) {
+      if (detail::has_sweep(p, way))
+        KILN_TRY(trsm.row->launch(detail::trsm_of(p, way), trsm.plan, queue));
     }
     return cudaSuccess;
   });
 }
 
+Plan plan_staged(Any<ops::Solve> problem, const Device& /*device*/) {
+  if (exceeds_a_grid(problem)) return too_large();
+  return Plan::accept().only_if(can_stage(first_shape(problem)));
+}
+
 constexpr Row<ops::Solve> rows[] = {
-    {"kiln::cuda::solve_tiles", since<80>, plan_tiles, launch<plan_tiles, solve_tiles>},
-    {"kiln::cuda::solve_staged", since<80>, plan_staged, launch<plan_staged, solve_staged>},
+    {"kiln::cuda::solve_tiles", since<80>, plan_sweeps,
+     launch_groups<ops::Solve, plan_sweeps, solve_by_sweeps>},
+    {"kiln::cuda::solve_staged", since<80>, plan_staged,
+     launch_groups<ops::Solve, plan_staged, solve_staged>},
 };
 
 }  // namespace

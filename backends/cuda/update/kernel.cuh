@@ -1,53 +1,14 @@
 #pragma once
 
-// c −= A·Bᵀ on a tile kernel's `Product`. Both operands first become packed tiles. Persistent
-// blocks then take the tiles of c in turn, and none waits for another. A tile's products are summed
-// on their own, so each entry of c is rounded once.
+// syrk on a block-cyclic share of a matrix, c −= A·Bᵀ. Its operands are rows of a factor, which two
+// fp16 words serve once each row is scaled, in half the products that syrk needs. A tile's products
+// are summed on their own, so each entry of c is rounded once.
 
-#include "blocks/tile_product/pack.cuh"
-#include "ptx/load.cuh"
+#include "blocks/prefetch.cuh"
+#include "blocks/tile_product/tasks.cuh"
+#include "update/pack.cuh"
 
 namespace kiln::cuda {
-
-template <class Product>
-struct UpdateShared {
-  Ring<Product::stages> ring;
-  typename Product::Storage product;
-  typename Product::State state;
-};
-
-// Calls `use(row, column)` for this block's tiles. They go across narrow strips, so that the blocks
-// at work share few enough packed tiles for L2.
-template <class T, class Use>
-__device__ __forceinline__ void for_own_tiles(const UpdateProblem<T>& p, int down, int across,
-                                              const Use& use) {
-  constexpr int strip = 12;
-  int next = blockIdx.x;
-#pragma unroll 1
-  for (int first = 0; first < across; first += strip) {
-    const int width = min(strip, across - first);
-    const int top = p.first_row(first * tile_size) / tile_size;
-#pragma unroll 1
-    for (; next < (down - top) * width; next += gridDim.x) {
-      const int row = top + next / width;
-      const int column = first + next % width;
-      if (p.first_row(column * tile_size) < detail::smaller((row + 1) * tile_size, p.c.extent[0]))
-        use(row, column);
-    }
-    next -= (down - top) * width;
-  }
-}
-
-// Brings a tile into L2 while its products are formed.
-template <class T>
-__device__ void prefetch_tile(Strided<T, 2> tile) {
-  constexpr int line = cache_line / sizeof(T);
-  if (!detail::lies_by_rows(tile)) tile = transposed(tile);
-  const int i = threadIdx.x / 2;
-  if (i >= tile.extent[0]) return;
-  for (int j = threadIdx.x % 2 * line; j < tile.extent[1]; j += 2 * line)
-    ptx::prefetch_line(&tile(i, j));
-}
 
 // The product of two units may underflow, so they are applied one after the other.
 template <class T>
@@ -84,65 +45,66 @@ __device__ __forceinline__ void add_warp_tile(const FullWarpTile<T>& warp_tile,
   }
 }
 
-template <class Product, class T>
-__global__ __launch_bounds__(tile_threads, 1) void update_tiles_kernel(
-    const __grid_constant__ UpdateProblem<T> p,
-    const __grid_constant__ PackedRows<Product> packed_a,
-    const __grid_constant__ PackedRows<Product> packed_b) {
-  extern __shared__ __align__(128) char memory[];
-  auto& shared = *reinterpret_cast<UpdateShared<Product>*>(memory);
-  if (threadIdx.x == 0) {
-    shared.ring.init();
-    ptx::publish_barriers();
-  }
-  shared.state.open();
-  __syncthreads();
+template <class Product>
+struct UpdateJob {
+  using T = typename Product::T;
 
-  RingCursor ring(shared.ring);
-  if (warp_index() < tile_warps) {
-    ptx::grow_registers<232>();
-    typename Product::Cursor cursor(shared.state);
-    for_own_tiles(p, packed_a.down, packed_b.down, [&](int row, int column) {
-      prefetch_tile(block(p.c, row * tile_size, column * tile_size, tile_size, tile_size));
-      FullWarpTile<T> warp_tile{};
-      Product::subtract(
-          warp_tile, [] {}, ring, shared.product, cursor, packed_a.deep, false);
-      add_warp_tile(warp_tile, p, row, column, packed_a.units(row), packed_b.units(column));
-    });
-    cursor.close(ring);
-  } else {
-    ptx::shrink_registers<40>();
-    if (threadIdx.x != consumer_threads) return;
-    for_own_tiles(p, packed_a.down, packed_b.down, [&](int row, int column) {
-      for (Index at = 0; at < packed_a.deep * PackedRows<Product>::packed_tile_bytes;
-           at += chunk_bytes)
-        ring.fill(packed_a.packed_tile(row, 0) + at, packed_b.packed_tile(column, 0) + at,
-                  chunk_bytes);
-    });
+  UpdateProblem<T> p;
+  PackedRows<Product> a, b;
+  unsigned* ticket;
+
+  __host__ __device__ unsigned tickets() const { return a.down * b.down; }
+  __device__ Index rule_depth() const { return INT_MAX; }
+
+  // Tickets go across narrow strips, so that the blocks at work share few enough packed tiles for
+  // L2.
+  __device__ TileTask task(unsigned number) const {
+    constexpr int strip = 12;
+    const int first = number / (strip * a.down) * strip;
+    const int width = min(strip, b.down - first);
+    const int within = number - first * a.down;
+    const TileTask task{0, within / width, first + within % width};
+    const bool exists = p.first_row(task.column * tile_size) <
+                        detail::smaller((task.row + 1) * tile_size, p.c.extent[0]);
+    return exists ? task : TileTask{};
   }
-}
+
+  template <class Stages>
+  __device__ void feed(const TileTask& task, Stages& ring) const {
+#pragma unroll 1
+    for (int k = 0; k < a.deep; ++k)
+      fill_tile<Product>(ring, a.packed_tile(task.row, k), b.packed_tile(task.column, k));
+  }
+
+  template <class Subtract, class Stages>
+  __device__ __forceinline__ void compute(const TileTask& task, const Subtract& subtract,
+                                          Stages& /*ring*/) const {
+    __builtin_assume(a.deep > 0);
+    prefetch_tile<consumer_threads>(tile_of(p.c, task.row, task.column));
+    FullWarpTile<T> warp_tile{};
+    subtract(
+        warp_tile, [] {}, a.deep, false);
+    add_warp_tile(warp_tile, p, task.row, task.column, a.units(task.row), b.units(task.column));
+  }
+};
 
 template <class Product, class T>
 cudaError_t start_product(const UpdateProblem<T>& p, const Plan& plan, const Queue& queue) {
-  constexpr std::size_t shared_bytes = sizeof(UpdateShared<Product>);
-  static_assert(shared_bytes <= most_shared_bytes && Product::operand_bytes == sizeof(T));
+  static_assert(Product::operand_bytes == sizeof(T));
   if (p.c.size() == 0 || p.left.size() == 0) return cudaSuccess;
   PackedRows<Product> packed_a(p.left);
   PackedRows<Product> packed_b(p.above);
   const bool same = detail::coincide(p.left, p.above);
   std::shared_ptr<void> memory;
   KILN_TRY(borrow(plan, queue, memory));
-  packed_a.base = static_cast<char*>(memory.get());
+  auto* const ticket = static_cast<unsigned*>(memory.get());
+  packed_a.base = static_cast<char*>(memory.get()) + cache_line;
   packed_b.base = packed_a.base + (same ? 0 : packed_rows_bytes(p.left));
-  KILN_TRY(allow_shared(update_tiles_kernel<Product, T>, shared_bytes));
   KILN_TRY(start(pack_rows_kernel<Product, T>, {packed_a.down, consumer_threads}, queue.stream,
-                 p.left, packed_a));
+                 p.left, packed_a, ticket));
   KILN_TRY(start(pack_rows_kernel<Product, T>, {same ? 0 : packed_b.down, consumer_threads},
-                 queue.stream, p.above, packed_b));
-  const Index blocks =
-      std::min<Index>(Index{packed_a.down} * packed_b.down, queue.device.multiprocessors);
-  return start(update_tiles_kernel<Product, T>, {blocks, tile_threads, shared_bytes}, queue.stream,
-               p, packed_a, packed_b);
+                 queue.stream, p.above, packed_b, ticket));
+  return start_tasks<Product>(UpdateJob<Product>{p, packed_a, packed_b, ticket}, queue);
 }
 
 template <class FloatProduct, class DoubleProduct>

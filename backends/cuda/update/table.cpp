@@ -1,8 +1,7 @@
-#include "runtime/table.hpp"
-
 #include <kiln/base/overlap.hpp>
 
 #include "blocks/sizes.hpp"
+#include "runtime/forms.hpp"
 
 namespace kiln::cuda {
 
@@ -25,12 +24,9 @@ Plan plan(Any<ops::Update> problem, const Device& device) {
   return problem.visit([](const auto& p) {
     if (p.c.size() == 0 || p.left.size() == 0) return Plan::accept();
     const bool same = detail::coincide(p.left, p.above);
-    return Plan::accept(packed_rows_bytes(p.left) + (same ? 0 : packed_rows_bytes(p.above)));
+    return Plan::accept(cache_line + packed_rows_bytes(p.left) +
+                        (same ? 0 : packed_rows_bytes(p.above)));
   });
-}
-
-std::string_view why_none(Any<ops::Update> /*problem*/) {
-  return "the tile product needs compute capability 9.0 or 10.0";
 }
 
 constexpr Row<ops::Update> rows[] = {
@@ -42,7 +38,7 @@ constexpr Row<ops::Update> rows[] = {
 
 template <>
 Table<ops::Update> table<ops::Update>() {
-  return {rows, why_none};
+  return {rows, no_tile_product<ops::Update>};
 }
 
 }  // namespace kiln::cuda

@@ -4,7 +4,7 @@
 // each k, which stays in the first-level cache. Strips of the other pass by it, and their elements
 // are broadcast (Goto and van de Geijn).
 
-#include "blocks/move.hpp"
+#include "blocks/prefetch.hpp"
 
 namespace kiln::host {
 namespace {
@@ -42,11 +42,11 @@ struct Patch {
   // The same in the order of base/summation.hpp: k descends, in partial sums of `Length` terms.
   template <int Length>
   KILN_INLINE static Patch blocked(const T* strip, Index down, Index along, const T* panel,
-                                   Index depth) {
+                                   Index depth, Index pitch = panel_width<T>) {
     alignas(line_bytes) T later[patch_rows * Count][lanes<T>];
     for (Index end = depth, first = (depth - 1) / Length * Length;; end = first, first -= Length) {
-      Patch patch(strip + (end - 1) * along, down, -along, panel + (end - 1) * panel_width<T>,
-                  end - first, -panel_width<T>);
+      Patch patch(strip + (end - 1) * along, down, -along, panel + (end - 1) * pitch, end - first,
+                  -pitch);
       KILN_UNROLLED
       for (int at = 0; at < patch_rows * Count && end < depth; ++at)
         patch.sum[at / Count][at % Count] = patch.sum[at / Count][at % Count] + load(later[at]);
@@ -82,8 +82,29 @@ KILN_INLINE Lines<const T> lines_of_zeros() {
   return {line, 0};
 }
 
-// GEMM's rule lets a patch be one running sum. Cholesky's does not.
-enum class Summation { running, blocked };
+// GEMM's rule lets a patch be one running sum if it is a small part of the depth, and otherwise
+// asks for short partial sums. Cholesky's asks for blocked ones.
+enum class Summation { running, blocked, short_blocks };
+
+template <Summation summation, int Count, class T>
+KILN_INLINE Patch<T, Count> summed(const T* strip, Index down, Index along, const T* panel,
+                                   Index depth, Index pitch = panel_width<T>) {
+  if constexpr (summation == Summation::running) {
+    return Patch<T, Count>(strip, down, along, panel, depth, pitch);
+  } else {
+    constexpr int length = summation == Summation::blocked ? 64 : 16;
+    return Patch<T, Count>::template blocked<length>(strip, down, along, panel, depth, pitch);
+  }
+}
+
+// Calls `use` with the quickest that keeps GEMM's rule at this depth, as a type.
+template <class Use>
+KILN_INLINE void with_summation(Index depth, const Use& use) {
+  if (depth >= 8 * product_depth)
+    return use(std::integral_constant<Summation, Summation::running>{});
+  if (depth >= 448) return use(std::integral_constant<Summation, Summation::blocked>{});
+  use(std::integral_constant<Summation, Summation::short_blocks>{});
+}
 
 template <Summation summation, class T, int Count>
 __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index depth, T sign,
@@ -93,10 +114,7 @@ __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index d
     if (at % Count * sizeof(Vec<T>) % line_bytes == 0)
       prefetch(from.data + at / Count * from.pitch + at % Count * lanes<T>);
   }
-  using Sums = Patch<T, Count>;
-  const Sums patch = summation == Summation::running
-                         ? Sums(strip, product_depth, 1, panel, depth)
-                         : Sums::template blocked<64>(strip, product_depth, 1, panel, depth);
+  const auto patch = summed<summation, Count>(strip, product_depth, 1, panel, depth);
   KILN_UNROLLED
   for (int at = 0; at < patch_rows * Count; ++at) {
     const int i = at / Count;

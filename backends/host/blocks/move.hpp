@@ -40,6 +40,14 @@ KILN_INLINE Vec<Accumulator<In>> load_some(const In* from, Index count, Index st
   return load_slowly(from, smaller(count, lanes<Accumulator<In>>), stride);
 }
 
+// The same for up to a vector's worth that are contiguous, and without a branch for floats and
+// doubles.
+template <class In>
+KILN_INLINE Vec<Accumulator<In>> load_first(const In* from, int count) {
+  if constexpr (detail::is_real<In>) return load_masked(from, count);
+  return load_some(from, count);
+}
+
 template <class Out, class T>
 void store_slowly(Out* to, const Vec<T>& v, Index count, Index stride) {
   Out elements[lanes<T>];
@@ -86,11 +94,15 @@ void gather_columns(const Strided<const In, 2>& from, T* to, Index pitch) {
       KILN_UNROLLED
       for (int i = 0; i < lanes<T>; ++i) store(to + (k + i) * pitch, v[i]);
     } else {
-      Vec<T> edge[lanes<T>];
+      const auto count = static_cast<int>(smaller(lanes<T>, length - k));
+      KILN_UNROLLED
       for (int i = 0; i < lanes<T>; ++i)
-        edge[i] = i < rows ? load_some(data + i * down + k, length - k) : zeros<T>();
-      transpose(edge);
-      for (int i = 0; i < smaller(lanes<T>, length - k); ++i) store(to + (k + i) * pitch, edge[i]);
+        v[i] = i < rows ? load_first(data + i * down + k, count) : zeros<T>();
+      transpose(v);
+      KILN_UNROLLED
+      for (int i = 0; i < lanes<T>; ++i) {
+        if (i < count) store(to + (k + i) * pitch, v[i]);
+      }
     }
   }
 }
@@ -110,53 +122,24 @@ void scatter_columns(const T* from, Index pitch, const Strided<T, 2>& to) {
   }
   for (Index k = 0; k < length; k += lanes<T>) {
     Vec<T> v[lanes<T>];
+    if (rows == lanes<T> && k + lanes<T> <= length) {
+      KILN_UNROLLED
+      for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + (k + i) * pitch);
+      transpose(v);
+      KILN_UNROLLED
+      for (int i = 0; i < lanes<T>; ++i) store(data + i * down + k, v[i]);
+      continue;
+    }
+    const auto count = static_cast<int>(smaller(lanes<T>, length - k));
     KILN_UNROLLED
-    for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + smaller(k + i, length - 1) * pitch);
+    for (int i = 0; i < lanes<T>; ++i) v[i] = i < count ? load(from + (k + i) * pitch) : zeros<T>();
     transpose(v);
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) {
-      if (i < rows) store_some(data + i * down + k, v[i], length - k);
+      if (i < rows) store_some(data + i * down + k, v[i], count);
     }
   }
 }
-
-// Into the second-level cache. The address need not be valid.
-KILN_INLINE void prefetch(const void* base, Index bytes_on = 0) {
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + bytes_on;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
-}
-
-// Prefetches a matrix a few cache lines at a time, in step with the work on the one before it.
-class Prefetcher {
- public:
-  Prefetcher() = default;
-
-  template <class T>
-  Prefetcher(Strided<T, 2> matrix, Index turns) {
-    if (matrix.stride[1] != 1) matrix = transposed(matrix);
-    if (matrix.stride[1] != 1 || matrix.extent[0] <= 0 || matrix.extent[1] <= 0) return;
-    data_ = matrix.data;
-    pitch_ = matrix.stride[0] * Index{sizeof(T)};
-    width_ = matrix.extent[1] * Index{sizeof(T)};
-    left_ = matrix.extent[0] * detail::ceil_div(width_, line_bytes);
-    each_ = detail::ceil_div(left_, turns);
-  }
-
-  KILN_INLINE void advance() {
-    for (Index i = smaller(each_, left_); i > 0; --i, --left_) {
-      prefetch(data_, row_ + column_);
-      column_ += line_bytes;
-      if (column_ < width_) continue;
-      column_ = 0;
-      row_ += pitch_;
-    }
-  }
-
- private:
-  const void* data_ = nullptr;
-  Index pitch_ = 0, width_ = 0, left_ = 0, each_ = 0, row_ = 0, column_ = 0;
-};
 
 }  // namespace
 }  // namespace kiln::host

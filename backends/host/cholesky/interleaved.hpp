@@ -2,7 +2,7 @@
 
 // Small matrices, one in each lane.
 
-#include "blocks/move.hpp"
+#include "blocks/prefetch.hpp"
 
 namespace kiln::host {
 namespace {

@@ -3,9 +3,9 @@
 // From here on, code is compiled for the instruction set.
 #include "simd/begin.hpp"
 // These use its vectors.
+#include "blocks/update.hpp"
 #include "cholesky/interleaved.hpp"
 #include "cholesky/row_panel.hpp"
-#include "cholesky/substitute.hpp"
 
 namespace kiln::host {
 namespace {
@@ -59,7 +59,7 @@ struct Factors final : CholeskyMicrokernels<T> {
   }
 
   void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from, const Strided<T, 2>& to,
-             const Diagonal<T>& diagonal, void* work) const override {
+             const RunningDiagonal<T>& diagonal, void* work) const override {
     const Index n = l.extent[0];
     RowPanel<T> panel(work, n);
     panel.invert_diagonal(l);
@@ -81,14 +81,7 @@ struct Factors final : CholeskyMicrokernels<T> {
 
   void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
               const Strided<const T, 2>& from, const Strided<T, 2>& to, void* work) const override {
-    subtract_product(a, b, lead, from, to, work);
-  }
-
-  void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b, Sweeps sweeps,
-                  void* work) const override {
-    if (sweeps != Sweeps::backward) Substitution<T>(l, false, b, work).solve(0, l.extent[0]);
-    if (sweeps != Sweeps::forward)
-      Substitution<T>(transposed(l), true, b, work).solve(0, l.extent[0]);
+    add_product<Summation::blocked>(Update<T>{-1, a, b, lead, from, to}, work);
   }
 
  private:

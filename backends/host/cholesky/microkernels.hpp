@@ -4,22 +4,13 @@
 
 namespace kiln::host {
 
-// Fewer right-hand sides than this are taken one by one,
-inline constexpr Index wide_columns = 6;
-// and more in blocks of this many rows and columns.
-inline constexpr Index substitution_block = 96;
-
 constexpr Index factor_work_bytes(Index n) { return round_up(n, strip_rows) * (panel_bytes + 8); }
-template <class T>
-constexpr Index substitution_work_bytes() {
-  return strips_work_bytes<T>(substitution_block);
-}
 constexpr Index batch_work_bytes(Index n) { return n * n * line_bytes; }
 
 // The diagonal beside a panel's rows. It is often large beside all that is subtracted from it, so
 // it is a compensated (Kahan) sum, which owes its `excess`.
 template <class T>
-struct Diagonal {
+struct RunningDiagonal {
   Strided<const T, 1> from;
   Strided<T, 1> to;
   T* excess;
@@ -30,23 +21,20 @@ template <class T>
 class CholeskyMicrokernels {
  public:
   virtual int lanes() const = 0;
-  // A matrix in each lane. Takes batch_room(n).
+  // A matrix in each lane. Takes batch_work_bytes(n).
   virtual void factor_batch(const CholeskyProblem<T>& p, void* work) const = 0;
-  // Factors from + shift·I, and returns info. Takes factor_room(n).
+  // Factors from + shift·I, and returns info. Takes factor_work_bytes(n).
   virtual int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
                      void* work) const = 0;
   // to = from·L⁻ᵀ, and the squares of each of its rows are subtracted from the diagonal. L's order
-  // n is a multiple of strip_rows. Takes factor_room(n).
+  // n is a multiple of strip_rows. Takes factor_work_bytes(n).
   virtual void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from,
-                     const Strided<T, 2>& to, const Diagonal<T>& diagonal, void* work) const = 0;
-  // to = from − a·bᵀ, where j ≤ i + lead. Takes the strips_room of its longer side.
+                     const Strided<T, 2>& to, const RunningDiagonal<T>& diagonal,
+                     void* work) const = 0;
+  // to = from − a·bᵀ, where j ≤ i + lead. Takes the strips_work_bytes of its longer side.
   virtual void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
                       const Strided<const T, 2>& from, const Strided<T, 2>& to,
                       void* work) const = 0;
-  // b ← (L·Lᵀ)⁻¹·b, for at most `substitution_block` columns. Takes substitution_room(), unless
-  // they are fewer than `wide_columns`.
-  virtual void substitute(const Strided<const T, 2>& l, const Strided<T, 2>& b, Sweeps sweeps,
-                          void* work) const = 0;
 
  protected:
   ~CholeskyMicrokernels() = default;

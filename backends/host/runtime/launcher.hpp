@@ -26,6 +26,9 @@ Table<Op> one_row() {
   return rows;
 }
 
+// What the workspaces of trsm and its kin may take beyond the size of the operands.
+inline constexpr Index spare_bytes = Index{48} << 20;
+
 // The teams of a launch, and the memory that each works in. A small workspace is on the thread's
 // stack; larger ones are borrowed.
 struct ThreadPlan {
@@ -33,7 +36,7 @@ struct ThreadPlan {
 
   Index teams = 1;
   Index work_bytes = 0;
-  Index shared_bytes = 0;  // For all the teams. Only a plan that borrows may have any.
+  Index shared_bytes = 0;  // For all the teams.
 
   // As many teams as there are threads and tasks, if their workspaces together stay below `budget`.
   static ThreadPlan within(Index threads, Index tasks, Index work_bytes, Index budget) {
@@ -49,7 +52,9 @@ struct ThreadPlan {
     return within(threads, tasks, 0, 0);
   }
 
-  bool borrows() const { return work_bytes > stack_bytes; }
+  ThreadPlan sharing(Index bytes) const { return {teams, work_bytes, bytes}; }
+
+  bool borrows() const { return work_bytes > stack_bytes || shared_bytes > 0; }
   std::size_t borrowed_bytes() const {
     return borrows() ? teams * work_bytes + shared_bytes + line_bytes : 0;
   }

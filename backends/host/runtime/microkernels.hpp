@@ -23,6 +23,25 @@ template <class Acc>
 constexpr Index strips_work_bytes(Index m) {
   return round_up(m, strip_rows) * product_depth * Index{sizeof(Acc)};
 }
+
+// Two ranges of memory to prefetch.
+struct Operands {
+  const void* data[2] = {};
+  Index bytes[2] = {};
+
+  // Up to `count` matrices of each batch from `first` on, where they are dense and fit a cache.
+  template <class A, class B>
+  static Operands of(const Strided<A, 3>& a, const Strided<B, 3>& b, Index first, Index count = 1) {
+    const auto dense_bytes = [&](const auto& all) {
+      const Index bytes =
+          detail::smaller(count, all.extent[0] - first) * all.stride[0] * Index{sizeof(A)};
+      return all.stride[0] == all.extent[1] * all.extent[2] && bytes <= 160 << 10 ? bytes : 0;
+    };
+    if (first >= a.extent[0]) return {};
+    return {{slice(a, first).data, slice(b, first).data}, {dense_bytes(a), dense_bytes(b)}};
+  }
+};
+
 // An operation's microkernels: an object for each of its interfaces.
 template <class... Interfaces>
 using Family = std::tuple<const Interfaces*...>;

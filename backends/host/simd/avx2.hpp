@@ -67,6 +67,19 @@ KILN_INLINE void store_masked(double* to, Doubles v, int count) {
   _mm256_maskstore_pd(to, first_words(2 * count), v.raw);
 }
 
+KILN_INLINE Floats load_between(const float* from, int begin, int end) {
+  return {_mm256_maskload_ps(from, first_words(begin) ^ first_words(end))};
+}
+KILN_INLINE Doubles load_between(const double* from, int begin, int end) {
+  return {_mm256_maskload_pd(from, first_words(2 * begin) ^ first_words(2 * end))};
+}
+KILN_INLINE void store_between(float* to, Floats v, int begin, int end) {
+  _mm256_maskstore_ps(to, first_words(begin) ^ first_words(end), v.raw);
+}
+KILN_INLINE void store_between(double* to, Doubles v, int begin, int end) {
+  _mm256_maskstore_pd(to, first_words(2 * begin) ^ first_words(2 * end), v.raw);
+}
+
 KILN_INLINE void store_bypassing(float* to, Floats v) { _mm256_stream_ps(to, v.raw); }
 KILN_INLINE void store_bypassing(double* to, Doubles v) { _mm256_stream_pd(to, v.raw); }
 

@@ -64,6 +64,19 @@ KILN_INLINE void store_masked(double* to, Doubles v, int count) {
   _mm512_mask_storeu_pd(to, first_lanes(count), v.raw);
 }
 
+KILN_INLINE Floats load_between(const float* from, int begin, int end) {
+  return {_mm512_maskz_loadu_ps(first_lanes(end) - first_lanes(begin), from)};
+}
+KILN_INLINE Doubles load_between(const double* from, int begin, int end) {
+  return {_mm512_maskz_loadu_pd(first_lanes(end) - first_lanes(begin), from)};
+}
+KILN_INLINE void store_between(float* to, Floats v, int begin, int end) {
+  _mm512_mask_storeu_ps(to, first_lanes(end) - first_lanes(begin), v.raw);
+}
+KILN_INLINE void store_between(double* to, Doubles v, int begin, int end) {
+  _mm512_mask_storeu_pd(to, first_lanes(end) - first_lanes(begin), v.raw);
+}
+
 KILN_INLINE void store_bypassing(float* to, Floats v) { _mm512_stream_ps(to, v.raw); }
 KILN_INLINE void store_bypassing(double* to, Doubles v) { _mm512_stream_pd(to, v.raw); }
 

@@ -82,6 +82,16 @@ KILN_INLINE void store_masked(T* to, Vec<T> v, int count) {
   for (int i = 0; i < count; ++i) to[i] = v.at[i];
 }
 
+// The same for the lanes from `begin` to `end`, which is not before it.
+template <class T>
+KILN_INLINE Vec<T> load_between(const T* from, int begin, int end) {
+  return by_lane<T>([&](int i) { return begin <= i && i < end ? from[i] : T{0}; });
+}
+template <class T>
+KILN_INLINE void store_between(T* to, Vec<T> v, int begin, int end) {
+  for (int i = begin; i < end; ++i) to[i] = v.at[i];
+}
+
 // To an aligned address, past the caches. Other threads see it after `finish_bypass`.
 template <class T>
 KILN_INLINE void store_bypassing(T* to, Vec<T> v) {

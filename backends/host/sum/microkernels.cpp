@@ -5,7 +5,7 @@
 // From here on, code is compiled for the instruction set.
 #include "simd/begin.hpp"
 // These use its vectors.
-#include "blocks/move.hpp"
+#include "blocks/prefetch.hpp"
 
 namespace kiln::host {
 namespace {

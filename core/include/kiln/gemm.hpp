@@ -1,20 +1,12 @@
 #pragma once
 
+#include <kiln/detail/letters.hpp>
 #include <kiln/detail/views.hpp>
 #include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/ops/gemm/teams.hpp>
 
 namespace kiln {
 namespace detail {
-
-template <class T>
-Strided<T, 2> apply_transpose(const char* name, const char* mode, const Strided<T, 2>& matrix) {
-  const std::string_view text = mode == nullptr ? "" : mode;
-  Checker("kiln::gemm")
-      .require(text.find_first_of("NnTtCc") == 0, name, " is \"", text,
-               R"("; it must be "N", "T" or "C")");
-  return text[0] == 'N' || text[0] == 'n' ? matrix : transposed(matrix);
-}
 
 template <class Exec, class Alpha, class A, class B, class Beta, class C>
 auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, const A& a,
@@ -35,11 +27,12 @@ auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, 
   require_allocated(checker, "a", a);
   require_allocated(checker, "b", b);
   require_allocated(checker, "c", c);
+  require_letter(checker, "trans_a", trans_a, transposition_letters);
+  require_letter(checker, "trans_b", trans_b, transposition_letters);
   using Acc = Accumulator<Element<C>>;
-  return GemmProblem<Element<A>, Element<C>>{apply_transpose("trans_a", trans_a, strided<2>(a)),
-                                             apply_transpose("trans_b", trans_b, strided<2>(b)),
-                                             strided<2>(c), convert<Acc>(alpha),
-                                             convert<Acc>(beta)};
+  return GemmProblem<Element<A>, Element<C>>{apply_op(trans_a, strided<2>(a)),
+                                             apply_op(trans_b, strided<2>(b)), strided<2>(c),
+                                             convert<Acc>(alpha), convert<Acc>(beta)};
 }
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/cholesky.hpp>
+#include <kiln/cholesky_inverse.hpp>
 #include <kiln/cholesky_logdet.hpp>
 #include <kiln/cholesky_solve.hpp>
 #include <kiln/gemm.hpp>
@@ -14,4 +15,7 @@
 #include <kiln/scan.hpp>
 #include <kiln/self_check.hpp>
 #include <kiln/sum.hpp>
+#include <kiln/syrk.hpp>
+#include <kiln/trmm.hpp>
+#include <kiln/trsm.hpp>
 #include <kiln/workspace.hpp>

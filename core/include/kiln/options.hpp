@@ -26,7 +26,7 @@ enum class Simd {
 struct Options {
   Workspace* workspace = nullptr;
   Path path = Path::automatic;
-  Triangle triangle = Triangle::lower;  ///< Cholesky and its solve only.
+  Triangle triangle = Triangle::lower;  ///< Cholesky, its solve and its inverse only.
   /// Threads per team on the portable path, cut to what fits; 0 lets Kiln choose.
   int team_size = 0;
   Accuracy accuracy = Accuracy::full;  ///< Cholesky only.

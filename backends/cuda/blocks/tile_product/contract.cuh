@@ -1,17 +1,19 @@
 #pragma once
 
-// A tile product is the mainloop of the Cholesky and update kernels: it subtracts A·Bᵀ from a 128
-// by 128 tile in registers, on tensor cores. Its operands are packed tiles, which lie in scratch
-// memory in the layout that its instructions read. A `Product` has:
+// A tile product is the mainloop of the large kernels of Cholesky and its family: it subtracts A·Bᵀ
+// from a 128 by 128 tile in registers, on tensor cores. Its operands are packed tiles, which lie in
+// scratch memory in the layout that its instructions read. A `Product` has:
 //
 //   T               the matrix's element
 //   operand_bytes   the size of an entry in a packed tile
+//   chunk_bytes     the size of the pieces in which that is copied
 //   stages          the depth of the ring
 //   strip_columns   how many columns of a large matrix's tiles are taken together
 //   Storage         shared memory of its own, during `subtract`
 //   State           shared memory that lasts. Every thread calls its `open()` before the block's
 //                   first barrier, and each consumer thread gets its `Cursor`, which it
-//                   `close(ring)`s.
+//                   `close(ring)`s. Its `keep_gemm_rule(depth)` keeps partial sums short enough for
+//                   GEMM's accuracy rule.
 //   put(packed_tile, panel, x)
 //                   writes a warp's share of a finished panel
 //   subtract(warp_tile, prepare, ring, storage, cursor, tiles, diagonal)
@@ -33,7 +35,8 @@ template <class T>
 using FullWarpTile = WarpTile<T, tile_fragments>;
 
 template <class Product>
-inline constexpr int tile_chunks = (tile_size * tile_size * Product::operand_bytes) / chunk_bytes;
+inline constexpr int tile_chunks =
+    (tile_size * tile_size * Product::operand_bytes) / Product::chunk_bytes;
 
 // For a product that keeps nothing from task to task.
 struct Stateless {
@@ -42,6 +45,7 @@ struct Stateless {
   };
   struct Cursor {
     explicit __device__ Cursor(State&) {}
+    __device__ void keep_gemm_rule(Index /*depth*/) {}
     template <class Ring>
     __device__ void close(Ring&) {}
   };

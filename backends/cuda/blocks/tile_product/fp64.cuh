@@ -11,9 +11,19 @@ namespace kiln::cuda {
 struct DoubleProduct : Stateless {
   using T = double;
   static constexpr int operand_bytes = sizeof(double);
+  static constexpr int chunk_bytes = cuda::chunk_bytes;
   static constexpr int stages = 3;
   static constexpr int strip_columns = 1;
   static constexpr int column_pairs = tile_fragments * warp_size;
+
+  struct Cursor : Stateless::Cursor {
+    using Stateless::Cursor::Cursor;
+    int longest_sum = 32;  // In chunks.
+
+    __device__ void keep_gemm_rule(Index depth) {
+      longest_sum = static_cast<int>(detail::smaller(depth < 256 ? 1 : depth / 128, longest_sum));
+    }
+  };
 
   // The registers hold partial sums, which start from zero and then join the tile here. They have
   // no room for both.
@@ -31,14 +41,15 @@ struct DoubleProduct : Stateless {
   template <class Prepare>
   static __device__ __forceinline__ void subtract(FullWarpTile<double>& warp_tile,
                                                   const Prepare& prepare, RingCursor<stages>& ring,
-                                                  Storage& aside, Cursor&, int tiles,
+                                                  Storage& aside, Cursor& cursor, int tiles,
                                                   bool diagonal) {
     prepare();
     const int chunks = tiles * tile_chunks<DoubleProduct>;
     if (diagonal && warp_index() < tile_warps / 2) {
-      subtract_chunks<tile_fragments / 2>(warp_tile, ring, aside, chunks, diagonal);
+      subtract_chunks<tile_fragments / 2>(warp_tile, ring, aside, chunks, cursor.longest_sum,
+                                          diagonal);
     } else {
-      subtract_chunks<tile_fragments>(warp_tile, ring, aside, chunks, diagonal);
+      subtract_chunks<tile_fragments>(warp_tile, ring, aside, chunks, cursor.longest_sum, diagonal);
     }
   }
 
@@ -110,7 +121,8 @@ struct DoubleProduct : Stateless {
   template <int Fragments>
   static __device__ __forceinline__ void subtract_chunks(FullWarpTile<double>& warp_tile,
                                                          RingCursor<stages>& ring, Storage& aside,
-                                                         int chunks, bool diagonal) {
+                                                         int chunks, int longest_sum,
+                                                         bool diagonal) {
     // The very first chunk is a sum of its own. It often takes nearly all of the tile.
     start_sum<Fragments>(ring, diagonal, [&](int b, const auto& sum) {
       keep(aside, b, plus(warp_tile.fragment[b], sum()));
@@ -118,7 +130,7 @@ struct DoubleProduct : Stateless {
     });
 #pragma unroll 1
     for (int first = 0;;) {
-      const int end = min(first + sum_chunks(first), chunks);
+      const int end = min(first + min(sum_chunks(first), longest_sum), chunks);
 #pragma unroll 1
       for (int chunk = first + 1; chunk < end; ++chunk)
         continue_sum<Fragments>(warp_tile, ring, diagonal);

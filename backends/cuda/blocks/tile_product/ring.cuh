@@ -12,11 +12,9 @@ namespace kiln::cuda {
 inline constexpr int consumer_threads = tile_warps * warp_size;
 
 // A stage holds a chunk of each of two tiles, or one part of a diagonal tile.
-inline constexpr int stage_bytes = 2 * chunk_bytes;
-
-template <int Stages>
+template <int Stages, int ChunkBytes = chunk_bytes>
 struct Ring {
-  alignas(128) char data[Stages][stage_bytes];
+  alignas(128) char data[Stages][2 * ChunkBytes];
   ptx::Barrier full[Stages], empty[Stages];
 
   __device__ void init() {
@@ -26,10 +24,10 @@ struct Ring {
 };
 
 // A thread's place in the ring.
-template <int Stages>
+template <int Stages, int ChunkBytes = chunk_bytes>
 class RingCursor {
  public:
-  explicit __device__ RingCursor(Ring<Stages>& ring) : ring_(ring) {}
+  explicit __device__ RingCursor(Ring<Stages, ChunkBytes>& ring) : ring_(ring) {}
 
   // Copies `bytes` from `first` into the next stage, and as many from `second` into its upper half
   // unless that is null.
@@ -38,7 +36,7 @@ class RingCursor {
     ptx::Barrier& full = ring_.full[state_.stage];
     full.arrive_expecting(second == nullptr ? bytes : 2 * bytes);
     full.load_bytes(ring_.data[state_.stage], first, bytes);
-    if (second != nullptr) full.load_bytes(ring_.data[state_.stage] + chunk_bytes, second, bytes);
+    if (second != nullptr) full.load_bytes(ring_.data[state_.stage] + ChunkBytes, second, bytes);
     state_.advance();
   }
 
@@ -85,7 +83,7 @@ class RingCursor {
     return ring_.empty[stage < 0 ? stage + Stages : stage];
   }
 
-  Ring<Stages>& ring_;
+  Ring<Stages, ChunkBytes>& ring_;
   PipelineState<Stages> state_;
 };
 

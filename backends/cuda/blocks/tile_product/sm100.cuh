@@ -4,8 +4,8 @@
 // issues them, one sum ahead of the one that all the warps subtract.
 
 #include "blocks/tensor_memory.cuh"
-#include "blocks/tile_product/fp16_packing.cuh"
 #include "blocks/tile_product/fp64.cuh"
+#include "blocks/tile_product/word_packing.cuh"
 
 namespace kiln::cuda::sm100 {
 
@@ -14,14 +14,15 @@ namespace kiln::cuda::sm100 {
 __device__ constexpr int place_of(int warp) { return warp % 4 * 2 + warp / 4; }
 __device__ constexpr int warp_at(int place) { return place % 2 * 4 + place / 2; }
 
-// With two `Words`, three products give fp32's accuracy. The tensor cores truncate each time they
-// accumulate, so the large product starts afresh every two chunks, and the two small ones have a
-// sum of their own. With one, a single sum takes everything.
+// The tensor cores truncate each time they accumulate. So with several `Words` the large product
+// starts afresh every two chunks, and the small ones have a sum of their own. With one, a single
+// sum takes everything.
 template <int Words>
-struct TensorProduct : Fp16Packing<Words> {
-  using Packing = Fp16Packing<Words>;
-  using Stages = RingCursor<Packing::stages>;
-  static constexpr int columns = 2 * Words * tile_size;
+struct TensorProduct : WordPacking<Words> {
+  using Packing = WordPacking<Words>;
+  using Stages = RingCursor<Packing::stages, Packing::chunk_bytes>;
+  static constexpr int together = Words == 2 ? 2 : 1;  // Chunks that are issued at once.
+  static constexpr int columns = (Words == 1 ? 2 : 4) * tile_size;
   static constexpr int sums_to_a_partial =
       8;  // In registers, so that the warp tile is seldom rounded.
 
@@ -35,8 +36,10 @@ struct TensorProduct : Fp16Packing<Words> {
     State& state;
     Filler<columns> filler{state};
     Drainer<columns> drainer{state};
+    bool short_sums = false;
 
     explicit __device__ Cursor(State& shared) : state(shared) {}
+    __device__ void keep_gemm_rule(Index depth) { short_sums = Packing::needs_short_sums(depth); }
     __device__ void close(Stages& ring) {
       if (!issues()) return;
       ring.wait_for_a_lap();  // A block must outlive the arrivals that its commits send it.
@@ -55,8 +58,10 @@ struct TensorProduct : Fp16Packing<Words> {
                                                   const Prepare& prepare, Stages& ring,
                                                   typename Packing::Storage&, Cursor& cursor,
                                                   int tiles, bool diagonal) {
-    const int chunks = Words == 2 ? 2 : tiles * tile_chunks<TensorProduct>;  // To a sum.
-    const int sums = Words == 2 ? tiles * tile_chunks<TensorProduct> / 2 : 1;
+    const int chunks = Words == 1          ? tiles * tile_chunks<TensorProduct>
+                       : cursor.short_sums ? 1
+                                           : 2;  // To a sum.
+    const int sums = Words > 1 ? tiles * tile_chunks<TensorProduct> / chunks : 1;
     if (issues()) {
       cursor.filler.wait_for_both();  // The small sum is drained with the last large one.
       issue_sum(ring, cursor, chunks, diagonal, false);
@@ -69,7 +74,7 @@ struct TensorProduct : Fp16Packing<Words> {
     for (int sum = 1; sum <= sums; ++sum) {
       if (sum < sums && issues()) issue_sum(ring, cursor, chunks, diagonal, true);
       subtract_sum(partial, cursor.drainer.take());
-      if (Words == 2 && sum == sums)
+      if (Words > 1 && sum == sums)
         subtract_sum(partial, cursor.small_sum() + (cursor.drainer.first_lane() << 16));
       cursor.drainer.give_back();
       // The first sum joins the warp tile alone: it often takes nearly all of it.
@@ -88,6 +93,7 @@ struct TensorProduct : Fp16Packing<Words> {
   // sum (+)= A·Bᵀ, from the words that start at these addresses. The last panel goes first.
   static __device__ void multiply(std::uint32_t sum, std::uint32_t operand_a,
                                   std::uint32_t operand_b, bool accumulate) {
+    constexpr auto operands = Words == 3 ? tcgen05::Operands::bfloat16 : tcgen05::Operands::half;
     const auto describe = [](std::uint32_t words, int panel) {
       return tcgen05::describe_core_matrices(words + panel * Packing::panel_bytes,
                                              Packing::column_bytes, Packing::core_bytes);
@@ -95,7 +101,7 @@ struct TensorProduct : Fp16Packing<Words> {
 #pragma unroll
     for (int panel = Packing::chunk_panels - 1; panel >= 0; --panel) {
       tcgen05::mma(sum, describe(operand_a, panel), describe(operand_b, panel),
-                   tcgen05::describe_product(tcgen05::Operands::half, tile_size),
+                   tcgen05::describe_product(operands, tile_size),
                    accumulate || panel < Packing::chunk_panels - 1);
     }
   }
@@ -104,22 +110,22 @@ struct TensorProduct : Fp16Packing<Words> {
                                                    bool diagonal, bool continues) {
     const std::uint32_t large = cursor.filler.take();
     const std::uint32_t small = cursor.small_sum();
-    const std::uint32_t operand_b = diagonal ? 0 : chunk_bytes;
+    const std::uint32_t operand_b = diagonal ? 0 : Packing::chunk_bytes;
 #pragma unroll 1
-    for (int chunk = 0; chunk < chunks; chunk += Words) {
-      std::uint32_t operand_a[Words];
+    for (int chunk = 0; chunk < chunks; chunk += together) {
+      std::uint32_t operand_a[together];
 #pragma unroll
       for (std::uint32_t& stage : operand_a) stage = ptx::shared_address(ring.take());
       tcgen05::fence_after_sync();
       issue_from_one_lane([&] {
 #pragma unroll
-        for (int age = 0; age < Words; ++age) {
-          const std::uint32_t stage = operand_a[Words - 1 - age];
+        for (int age = 0; age < together; ++age) {
+          const std::uint32_t stage = operand_a[together - 1 - age];
           multiply(large, stage, stage + operand_b, chunk + age > 0);
-          if constexpr (Words == 2) {
-            multiply(small, stage + Packing::low_words, stage + operand_b, age > 0 || continues);
-            multiply(small, stage, stage + operand_b + Packing::low_words, true);
-          }
+          Packing::for_each_small_product([&](int a, int b, bool first) {
+            multiply(small, stage + a, stage + operand_b + b,
+                     (together == 1 ? chunk : age) > 0 || continues || !first);
+          });
           tcgen05::commit(ring.release_but_for_one(age));
         }
       });
@@ -147,6 +153,7 @@ struct TensorProduct : Fp16Packing<Words> {
 struct Fp64Product : DoubleProduct {};
 
 using SplitProduct = TensorProduct<2>;
+using WideProduct = TensorProduct<3>;
 using FastProduct = TensorProduct<1>;
 
 }  // namespace kiln::cuda::sm100

@@ -2,21 +2,22 @@
 
 // The tile products on Hopper, with those of fp32 on wgmma.
 
-#include "blocks/tile_product/fp16_packing.cuh"
 #include "blocks/tile_product/fp64.cuh"
+#include "blocks/tile_product/word_packing.cuh"
 #include "ptx/wgmma.cuh"
 
 namespace kiln::cuda::sm90 {
 
 template <int Words>
-struct WarpgroupProduct : Fp16Packing<Words>, Stateless {
-  using Fp16Packing<Words>::core_bytes;
-  using Fp16Packing<Words>::column_bytes;
-  using Fp16Packing<Words>::panel_bytes;
-  using Fp16Packing<Words>::chunk_panels;
+struct WarpgroupProduct : WordPacking<Words>, Stateless {
+  using WordPacking<Words>::chunk_bytes;
+  using WordPacking<Words>::core_bytes;
+  using WordPacking<Words>::column_bytes;
+  using WordPacking<Words>::panel_bytes;
+  using WordPacking<Words>::chunk_panels;
 
   static __device__ void put(char* packed_tile, unsigned panel, const Panel<float>& x) {
-    Fp16Packing<Words>::put_at(packed_tile, panel, warp_index(), x);
+    WordPacking<Words>::put_at(packed_tile, panel, warp_index(), x);
   }
 
   // A stage's two operands, as a warpgroup needs them.
@@ -35,9 +36,10 @@ struct WarpgroupProduct : Fp16Packing<Words>, Stateless {
     __device__ void multiply(float (&sum)[64], int a_at, int b_at, bool accumulate) const {
 #pragma unroll
       for (int panel = chunk_panels - 1; panel >= 0; --panel) {
-        ptx::wgmma<half>(sum, ptx::wgmma_advance(operand_a, a_at + panel * panel_bytes),
-                         ptx::wgmma_advance(operand_b, b_at + panel * panel_bytes),
-                         accumulate || panel < chunk_panels - 1);
+        ptx::wgmma<typename WordPacking<Words>::Word>(
+            sum, ptx::wgmma_advance(operand_a, a_at + panel * panel_bytes),
+            ptx::wgmma_advance(operand_b, b_at + panel * panel_bytes),
+            accumulate || panel < chunk_panels - 1);
       }
     }
   };
@@ -50,14 +52,26 @@ struct WarpgroupProduct : Fp16Packing<Words>, Stateless {
   }
 };
 
-// Three products give fp32's accuracy. The tensor cores truncate each time they accumulate, so the
-// large product starts afresh every two chunks, and the two small ones have a sum of their own.
+// The products of several words. The tensor cores truncate each time they accumulate, so the
+// large product starts afresh every two chunks, and the small ones have a sum of their own.
 // Those keep the tensor cores busy while a large sum is subtracted.
 //
 // That rounds the warp tile every 64 columns, which is too often for a deep product. So before its
 // last few tiles, each large sum starts from what the rounding of the one before left out (Kahan).
-struct SplitProduct : WarpgroupProduct<2> {
+template <int Words>
+struct WordsProduct : WarpgroupProduct<Words> {
+  using Base = WarpgroupProduct<Words>;
+  using Base::subtract_sum;
+  using typename Base::Chunks;
+  using Stages = RingCursor<Base::stages, Base::chunk_bytes>;
   static constexpr int uncompensated_tiles = 8;
+
+  struct Cursor : Stateless::Cursor {
+    using Stateless::Cursor::Cursor;
+    bool short_sums = false;
+
+    __device__ void keep_gemm_rule(Index depth) { short_sums = Base::needs_short_sums(depth); }
+  };
 
   static __device__ __forceinline__ void subtract_compensated(FullWarpTile<float>& warp_tile,
                                                               float (&sum)[64]) {
@@ -73,21 +87,22 @@ struct SplitProduct : WarpgroupProduct<2> {
 
   template <class Prepare>
   static __device__ __forceinline__ void subtract(FullWarpTile<float>& warp_tile,
-                                                  const Prepare& prepare, RingCursor<stages>& ring,
-                                                  Storage&, Cursor&, int tiles, bool diagonal) {
+                                                  const Prepare& prepare, Stages& ring,
+                                                  typename Base::Storage&, Cursor& cursor,
+                                                  int tiles, bool diagonal) {
     const int warpgroup = warp_index() / 4;
     float large[64] = {};
     float small[64];
     bool compensates = false;
     const auto add_small = [&](const Chunks& chunks, bool accumulate) {
-      chunks.multiply(small, low_words, 0, accumulate);
-      chunks.multiply(small, 0, low_words, true);
+      Base::for_each_small_product(
+          [&](int a, int b, bool first) { chunks.multiply(small, a, b, accumulate || !first); });
       ptx::wgmma_commit();
     };
 #pragma unroll 1
     for (int tile = 0; tile < tiles; ++tile) {
 #pragma unroll
-      for (int chunk = 0; chunk < tile_chunks<SplitProduct>; chunk += 2) {
+      for (int chunk = 0; chunk < tile_chunks<Base>; chunk += 2) {
         const Chunks early(ring.take(), warpgroup, diagonal);
         ptx::wgmma_fence();
         add_small(early, chunk > 0 || tile > 0);
@@ -97,7 +112,13 @@ struct SplitProduct : WarpgroupProduct<2> {
         const Chunks late(ring.take(), warpgroup, diagonal);
         ptx::wgmma_fence();
         late.multiply(large, 0, 0, compensates);
-        early.multiply(large, 0, 0, true);
+        if (cursor.short_sums) {
+          ptx::wgmma_commit();
+          ptx::wgmma_wait<0>();
+          subtract_sum(warp_tile, large);
+          ptx::wgmma_fence();
+        }
+        early.multiply(large, 0, 0, !cursor.short_sums);
         ptx::wgmma_commit();
         add_small(late, true);
         ptx::wgmma_wait<1>();
@@ -116,6 +137,9 @@ struct SplitProduct : WarpgroupProduct<2> {
     subtract_sum(warp_tile, small);
   }
 };
+
+using SplitProduct = WordsProduct<2>;
+using WideProduct = WordsProduct<3>;
 
 struct FastProduct : WarpgroupProduct<1> {
   template <class Prepare>

@@ -5,18 +5,22 @@
 #include <kiln/ops/cholesky/problem.hpp>
 #include <kiln/ops/gemm/problem.hpp>
 #include <kiln/ops/gemv/problem.hpp>
+#include <kiln/ops/inverse/problem.hpp>
 #include <kiln/ops/logdet/problem.hpp>
 #include <kiln/ops/quantize/problem.hpp>
 #include <kiln/ops/scan/problem.hpp>
 #include <kiln/ops/solve/problem.hpp>
 #include <kiln/ops/sum/problem.hpp>
+#include <kiln/ops/syrk/problem.hpp>
+#include <kiln/ops/triangular/problem.hpp>
 #include <kiln/ops/update/problem.hpp>
 
 namespace kiln::ops {
 
 // Those that have a table in the CUDA backend. Its interface, its self-check and the tests that run
 // on every target go through this list.
-using OnEveryTarget = List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update>;
+using OnEveryTarget =
+    List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update, Trsm, Trmm, Syrk, Inverse>;
 
 template <class Problem, class Op, class... Rest>
 auto find_operation(List<Op, Rest...> /*among*/) {

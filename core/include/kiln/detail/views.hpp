@@ -91,6 +91,14 @@ KOKKOS_INLINE_FUNCTION auto strided(const V& view) {
   return array;
 }
 
+// An input of rank 2 serves every matrix of a batch.
+template <class V>
+auto for_batch(const V& view, Index batch) {
+  auto matrices = strided<3>(view);
+  if (rank_of<V> == 2) matrices.extent[0] = batch;
+  return matrices;
+}
+
 // A View of one right-hand side gains a last extent of 1.
 template <int Rank, bool One, class V>
 KOKKOS_INLINE_FUNCTION auto right_sides(const V& view) {

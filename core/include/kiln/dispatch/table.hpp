@@ -83,6 +83,13 @@ class Plan {
     return plan;
   }
 
+  // The same with another amount of memory.
+  Plan taking(std::size_t workspace_bytes) const {
+    Plan plan = *this;
+    plan.workspace_bytes_ = workspace_bytes;
+    return plan;
+  }
+
   explicit operator bool() const { return accepts_; }
   std::string_view reason() const { return reason_; }
   // What an empty Workspace would hold after the call.

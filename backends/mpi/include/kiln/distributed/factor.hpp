@@ -14,7 +14,7 @@
 #include <kiln/distributed/exchange.hpp>
 #include <kiln/distributed/matrix.hpp>
 #include <kiln/ops/cholesky/teams.hpp>
-#include <kiln/ops/solve/teams.hpp>
+#include <kiln/ops/triangular/teams.hpp>
 #include <kiln/ops/update/teams.hpp>
 #include <utility>
 
@@ -113,24 +113,11 @@ class Factorisation {
     return info;
   }
 
-  // x ← x·L⁻ᵀ. A GPU goes by halves, which moves most of the work into updates.
+  // x ← x·L⁻ᵀ.
   void solve(const Strided<const T, 2>& l, const Strided<T, 2>& x) const {
-    constexpr Index leaf = 256;
-    const auto [m, n] = x.extent;
-    if (m == 0) return;
-    if (detail::is_host<Exec> || n <= leaf) {
-      CholeskySolveProblem<T> p{detail::batch_of_one(l), detail::batch_of_one(transposed(x))};
-      p.sweeps = Sweeps::forward;
-      dispatch::dispatcher<ops::Solve, Exec>().run(call_.exec, p, call_.options);
-      return;
-    }
-    const Index front = detail::ceil_div(n / 2, leaf) * leaf;
-    const auto early = block(x, 0, 0, m, front);
-    const auto late = block(x, 0, front, m, n);
-    solve(block(l, 0, 0, front, front), early);
-    const IndexSet rows{static_cast<int>(n), static_cast<int>(n + m)};
-    update({early, block(l, front, 0, n, front), late, rows, {0, static_cast<int>(n - front)}});
-    solve(block(l, front, front, n, n), late);
+    const TrsmProblem<T> p{detail::batch_of_one(l), detail::batch_of_one(x), Side::right,
+                           Triangle::lower, Transposition::transposed};
+    if (x.size() > 0) dispatch::dispatcher<ops::Trsm, Exec>().run(call_.exec, p, call_.options);
   }
 
   // What a rank's own grid row has solved reaches `column_panel` from `row_panel`.

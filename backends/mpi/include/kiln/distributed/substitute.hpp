@@ -7,7 +7,7 @@
 #include <kiln/distributed/exchange.hpp>
 #include <kiln/distributed/matrix.hpp>
 #include <kiln/ops/gemm/teams.hpp>
-#include <kiln/ops/solve/teams.hpp>
+#include <kiln/ops/triangular/teams.hpp>
 #include <utility>
 
 namespace kiln::distributed {
@@ -38,7 +38,7 @@ class Substitution {
   void run() {
     const int columns = b_.own.area.columns.end;
     for (int first = 0; first < columns && l_.rows() > 0; first += width_) {
-      for (const Sweeps way : {Sweeps::forward, Sweeps::backward})
+      for (const Transposition way : {Transposition::none, Transposition::transposed})
         sweep(way, {first, std::min(first + width_, columns)});
     }
   }
@@ -49,8 +49,8 @@ class Substitution {
     return exchange_.submatrix(memory, area);
   }
 
-  void sweep(Sweeps way, const IndexSet& group) {
-    const bool forward = way == Sweeps::forward;
+  void sweep(Transposition way, const IndexSet& group) {
+    const bool forward = way == Transposition::none;
     const int n = l_.rows();
     const Submatrix<const T> triangle =
         forward ? l_.own : Submatrix<const T>{transposed(l_.own.data), l_.own.area.transposed()};
@@ -77,17 +77,17 @@ class Substitution {
   }
 
   // From each rank's terms of a panel's right-hand sides to all of its unknowns.
-  void solve_block(Sweeps way, const Submatrix<T>& x, int root) {
+  void solve_block(Transposition way, const Submatrix<T>& x, int root) {
     const Submatrix<T> square =
         gather_diagonal(exchange_, l_, x.area.rows, square_, root, call_.rank());
     exchange_.start();
     exchange_.finish();
     exchange_.reduce(x, root);
-    CholeskySolveProblem<T> p{detail::batch_of_one(square.data), detail::batch_of_one(x.data)};
-    p.sweeps = way;
+    const TrsmProblem<T> p{detail::batch_of_one(square.data), detail::batch_of_one(x.data),
+                           Side::left, Triangle::lower, way};
     if (call_.rank() == root)
       call_.attempt(
-          [&] { dispatch::dispatcher<ops::Solve, Exec>().run(call_.exec, p, call_.options); });
+          [&] { dispatch::dispatcher<ops::Trsm, Exec>().run(call_.exec, p, call_.options); });
     exchange_.start_broadcast(x, root);
     exchange_.finish();
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/ops/cholesky/problem.hpp>
+#include <kiln/ops/triangular/problem.hpp>
 
 namespace kiln {
 
@@ -25,11 +25,17 @@ CholeskySolveProblem<T> lower_form(const CholeskySolveProblem<T>& p) {
   return {transposed(p.l), p.b, Triangle::lower, p.mixed, p.sweeps};
 }
 
-// Lᵀ with its rows and columns reversed is a lower triangle again. So forward substitution with it,
-// on `upside_down(b)`, is back substitution with Lᵀ.
 template <class T>
-KILN_FUNCTION Strided<T, 2> backward_form(const Strided<T, 2>& l) {
-  return upside_down(transposed(upside_down(l)));
+bool has_sweep(const CholeskySolveProblem<T>& p, Sweeps way) {
+  return p.sweeps == Sweeps::both || p.sweeps == way;
+}
+
+// The trsm that is the forward sweep, or the backward one.
+template <class T>
+TrsmProblem<T> trsm_of(const CholeskySolveProblem<T>& p, Sweeps way) {
+  const bool turns = (way == Sweeps::backward) == (p.triangle == Triangle::lower);
+  const Transposition transposition = turns ? Transposition::transposed : Transposition::none;
+  return {p.l, p.b, Side::left, p.triangle, transposition, Diagonal::stored, 1, p.mixed};
 }
 
 }  // namespace detail

@@ -1,7 +1,7 @@
 #pragma once
 
-// The trailing update (syrk and gemm) of a blocked factorisation, on any block-cyclic share of the
-// matrix.
+// syrk on any block-cyclic share of a matrix: the trailing update of a factorisation over MPI. It
+// runs on syrk's tiles in every backend.
 
 #include <kiln/base/checker.hpp>
 #include <kiln/base/index_set.hpp>

@@ -2,7 +2,7 @@
 
 // A team per tile of c.
 
-#include <kiln/team/tile_choice.hpp>
+#include <kiln/ops/syrk/teams.hpp>
 
 namespace kiln::portable {
 
@@ -23,12 +23,9 @@ struct UpdateShare {
     if (p.first_row(column) >= row + c.extent[0]) return;
     const bool whole = p.columns_in(row) >= column + c.extent[1];
     const auto is_lower = [&](int i, int j) { return whole || column + j < p.columns_in(row + i); };
-    team::tile_product(
-        member, segment(p.left, row, Scratch::rows), segment(p.above, column, Scratch::columns), c,
-        scratch, [&](int i, int j) { return is_lower(i, j) ? c(i, j) : T{0}; },
-        [&](int i, int j, T sum, T old) {
-          if (is_lower(i, j)) c(i, j) = detail::ieee::subtract(old, sum);
-        });
+    update_tile(member, T{-1}, segment(p.left, row, Scratch::rows),
+                segment(p.above, column, Scratch::columns), T{1}, c, scratch, is_lower,
+                [](int /*i*/, int /*j*/, T /*value*/) {});
   }
 };
 

@@ -1,0 +1,151 @@
+#pragma once
+
+// The persistent kernel that trsm, trmm, syrk and the update build on a tile product. A task is a
+// 128 by 128 tile of the result. One producer thread takes tickets and fills the ring, and eight
+// consumer warps do the arithmetic. A `Job` has:
+//
+//   ticket, tickets()   a counter that starts at 0, and how many there are
+//   rule_depth()        the K of GEMM's accuracy rule
+//   task(ticket)        a `TileTask`, which may be `is_void`
+//   feed(task, ring)    for the producer
+//   compute(task, subtract, ring)
+//                       for the consumers. `subtract(warp_tile, prepare, tiles, diagonal)` is the
+//                       product's, and takes 0 tiles too.
+//
+// A task may wait for those with earlier tickets, which have all started.
+
+#include "blocks/fragment_rows.cuh"
+#include "blocks/packed_tiles.hpp"
+#include "blocks/tile_product/contract.cuh"
+
+namespace kiln::cuda {
+
+struct TileTask {
+  int matrix = -1, row = 0, column = 0;
+
+  __device__ bool is_void() const { return matrix < 0; }
+
+  // For a whole warp. The assembler cannot then keep a tile's addresses in registers from an
+  // earlier use.
+  __device__ TileTask afresh() const {
+    const auto again = [](int value) { return __shfl_sync(all_lanes, value, 0); };
+    return {again(matrix), again(row), again(column)};
+  }
+};
+
+template <class U>
+__device__ Strided<U, 2> tile_of(const Strided<U, 2>& matrix, Index row, Index column) {
+  return block(matrix, row * tile_size, column * tile_size, tile_size, tile_size);
+}
+
+// Packs a warp's fragments, which start at this panel of the tile.
+template <class Product, class T, int Count>
+__device__ __forceinline__ void put_fragments(char* packed_tile, const Fragment<T> (&x)[Count],
+                                              int first_panel = 0) {
+  static_assert(PackedTiles<T>::tile_bytes == tile_entries * Product::operand_bytes);
+#pragma unroll
+  for (int b = 0; b < Count; b += 2)
+    Product::put(packed_tile, first_panel + b / 2, Panel<T>{{x[b], x[b + 1]}, {x[b], x[b + 1]}});
+}
+
+// A block packs a tile of the caller's matrix, or its lower triangle.
+template <class Product, class T>
+__device__ __forceinline__ void pack_tile(const Strided<const T, 2>& tile, bool lower,
+                                          char* packed_tile) {
+  FragmentRows<const T> rows(tile, warp_index() * warp_rows);
+  if (lower) rows.keep_lower(warp_index() * warp_rows);
+  Fragment<T> x[32 / sizeof(T)];
+#pragma unroll 1
+  for (int first = 0; first < tile_fragments; first += 32 / sizeof(T)) {
+    rows.read(x, first);
+    put_fragments<Product>(packed_tile, x, first / 2);
+  }
+}
+
+// For the producer: one packed tile of each operand, or of the first alone.
+template <class Product, class Stages>
+__device__ void fill_tile(Stages& ring, const char* a, const char* b) {
+#pragma unroll 1
+  for (int at = 0; at < tile_chunks<Product> * Product::chunk_bytes; at += Product::chunk_bytes)
+    ring.fill(a + at, b == nullptr ? nullptr : b + at, Product::chunk_bytes);
+}
+
+template <class Product>
+struct TaskShared {
+  Ring<Product::stages, Product::chunk_bytes> ring;
+  typename Product::Storage product;
+  typename Product::State state;
+  ptx::Barrier assigned, taken;
+  TileTask task;
+
+  template <class Job, class Use>
+  __device__ __forceinline__ void assign_tasks(const Job& job, const Use& use) {
+    for (unsigned parity = 1;; parity ^= 1) {
+      TileTask next;
+      for (unsigned ticket; next.is_void() && (ticket = atomicAdd(job.ticket, 1)) < job.tickets();)
+        next = job.task(ticket);
+      taken.wait(parity);
+      task = next;
+      assigned.arrive();
+      if (next.is_void()) return;
+      use(next);
+    }
+  }
+
+  template <class Use>
+  __device__ __forceinline__ void for_each_task(const Use& use) {
+#pragma unroll 1
+    for (unsigned parity = 0;; parity ^= 1) {
+      assigned.wait(parity);
+      const TileTask next = task;
+      taken.arrive();
+      if (next.is_void()) return;
+      use(next);
+    }
+  }
+};
+
+template <class Product, class Job>
+__global__ __launch_bounds__(tile_threads,
+                             1) void product_tiles_kernel(const __grid_constant__ Job job) {
+  extern __shared__ __align__(128) char memory[];
+  auto& shared = *reinterpret_cast<TaskShared<Product>*>(memory);
+  if (threadIdx.x == 0) {
+    shared.ring.init();
+    shared.assigned.init(1);
+    shared.taken.init(consumer_threads);
+    ptx::publish_barriers();
+  }
+  shared.state.open();
+  __syncthreads();
+
+  RingCursor ring(shared.ring);
+  if (warp_index() < tile_warps) {
+    ptx::grow_registers<232>();
+    typename Product::Cursor cursor(shared.state);
+    cursor.keep_gemm_rule(job.rule_depth());
+    const auto subtract = [&](auto& warp_tile, const auto& prepare, int tiles, bool diagonal) {
+      if (tiles == 0) return prepare();
+      Product::subtract(warp_tile, prepare, ring, shared.product, cursor, tiles, diagonal);
+    };
+    shared.for_each_task([&](const TileTask& task) { job.compute(task, subtract, ring); });
+    cursor.close(ring);
+  } else {
+    ptx::shrink_registers<40>();
+    if (threadIdx.x != consumer_threads) return;
+    shared.assign_tasks(job, [&](const TileTask& task) { job.feed(task, ring); });
+  }
+}
+
+template <class Product, class Job>
+cudaError_t start_tasks(const Job& job, const Queue& queue) {
+  constexpr std::size_t shared_bytes = sizeof(TaskShared<Product>);
+  static_assert(shared_bytes <= most_shared_bytes);
+  KILN_TRY(allow_shared(product_tiles_kernel<Product, Job>, shared_bytes));
+  return start(
+      product_tiles_kernel<Product, Job>,
+      {std::min<Index>(job.tickets(), queue.device.multiprocessors), tile_threads, shared_bytes},
+      queue.stream, job);
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <kiln/dispatch/dispatcher.hpp>
+#include <kiln/ops/triangular/arguments.hpp>
+#include <kiln/ops/triangular/teams.hpp>
+
+namespace kiln {
+
+/// b = alpha·op(a)·b for `side` "L", or alpha·b·op(a) for "R", asynchronously on `exec`, with the
+/// arguments of KokkosBlas::trmm. `uplo` "L" or "U" names the triangle of a that counts, `trans`
+/// "T" or "C" transposes it, and `diag` "U" takes its diagonal as ones. If alpha is 0, b becomes
+/// zero and nothing is read.
+///
+/// a(n, n) takes a vector b(n), a matrix, or a batch of matrices. a(batch, n, n) takes b(batch, n)
+/// or a batch of matrices.
+template <class Exec, class Alpha, class A, class B>
+void trmm(const Exec& exec, const char* side, const char* uplo, const char* trans, const char* diag,
+          const Alpha& alpha, const A& a, const B& b, const Options& options = {}) {
+  dispatch::dispatcher<ops::Trmm, Exec>().run(
+      exec,
+      detail::triangular_problem<TriangularKind::multiply, Exec>(side, uplo, trans, diag, alpha, a,
+                                                                 b, detail::NotMixed<Exec>{}),
+      options);
+}
+
+/// For a(batch.entries()). b is b(batch.rows()) or b(batch.rows(), m), or b(m, batch.rows()) for
+/// "R".
+template <class Exec, class Alpha, class A, class B, class Space>
+void trmm(const Exec& exec, const char* side, const char* uplo, const char* trans, const char* diag,
+          const Alpha& alpha, const A& a, const B& b, const MixedBatch<Space>& batch,
+          const Options& options = {}) {
+  dispatch::dispatcher<ops::Trmm, Exec>().run(
+      exec,
+      detail::triangular_problem<TriangularKind::multiply, Exec>(side, uplo, trans, diag, alpha, a,
+                                                                 b, batch),
+      options);
+}
+
+/// The kernel that `trmm` would run for these arguments.
+template <class Exec, class Alpha, class A, class B>
+Kernel trmm_kernel(const Exec& exec, const char* side, const char* uplo, const char* trans,
+                   const char* diag, const Alpha& alpha, const A& a, const B& b,
+                   const Options& options = {}) {
+  return dispatch::dispatcher<ops::Trmm, Exec>()
+      .query(exec,
+             detail::triangular_problem<TriangularKind::multiply, Exec>(
+                 side, uplo, trans, diag, alpha, a, b, detail::NotMixed<Exec>{}),
+             options)
+      .kernel;
+}
+
+template <class Exec, class Alpha, class A, class B, class Space>
+Kernel trmm_kernel(const Exec& exec, const char* side, const char* uplo, const char* trans,
+                   const char* diag, const Alpha& alpha, const A& a, const B& b,
+                   const MixedBatch<Space>& batch, const Options& options = {}) {
+  return dispatch::dispatcher<ops::Trmm, Exec>()
+      .query(exec,
+             detail::triangular_problem<TriangularKind::multiply, Exec>(side, uplo, trans, diag,
+                                                                        alpha, a, b, batch),
+             options)
+      .kernel;
+}
+
+/// The scratch memory that `trmm` would take for these arguments.
+template <class Exec, class Alpha, class A, class B>
+std::size_t trmm_workspace_bytes(const Exec& exec, const char* side, const char* uplo,
+                                 const char* trans, const char* diag, const Alpha& alpha,
+                                 const A& a, const B& b, const Options& options = {}) {
+  return dispatch::dispatcher<ops::Trmm, Exec>()
+      .query(exec,
+             detail::triangular_problem<TriangularKind::multiply, Exec>(
+                 side, uplo, trans, diag, alpha, a, b, detail::NotMixed<Exec>{}),
+             options)
+      .workspace_bytes;
+}
+
+template <class Exec, class Alpha, class A, class B, class Space>
+std::size_t trmm_workspace_bytes(const Exec& exec, const char* side, const char* uplo,
+                                 const char* trans, const char* diag, const Alpha& alpha,
+                                 const A& a, const B& b, const MixedBatch<Space>& batch,
+                                 const Options& options = {}) {
+  return dispatch::dispatcher<ops::Trmm, Exec>()
+      .query(exec,
+             detail::triangular_problem<TriangularKind::multiply, Exec>(side, uplo, trans, diag,
+                                                                        alpha, a, b, batch),
+             options)
+      .workspace_bytes;
+}
+
+}  // namespace kiln

@@ -1,0 +1,177 @@
+#include "cases/matrices.hpp"
+
+namespace kiln::support {
+namespace {
+
+struct SyrkCall {
+  Triangle triangle = Triangle::lower;
+  double alpha = 1, beta = 0;
+  Layout of_a = Layout::right, of_c = Layout::right;
+  bool mixed = false, has_like_terms = false;
+};
+
+class SyrkFixture : public FamilyFixture {
+ protected:
+  // With a beta of 0, c's triangle starts as NaN. The other must keep its sevens.
+  template <class T>
+  void expect_rule(const Batch<T>& a, const SyrkCall& call = {}, Index copies = 1) const {
+    const bool upper = call.triangle == Triangle::upper;
+    Batch<T> before;
+    for (std::size_t at = 0; at < a.size() * copies; ++at) {
+      const Index n = a[at % a.size()].rows;
+      before.push_back(
+          Matrix<T>::of(n, n, [&](Index i, Index j) {
+            return j > i ? 7 : call.beta == 0 ? not_a_number : random_uniform(at, i * n + j);
+          }).turned_if(upper));
+    }
+    const Uploaded<T> operand(target(), a, call.of_a,
+                              call.mixed ? Stacking::rows : Stacking::batch);
+    const Uploaded<T> c(target(), before, call.of_c,
+                        call.mixed ? Stacking::entries : Stacking::batch);
+    const SyrkProblem<T> problem{serving(*operand, (*c).extent[0]),
+                                 *c,
+                                 call.triangle,
+                                 static_cast<T>(call.alpha),
+                                 static_cast<T>(call.beta),
+                                 mix_if(call.mixed, a)};
+    EXPECT_LE(target().workspace_bytes(problem),
+              ((*operand).size() + (*c).size()) * sizeof(T) + (64 << 20));
+    if (!run_if(is_covered(a), problem)) return;
+    operand.expect_unchanged();
+    const Batch<T> after = c.get();
+    for (std::size_t at = 0; at < after.size(); ++at)
+      expect_product(a[at % a.size()], before[at].turned_if(upper), after[at].turned_if(upper),
+                     call);
+    Workspace workspace;
+    const Uploaded<T> again(target(), before, call.of_c,
+                            call.mixed ? Stacking::entries : Stacking::batch);
+    SyrkProblem<T> repeated = problem;
+    repeated.c = *again;
+    run(repeated, &workspace);
+    EXPECT_TRUE(Uploaded<T>::same_bits(again.get(), after));
+  }
+
+  template <class T>
+  void expect_random(const std::vector<int>& orders, Index k, const SyrkCall& call = {}) const {
+    Batch<T> a;
+    for (const int n : orders) a.push_back(Matrix<T>::random(n, k, a.size()));
+    expect_rule(a, call);
+  }
+
+ private:
+  template <class T>
+  void expect_product(const Matrix<T>& a, const Matrix<T>& before, const Matrix<T>& after,
+                      const SyrkCall& call) const {
+    SCOPED_TRACE(testing::Message() << last_kernel().name << ", " << 8 * sizeof(T) << " bits, "
+                                    << a.rows << " x " << a.columns);
+    const auto symmetric = [](const Matrix<T>& c) {
+      return c
+          .of(c.rows, c.rows, [&](Index i, Index j) { return c(std::max(i, j), std::min(i, j)); })
+          .values;
+    };
+    Product product(a.rows, a.rows, a.columns, doubles(a.values), doubles(a.values));
+    if (call.has_like_terms) product.sum_exactly(doubles(a.values), doubles(a.values));
+    product.scale(call.alpha, call.beta, doubles(symmetric(before)));
+    Verdict verdict;
+    product.judge(verdict, symmetric(after).data());
+    expect_right(verdict);
+    EXPECT_TRUE(same_bits(after.values, after.lower(7).values)) << "the other triangle was written";
+  }
+};
+
+KILN_SUITE(Syrk, SyrkFixture);
+KILN_SUITE(LargeSyrk, WhenAsked<SyrkFixture>);
+
+TEST_P(Syrk, AKnownAnswer) {
+  const Array<float, 3> a(target(), {1, 2, 3});
+  const Array<float, 3> c(target(), {1, 2, 2});
+  run(SyrkProblem<float>{*a.set({1, 2, 3, 4, 5, 6}), *c.fill(1), Triangle::upper, 2, 3});
+  EXPECT_EQ(c.get(), (std::vector<float>{31, 67, 1, 157}));
+}
+
+TEST_P(Syrk, EverySizeEdge) {
+  std::uint64_t turn = 0;
+  for (const Index n : edge_orders) {
+    for (const Index k : {1, 17, 131}) {
+      const std::uint64_t bits = random_bits(1, ++turn);
+      const SyrkCall call{Triangle(bits & 1), (bits & 2) == 0 ? 1 : -0.75,
+                          static_cast<double>(bits / 4 % 3) / 2, random_layout(2, turn),
+                          random_layout(3, turn)};
+      const std::vector<int> orders(batch_for(n), static_cast<int>(n));
+      expect_random<float>(orders, k, call);
+      expect_random<double>(orders, k, call);
+    }
+  }
+}
+
+// These are split along k.
+TEST_P(Syrk, FewDeepProducts) {
+  for (const int n : {3, 40, 150}) {
+    expect_random<float>({n}, 9001, {Triangle::upper, 2, 0, Layout::left});
+    expect_random<double>({n, n}, 4200, {Triangle::lower, -1, 0.5});
+  }
+}
+
+TEST_P(Syrk, AMixedBatchAndASharedOperand) {
+  expect_random<float>(mixed_orders(), 21,
+                       {Triangle::lower, 1, 0, Layout::right, Layout::right, true});
+  expect_random<double>(mixed_orders(), 3,
+                        {Triangle::upper, -1, 2, Layout::left, Layout::strided, true});
+  for (const Index n : {5, 50, 150})
+    expect_rule<float>({Matrix<float>::random(n, 9, 1)}, {Triangle::lower, 1, 1}, 20);
+}
+
+TEST_P(Syrk, NoDepthOrAnAlphaOfZeroOnlyScales) {
+  for (const Index n : {3, 40, 140}) {
+    const Array<double, 3> a(target(), {1, n, 4});
+    const Array<double, 3> c(target(), {1, n, n});
+    const bool covered = n <= 128 || has_tensor_kernels();
+    if (!run_if(covered, SyrkProblem<double>{*a, *c.fill(3), Triangle::lower, 0, 2})) continue;
+    run(SyrkProblem<double>{block(*a, 0, 0, n, 0), *c, Triangle::lower, HUGE_VAL, 2});
+    run(SyrkProblem<double>{segment(*a, 0, 0), segment(*c, 0, 0)});
+    EXPECT_EQ(c.get(),
+              Matrix<double>::of(n, n, [](Index i, Index j) { return j <= i ? 12 : 3; }).values);
+  }
+}
+
+// The large entries of an even row meet the small ones of an odd row, so every term counts.
+TEST_P(Syrk, RowsThatSpanThirtyDecades) {
+  for (const Index n : {8, 90, 200}) {
+    expect_rule<float>({Matrix<float>::of(n, 150, [](Index i, Index k) {
+      return random_normal(i, k) *
+             std::pow(10.0, (i % 2 == 0 ? 1 : -1) * (30 * random_uniform(1, k) - 15));
+    })});
+  }
+}
+
+// One large term stands first or last, or there is none, and the others are about its roundoff.
+TEST_P(Syrk, LikeTermsAddUpAccurately) {
+  const auto check = [&](auto zero, Index n, Index k) {
+    using T = decltype(zero);
+    Batch<T> a;
+    for (const Index large : {Index{0}, k - 1, k}) {
+      a.push_back(Matrix<T>::of(n, k, [&](Index i, Index at) {
+        return at == large ? 1 : 2 * random_uniform(1, i) * std::sqrt(roundoff<T>);
+      }));
+    }
+    SyrkCall call;
+    call.has_like_terms = true;
+    expect_rule(a, call);
+  };
+  for (const Index n : {8, 30, 140}) {
+    for (const Index k : {32, 64, 130, 500}) {
+      check(0.0F, n, k);
+      check(0.0, n, k);
+    }
+  }
+}
+
+// These need more scratch memory than a call may take at once.
+TEST_P(LargeSyrk, GroupsOfMatricesAndOfColumns) {
+  expect_random<float>(std::vector<int>(400, 130), 260, {Triangle::upper, 1, 1});
+  expect_random<float>({2100}, 30000, {Triangle::lower, -1, 0.5, Layout::left});
+  expect_random<double>({130}, 300000);
+}
+
+}  // namespace
+}  // namespace kiln::support
