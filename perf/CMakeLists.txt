@@ -24,7 +24,8 @@ endfunction()
 
 if(KILN_HAS_CUDA)
   add_library(kiln_cuda_machine STATIC
-    cuda/cub.cu cuda/cublas.cpp cuda/cusolver.cpp cuda/limits.cu cuda/machine.cu)
+    cuda/cub.cu cuda/cublas.cpp cuda/cublas_family.cpp cuda/cusolver.cpp
+    cuda/limits.cu cuda/machine.cu)
   set_target_properties(kiln_cuda_machine PROPERTIES CUDA_ARCHITECTURES "80;90-real;100-real")
   target_link_libraries(kiln_cuda_machine
     PUBLIC kiln_suite CUDA::cudart PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver)

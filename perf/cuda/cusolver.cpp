@@ -1,8 +1,9 @@
-// The faster of cuSOLVER's batched call and a loop over its single one.
+// The faster of cuSOLVER's batched call and a loop over its single one. The solve and the inverse
+// also try two calls of cuBLAS's trsm.
 
 #include <cusolverDn.h>
 
-#include "cuda/machine.hpp"
+#include "cuda/family.hpp"
 #include "suite/measure.hpp"
 
 namespace kiln::perf {
@@ -30,30 +31,14 @@ Call looped(const Handle& handle, const CholeskyProblem<T>& p) {
   };
 }
 
-template <class U>
-auto addresses_of(const Target& target, const Strided<U, 3>& matrices) {
-  using Address = std::remove_const_t<U>*;
-  std::vector<Address> addresses(matrices.extent[0]);
-  for (Index b = 0; b < matrices.extent[0]; ++b)
-    addresses[b] = const_cast<Address>(slice(matrices, b).data);
-  support::Buffer<Address> on_device(target, matrices.extent[0]);
-  on_device.write(0, addresses);
-  return on_device;
-}
-
 template <class T>
 Call batched(const Handle& handle, const Target& target, const CholeskyProblem<T>& p) {
   const auto batch = static_cast<int>(p.info.size());
   const auto n = static_cast<int>(p.l.extent[1]);
   const auto matrices = addresses_of(target, p.l);
   return [=](const AnyProblem& /*same*/) {
-    if constexpr (std::is_same_v<T, float>) {
-      check(
-          cusolverDnSpotrfBatched(handle.get(), lower, n, matrices.data(), n, p.info.data, batch));
-    } else {
-      check(
-          cusolverDnDpotrfBatched(handle.get(), lower, n, matrices.data(), n, p.info.data, batch));
-    }
+    check(for_type<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched)(
+        handle.get(), lower, n, matrices.data(), n, p.info.data, batch));
   };
 }
 
@@ -80,15 +65,37 @@ Call batched_solve(const Handle& handle, const Target& target, const CholeskySol
   return [=, l = addresses_of(target, p.l),
           info = support::Buffer<int>(target, 1)](const AnyProblem& /*same*/) {
     for (const auto& b : columns) {
-      if constexpr (std::is_same_v<T, float>) {
-        check(cusolverDnSpotrsBatched(handle.get(), lower, n, 1, l.data(), n, b.data(), n,
-                                      info.data(), batch));
-      } else {
-        check(cusolverDnDpotrsBatched(handle.get(), lower, n, 1, l.data(), n, b.data(), n,
-                                      info.data(), batch));
-      }
+      check(for_type<T>(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched)(
+          handle.get(), lower, n, 1, l.data(), n, b.data(), n, info.data(), batch));
     }
   };
+}
+
+// potri works in place, on the copy of the factor that the output starts as.
+template <class T>
+std::vector<Call> inverses(const Handle& handle, const Machine& machine,
+                           const CholeskyInverseProblem<T>& p) {
+  std::vector<Call> calls;
+  for (const Call& sweeps : cublas_sweeps(machine, CholeskySolveProblem<T>{p.l, p.inverse})) {
+    calls.emplace_back([=, stream = stream_of(machine)](const AnyProblem& same) {
+      write_identities(p.inverse, stream);
+      sweeps(same);
+    });
+  }
+  if (p.l.extent[0] > 64) return calls;
+  const auto n = static_cast<int>(p.l.extent[1]);
+  int size = 0;
+  check(for_type<T>(cusolverDnSpotri_bufferSize, cusolverDnDpotri_bufferSize)(
+      handle.get(), lower, n, p.inverse.data, n, &size));
+  calls.emplace_back(
+      [=, work = support::Buffer<T>(machine.target(), size),
+       info = support::Buffer<int>(machine.target(), 1)](const AnyProblem& /*same*/) {
+        for (Index b = 0; b < p.l.extent[0]; ++b) {
+          check(for_type<T>(cusolverDnSpotri, cusolverDnDpotri)(
+              handle.get(), lower, n, slice(p.inverse, b).data, n, work.data(), size, info.data()));
+        }
+      });
+  return calls;
 }
 
 }  // namespace
@@ -97,7 +104,7 @@ void add_cusolver(Machine& machine) {
   const Handle handle = own(cusolverDnCreate, cusolverDnDestroy);
   check(cusolverDnSetStream(handle.get(), stream_of(machine)));
   const auto prepare = [&machine, handle](const Workload& workload) {
-    return visit_cholesky(workload.sets[0], [&](const auto& p) {
+    return visit_real<CholeskyProblem>(workload.sets[0], [&](const auto& p) {
       // Each is left out only where it loses many times over, and would take seconds to say so.
       std::vector<Call> calls;
       if (p.info.size() <= 1024) calls.push_back(looped(handle, p));
@@ -109,14 +116,22 @@ void add_cusolver(Machine& machine) {
   machine.contenders.push_back({"cholesky", "cusolver", Role::vendor, prepare});
 
   const auto prepare_solve = [&machine, handle](const Workload& workload) {
-    return visit_solve(workload.sets[0], [&](const auto& p) {
-      std::vector<Call> calls;
+    return visit_real<CholeskySolveProblem>(workload.sets[0], [&](const auto& p) {
+      std::vector<Call> calls = cublas_sweeps(machine, p);
       if (p.l.extent[0] <= 1024) calls.push_back(looped_solve(handle, machine.target(), p));
-      if (p.l.extent[0] > 1) calls.push_back(batched_solve(handle, machine.target(), p));
+      if (p.l.extent[0] > 1 && p.b.extent[2] <= 32)
+        calls.push_back(batched_solve(handle, machine.target(), p));
       return fastest(machine, workload, calls);
     });
   };
   machine.contenders.push_back({"solve", "cusolver", Role::vendor, prepare_solve});
+
+  const auto prepare_inverse = [&machine, handle](const Workload& workload) {
+    return visit_real<CholeskyInverseProblem>(workload.sets[0], [&](const auto& p) {
+      return fastest(machine, workload, inverses(handle, machine, p));
+    });
+  };
+  machine.contenders.push_back({"inverse", "cusolver", Role::vendor, prepare_inverse});
 }
 
 }  // namespace kiln::perf

@@ -1,6 +1,6 @@
 #include <cublas_v2.h>
 
-#include "cuda/machine.hpp"
+#include "cuda/family.hpp"
 
 namespace kiln::perf {
 namespace {
@@ -17,6 +17,12 @@ template <class T>
 __global__ void shift_kernel(T* a, Index batch, Index n) {
   for (Index i = blockIdx.x * threads + threadIdx.x; i < batch * n; i += blocks * threads)
     a[i * n + i % n] += T(0.01);
+}
+
+template <class T>
+__global__ void ones_kernel(T* a, Index batch, Index n) {
+  for (Index i = blockIdx.x * threads + threadIdx.x; i < batch * n; i += blocks * threads)
+    a[i * n + i % n] = 1;
 }
 
 class CudaMachine final : public Machine {
@@ -110,6 +116,17 @@ class CudaMachine final : public Machine {
 
 }  // namespace
 
+template <class T>
+void write_identities(const Strided<T, 3>& matrices, cudaStream_t stream) {
+  check_cuda(cudaMemsetAsync(matrices.data, 0, matrices.size() * sizeof(T), stream));
+  ones_kernel<<<blocks, threads, 0, stream>>>(matrices.data, matrices.extent[0],
+                                              matrices.extent[1]);
+  check_cuda(cudaGetLastError());
+}
+
+template void write_identities(const Strided<float, 3>&, cudaStream_t);
+template void write_identities(const Strided<double, 3>&, cudaStream_t);
+
 std::unique_ptr<Machine> make_cuda_machine(std::unique_ptr<Target> target) {
   if (!target) throw std::runtime_error("there is no GPU");
   auto machine = std::make_unique<CudaMachine>(std::move(target));
@@ -119,6 +136,7 @@ std::unique_ptr<Machine> make_cuda_machine(std::unique_ptr<Target> target) {
   add_kiln(*machine, machine->target(), "kiln-padded", Role::padded);
   add_cusolver(*machine);
   add_cublas(*machine);
+  add_cublas_family(*machine);
   add_cub(*machine);
   add_limits(*machine);
   return machine;

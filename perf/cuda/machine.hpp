@@ -32,6 +32,7 @@ std::shared_ptr<Handle> own(Status (*create)(Handle**, Parameters...), Destroy d
 
 void add_cub(Machine& machine);
 void add_cublas(Machine& machine);
+void add_cublas_family(Machine& machine);
 void add_cusolver(Machine& machine);
 void add_limits(Machine& machine);
 

@@ -34,11 +34,40 @@ void call_lapack(const CholeskySolveProblem<T>& p, Index b) {
   support::lapack_solve(slice(p.l, b).data, p.l.extent[1], slice(p.b, b).data, p.b.extent[2]);
 }
 
+template <TriangularKind Kind, class T>
+void call_lapack(const TriangularProblem<Kind, T>& p, Index b) {
+  support::blas_triangular(Kind == TriangularKind::solve, "L", "N", slice(p.a, b).data,
+                           p.a.extent[1], slice(p.b, b).data, p.b.extent[2]);
+}
+
+template <class T>
+void call_lapack(const SyrkProblem<T>& p, Index b) {
+  support::blas_syrk(slice(p.a, b).data, p.a.extent[1], p.a.extent[2], slice(p.c, b).data);
+}
+
+template <class T>
+void call_lapack(const CholeskyInverseProblem<T>& p, Index b) {
+  support::lapack_inverse(slice(p.inverse, b).data, p.l.extent[1]);
+}
+
+template <class Problem>
+auto batch_size(const Problem& p) -> decltype(p.l.size()) {
+  return p.l.extent[0];
+}
+template <TriangularKind Kind, class T>
+Index batch_size(const TriangularProblem<Kind, T>& p) {
+  return p.a.extent[0];
+}
+template <class T>
+Index batch_size(const SyrkProblem<T>& p) {
+  return p.a.extent[0];
+}
+
 // A plain loop leaves the threads to LAPACK.
 template <template <class> class Problem>
 void lapack_in_turn(const AnyProblem& any) {
-  visit_either<Problem<float>, Problem<double>>(any, [](const auto& p) {
-    for (Index b = 0; b < p.l.extent[0]; ++b) call_lapack(p, b);
+  visit_real<Problem>(any, [](const auto& p) {
+    for (Index b = 0; b < batch_size(p); ++b) call_lapack(p, b);
   });
 }
 
@@ -46,8 +75,8 @@ void lapack_in_turn(const AnyProblem& any) {
 template <template <class> class Problem>
 void lapack_side_by_side(const AnyProblem& any) {
   set_blas_threads(1);
-  visit_either<Problem<float>, Problem<double>>(
-      any, [](const auto& p) { in_parallel(p.l.extent[0], [&](Index b) { call_lapack(p, b); }); });
+  visit_real<Problem>(
+      any, [](const auto& p) { in_parallel(batch_size(p), [&](Index b) { call_lapack(p, b); }); });
   set_blas_threads(support::Exec().concurrency());
 }
 
@@ -123,6 +152,11 @@ void add_blas_peers(Machine& machine) {
   add_lapack("cholesky", lapack_in_turn<CholeskyProblem>, lapack_side_by_side<CholeskyProblem>);
   add_lapack("solve", lapack_in_turn<CholeskySolveProblem>,
              lapack_side_by_side<CholeskySolveProblem>);
+  add_lapack("trsm", lapack_in_turn<TrsmProblem>, lapack_side_by_side<TrsmProblem>);
+  add_lapack("trmm", lapack_in_turn<TrmmProblem>, lapack_side_by_side<TrmmProblem>);
+  add_lapack("syrk", lapack_in_turn<SyrkProblem>, lapack_side_by_side<SyrkProblem>);
+  add_lapack("inverse", lapack_in_turn<CholeskyInverseProblem>,
+             lapack_side_by_side<CholeskyInverseProblem>);
   all.push_back({"gemm", "sgemm", Role::vendor, prepare_sgemm, false, nullptr, wake_blas});
   all.push_back({"gemv", "sgemv", Role::vendor, prepare_sgemv, false, nullptr, wake_blas});
 }

@@ -23,6 +23,28 @@ struct Accumulate {
   }
 };
 
+// Both substitutions for one column, with column-major factors.
+template <class T>
+struct Substitute {
+  const T* factors;
+  T* sides;
+  int n;
+  KOKKOS_INLINE_FUNCTION void operator()(int matrix) const {
+    const T* const l = factors + Index{matrix} * n * n;
+    T* const x = sides + Index{matrix} * n;
+    for (int i = 0; i < n; ++i) {
+      T rest = x[i];
+      for (int k = 0; k < i; ++k) rest -= l[k * n + i] * x[k];
+      x[i] = rest / l[i * n + i];
+    }
+    for (int i = n - 1; i >= 0; --i) {
+      T rest = x[i];
+      for (int k = i + 1; k < n; ++k) rest -= l[i * n + k] * x[k];
+      x[i] = rest / l[i * n + i];
+    }
+  }
+};
+
 }  // namespace
 
 void add_kokkos_peers(Machine& machine, const Exec& exec) {
@@ -41,6 +63,13 @@ void add_kokkos_peers(Machine& machine, const Exec& exec) {
   add("scan", "kokkos", [range](const AnyProblem& any) {
     const Scan& p = std::get<Scan>(any);
     Kokkos::parallel_scan("scan", range(p.x.size()), Accumulate{p.x.data, p.y.data});
+  });
+  add("solve", "loops", [range](const AnyProblem& any) {
+    visit_real<CholeskySolveProblem>(any, [&](const auto& p) {
+      using T = std::remove_pointer_t<decltype(p.b.data)>;
+      Kokkos::parallel_for("solve", range(p.l.extent[0]),
+                           Substitute<T>{p.l.data, p.b.data, static_cast<int>(p.l.extent[1])});
+    });
   });
   // Only there does Kokkos have a 16-bit half_t.
 #if defined(KILN_HAS_KOKKOS_KERNELS) && defined(KOKKOS_ENABLE_CUDA)

@@ -27,6 +27,18 @@ auto download_rows(const Machine& machine, const Strided<T, 2>& matrix,
   return values;
 }
 
+// The same of a symmetric matrix, from its lower triangle.
+template <class T>
+auto download_symmetric(const Machine& machine, const Strided<T, 2>& matrix,
+                        const std::vector<Index>& rows) {
+  const Index n = matrix.extent[0];
+  const auto across = download_rows(machine, matrix, rows);
+  auto values = download_rows(machine, transposed(matrix), rows);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    std::copy_n(&across[i * n], rows[i], &values[i * n]);
+  return values;
+}
+
 // Those columns of a row-major matrix on the host.
 template <class T>
 std::vector<T> pick_columns(const std::vector<T>& matrix, Index width,

@@ -22,8 +22,9 @@ struct Workload {
   std::map<Role, AnyProblem> variants;  // What a role runs in place of the sets.
   double amount = 0;                    // Of bytes or operations in one call.
   bool counts_bytes = true;
-  Index input_bytes = 0;    // Of one call.
-  Work reset;               // Spoils the first set's output, or restores what a call overwrites.
+  Index input_bytes = 0;  // Of one call.
+  Work reset;             // Spoils the first set's output, or restores what a call overwrites.
+  const void* pristine = nullptr;  // What it restores that from.
   bool one_by_one = false;  // Whether every timed call needs a reset and a flush of the cache.
   bool times_host = false;  // Whether the time is that of queueing a call, not of running it.
   std::function<Outcome(Role)> judge;  // The first set's output.
@@ -66,14 +67,9 @@ auto visit_either(const AnyProblem& any, const Visit& visit) {
   return first != nullptr ? visit(*first) : visit(std::get<Second>(any));
 }
 
-template <class Visit>
-auto visit_cholesky(const AnyProblem& any, const Visit& visit) {
-  return visit_either<CholeskyProblem<float>, CholeskyProblem<double>>(any, visit);
-}
-
-template <class Visit>
-auto visit_solve(const AnyProblem& any, const Visit& visit) {
-  return visit_either<CholeskySolveProblem<float>, CholeskySolveProblem<double>>(any, visit);
+template <template <class> class Problem, class Visit>
+auto visit_real(const AnyProblem& any, const Visit& visit) {
+  return visit_either<Problem<float>, Problem<double>>(any, visit);
 }
 
 template <class Visit>
