@@ -10,21 +10,31 @@ from results import Shape, convert
 
 PEERS = {
     "cusolver": "cuSOLVER",
-    "cublas": "cuBLASLt",
+    "cublas": "cuBLAS",
     "cub": "CUB",
     "kokkos": "Kokkos",
     "kokkos-kernels": "Kokkos Kernels",
     "lapack": "LAPACK",
     "lapack-loop": "LAPACK",
+    "loops": "plain loops",
     "sgemm": "sgemm",
     "sgemv": "sgemv",
     "limit": "a read of the bytes",
 }
+FAMILY = {
+    "cholesky": "Cholesky",
+    "solve": "Solve",
+    "trsm": "trsm",
+    "trmm": "trmm",
+    "syrk": "syrk",
+    "inverse": "Inverse",
+}
 ROWS = {
-    ("cholesky", "f32"): "Cholesky, fp32",
-    ("cholesky", "f64"): "Cholesky, fp64",
-    ("solve", "f32"): "Solve, fp32",
-    ("solve", "f64"): "Solve, fp64",
+    **{
+        (operation, f"f{bits}"): f"{title}, fp{bits}"
+        for operation, title in FAMILY.items()
+        for bits in (32, 64)
+    },
     ("gemm", "f16"): "GEMM, fp16",
     ("gemv", "nvfp4"): "GEMV, NVFP4",
     ("sum", "f32"): "Sum, fp32",
