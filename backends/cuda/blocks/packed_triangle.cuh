@@ -13,6 +13,7 @@
 
 #include "blocks/fragment_rows.cuh"
 #include "blocks/pivot_block.cuh"
+#include "blocks/warp_tile.cuh"
 
 namespace kiln::cuda {
 
@@ -28,8 +29,7 @@ template <class T>
 __device__ __forceinline__ void fetch_triangle(const Strided<const T, 2>& l, bool unit, int rows,
                                                CoreMatrix* cores) {
 #pragma unroll 1
-  for (int r = threadIdx.x / warp_size * 2; r < rows;
-       r += r % 2 == 0 ? 1 : blockDim.x / warp_size * 2 - 1) {
+  for (int r = warp_index() * 2; r < rows; r += r % 2 == 0 ? 1 : blockDim.x / warp_size * 2 - 1) {
     const int i = r * core_size + lane_row();
     const int end = i < l.extent[0] ? i + 1 - unit : 0;
     const T* entry = &l(i, lane_column());
@@ -54,7 +54,7 @@ template <class T>
 __device__ __forceinline__ void finish_triangle(bool inverts, int rows, CoreMatrix* cores) {
   __pipeline_wait_prior(0);
 #pragma unroll 1
-  for (int r = threadIdx.x / warp_size * 2; r < rows; r += blockDim.x / warp_size * 2) {
+  for (int r = warp_index() * 2; r < rows; r += blockDim.x / warp_size * 2) {
     const auto own = [&](int h, int k) -> Pair<double>& {
       return cores[cores_before(r + h) + k][lane_index()];
     };

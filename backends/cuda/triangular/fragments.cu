@@ -77,7 +77,8 @@ cudaError_t start_fragments(Any<LeftForms> form, const Plan& /*plan*/, void* /*s
                             const Queue& queue) {
   return form.visit([&](const auto& p) {
     if (p.order() <= 32) return start_rows<4>(p, queue);
-    return p.order() <= 64 ? start_rows<8>(p, queue) : start_rows<16>(p, queue);
+    if (p.order() <= 64) return start_rows<8>(p, queue);
+    return p.order() <= 112 ? start_rows<14>(p, queue) : start_rows<16>(p, queue);
   });
 }
 
