@@ -24,7 +24,7 @@ struct BlockCyclic {
   /// std::invalid_argument for any other, and on a rank outside the descriptor's grid.
   static BlockCyclic from_descriptor(const int* descriptor) {
     const detail::Checker c("kiln::mpi::BlockCyclic::from_descriptor");
-    const int* d = descriptor;
+    const int* volatile d = descriptor;  // GCC would warn that type 2 reads past a type 1.
     c.require(d != nullptr, "the descriptor is null");
     c.require(d[1] >= 0, "the context is ", d[1], ", so this rank is not in the matrix's grid");
     c.require(d[0] == 1 || d[0] == 2, "the descriptor's type is ", d[0],
