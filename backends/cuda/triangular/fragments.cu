@@ -2,6 +2,7 @@
 // and its warps take 16 right-hand sides at a time.
 
 #include "blocks/packed_triangle.cuh"
+#include "blocks/prefetch.cuh"
 #include "blocks/warp_tile.cuh"
 #include "triangular/kernels.hpp"
 
@@ -30,7 +31,12 @@ __global__ __launch_bounds__(most_warps* warp_size, resident<Rows>) void fragmen
   const int own = warp_index() * warp_rows;
   const int together = blockDim.x / warp_size * warp_rows;
   const int live = (n + core_size - 1) / core_size;
-  pack_triangle(l, p.unit, Solves, live + live % 2, cores);
+  fetch_triangle(l, p.unit, live + live % 2, cores);
+  // Two turns of right-hand sides. In doubles, the resident blocks would overfill L2.
+  if (sizeof(T) == 4 && Rows > 8 && sharers == 1 && !p.from_identity)
+    prefetch_tile<most_warps * warp_size>(block(p.lower_sides(matrix), 0, 0, n, 2 * together));
+  finish_triangle<T>(Solves, live + live % 2, cores);
+  __syncthreads();
 
 #pragma unroll 1
   for (Index first = Index{blockIdx.x % sharers} * together + own; first < sides.extent[0];
