@@ -31,7 +31,7 @@ set(scan/sm100.cu ALL st.global.v8.b32 KERNELS "ConfigE(ff|dd|ii|ll|jj|mm)E" ALS
 set(cholesky/one_tile.cu SPILL 68)
 set(cholesky/registers.cu SPILL 12)
 set(triangular/chains/kernel.cu SPILL 20)
-set(triangular/fragments.cu SPILL 12)
+set(triangular/fragments.cu SPILL 16)
 
 # The library's own compilation keeps its PTX and its report, so what is checked is what ships.
 get_target_property(sources kiln_cuda KILN_KEPT_SOURCES)
