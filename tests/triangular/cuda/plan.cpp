@@ -64,6 +64,9 @@ TEST(FamilyPlans, ScratchIsAtMostTheOperandsAnd64MiB) {
     expect_within(trsm, batch * n * (n + width));
     expect_within(syrk_of_shape<T>(batch, n, width), batch * n * (n + width));
     expect_within(CholeskyInverseProblem<T>{trsm.a, matrices_at<T>(0, batch, n, n)}, batch * n * n);
+    const CholeskySolveProblem<T> solve{trsm.a, trsm.b};
+    expect_within(solve, batch * n * (n + width));
+    EXPECT_TRUE(n > 128 || workspace_bytes(solve, h100) == 0) << n;
     trsm.a.stride[0] = 0;
     expect_within(TrmmProblem<T>{trsm.a, trsm.b}, n * (n + batch * width));
   };
