@@ -1,17 +1,14 @@
 // trsm, trmm and syrk: the fastest of cuBLAS's batched call, a loop over its single one, and a
 // batched GEMM where that does the job. The default math mode does not use TF32.
 
-#include <cublas_v2.h>
-
 #include "cuda/family.hpp"
 #include "suite/measure.hpp"
 
 namespace kiln::perf {
 namespace {
 
-using Handle = std::shared_ptr<cublasContext>;
+using BlasHandle = std::shared_ptr<cublasContext>;
 constexpr cublasSideMode_t left = CUBLAS_SIDE_LEFT;
-constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 constexpr cublasDiagType_t stored = CUBLAS_DIAG_NON_UNIT;
 // A longer loop loses many times over, and would take seconds to say so.
 constexpr Index longest_loop = 1024;
@@ -21,21 +18,21 @@ constexpr T zero = 0;
 template <class T>
 constexpr T one = 1;
 
-void check(cublasStatus_t status) { check_library(status, "cuBLAS"); }
+void check_blas(cublasStatus_t status) { check_library(status, "cuBLAS"); }
 
-Handle make_handle(const Machine& machine) {
-  Handle handle = own(cublasCreate, cublasDestroy);
-  check(cublasSetStream(handle.get(), stream_of(machine)));
+BlasHandle make_handle(const Machine& machine) {
+  BlasHandle handle = own(cublasCreate, cublasDestroy);
+  check_blas(cublasSetStream(handle.get(), stream_of(machine)));
   return handle;
 }
 
 // c = a·op(b).
 template <class T>
-Call batched_gemm(const Handle& handle, const Strided<const T, 3>& a, const Strided<const T, 3>& b,
-                  cublasOperation_t op, const Strided<T, 3>& c) {
+Call batched_gemm(const BlasHandle& handle, const Strided<const T, 3>& a,
+                  const Strided<const T, 3>& b, cublasOperation_t op, const Strided<T, 3>& c) {
   return [=](const AnyProblem& /*same*/) {
     const auto [batch, m, n] = c.extent;
-    check(for_type<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64)(
+    check_blas(for_type<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64)(
         handle.get(), CUBLAS_OP_N, op, m, n, a.extent[2], &one<T>, a.data, m, a.stride[0], b.data,
         b.extent[1], b.stride[0], &zero<T>, c.data, m, c.stride[0], batch));
   };
@@ -45,7 +42,7 @@ Call batched_gemm(const Handle& handle, const Strided<const T, 3>& a, const Stri
 template <class T>
 std::vector<Call> candidates(const Machine& machine, const Workload& workload,
                              const TrmmProblem<T>& p) {
-  const Handle handle = make_handle(machine);
+  const BlasHandle handle = make_handle(machine);
   Strided<const T, 3> given = p.b;
   given.data = static_cast<const T*>(workload.pristine);
   std::vector<Call> calls;
@@ -55,7 +52,7 @@ std::vector<Call> candidates(const Machine& machine, const Workload& workload,
     calls.emplace_back([=](const AnyProblem& /*same*/) {
       const auto [batch, n, columns] = p.b.extent;
       for (Index at = 0; at < batch; ++at) {
-        check(for_type<T>(cublasStrmm_64, cublasDtrmm_64)(
+        check_blas(for_type<T>(cublasStrmm_64, cublasDtrmm_64)(
             handle.get(), left, lower, CUBLAS_OP_N, stored, n, columns, &one<T>,
             slice(p.a, at).data, n, slice(from, at).data, n, slice(p.b, at).data, n));
       }
@@ -67,16 +64,16 @@ std::vector<Call> candidates(const Machine& machine, const Workload& workload,
 template <class T>
 std::vector<Call> candidates(const Machine& machine, const Workload& /*workload*/,
                              const SyrkProblem<T>& p) {
-  const Handle handle = make_handle(machine);
+  const BlasHandle handle = make_handle(machine);
   std::vector<Call> calls;
   if (p.c.extent[0] > 1) calls.push_back(batched_gemm(handle, p.a, p.a, CUBLAS_OP_T, p.c));
   if (p.c.extent[0] > longest_loop) return calls;
   calls.emplace_back([=](const AnyProblem& /*same*/) {
     const auto [batch, n, k] = p.a.extent;
     for (Index at = 0; at < batch; ++at) {
-      check(for_type<T>(cublasSsyrk_64, cublasDsyrk_64)(handle.get(), lower, CUBLAS_OP_N, n, k,
-                                                        &one<T>, slice(p.a, at).data, n, &zero<T>,
-                                                        slice(p.c, at).data, n));
+      check_blas(for_type<T>(cublasSsyrk_64, cublasDsyrk_64)(handle.get(), lower, CUBLAS_OP_N, n, k,
+                                                             &one<T>, slice(p.a, at).data, n,
+                                                             &zero<T>, slice(p.c, at).data, n));
     }
   });
   return calls;
@@ -102,7 +99,7 @@ void add_peer(Machine& machine, const char* operation) {
 
 template <class T>
 std::vector<Call> cublas_sweeps(const Machine& machine, const CholeskySolveProblem<T>& p) {
-  const Handle handle = make_handle(machine);
+  const BlasHandle handle = make_handle(machine);
   const Index batch = p.b.extent[0];
   const Index n = p.b.extent[1];
   const Index columns = p.b.extent[2];
@@ -113,7 +110,7 @@ std::vector<Call> cublas_sweeps(const Machine& machine, const CholeskySolveProbl
     calls.emplace_back([=](const AnyProblem& /*same*/) {
       for (Index at = 0; at < batch; ++at) {
         for (const cublasOperation_t op : ways) {
-          check(for_type<T>(cublasStrsm_64, cublasDtrsm_64)(
+          check_blas(for_type<T>(cublasStrsm_64, cublasDtrsm_64)(
               handle.get(), left, lower, op, stored, n, columns, &one<T>, slice(p.l, at).data, n,
               slice(p.b, at).data, n));
         }
@@ -124,7 +121,7 @@ std::vector<Call> cublas_sweeps(const Machine& machine, const CholeskySolveProbl
     calls.emplace_back([=, l = addresses_of(machine.target(), p.l),
                         b = addresses_of(machine.target(), p.b)](const AnyProblem& /*same*/) {
       for (const cublasOperation_t op : ways) {
-        check(for_type<T>(cublasStrsmBatched_64, cublasDtrsmBatched_64)(
+        check_blas(for_type<T>(cublasStrsmBatched_64, cublasDtrsmBatched_64)(
             handle.get(), left, lower, op, stored, n, columns, &one<T>, l.data(), n, b.data(), n,
             batch));
       }

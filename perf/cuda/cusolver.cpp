@@ -10,7 +10,6 @@ namespace kiln::perf {
 namespace {
 
 using Handle = std::shared_ptr<cusolverDnContext>;
-constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
 void check(cusolverStatus_t status) { check_library(status, "cuSOLVER"); }
 

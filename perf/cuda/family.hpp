@@ -2,12 +2,16 @@
 
 // What the peers of Cholesky's family share. All take column-major lower triangles.
 
+#include <cublas_v2.h>
+
 #include "cuda/machine.hpp"
 #include "support/lapack.hpp"
 
 namespace kiln::perf {
 
 using support::for_type;
+
+inline constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
 template <class U>
 auto addresses_of(const Target& target, const Strided<U, 3>& matrices) {
