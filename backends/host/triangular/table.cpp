@@ -65,6 +65,9 @@ void run(const LeftForm<T>& p, bool and_back, const Tasks& tasks, const Queue& q
         });
   }
   const Index parts = ceil_div(p.columns(), tasks.width);
+  // A few columns are too little work to hide the prefetch of a larger square, half of it unused.
+  const bool prefetches =
+      parts == 1 && (tasks.way == Tasks::wide || p.order() * p.order() * sizeof(T) <= 96 << 10);
   launcher.for_each_chunked(label, p.batch() * parts, [=, &microkernels](Index task, void* work) {
     const Index matrix = parts == 1 ? task : task / parts;
     const auto b =
@@ -72,7 +75,7 @@ void run(const LeftForm<T>& p, bool and_back, const Tasks& tasks, const Queue& q
     if (b.size() > 0 && scale(p.alpha, b))
       microkernels.apply({p.matrix(matrix), p.upper, p.unit, p.solves()}, and_back, b,
                          tasks.way == Tasks::wide ? work : nullptr,
-                         Operands::of(p.a, p.b, matrix + 1, parts == 1 ? 1 : 0));
+                         Operands::of(p.a, p.b, matrix + 1, prefetches ? 1 : 0));
   });
 }
 
