@@ -72,6 +72,36 @@ KILN_INLINE void widen_line(const In* from, Index count, Index stride, T* to) {
   for (; i < count; i += lanes<T>) store(to + i, load_some(from + i * stride, count - i, stride));
 }
 
+// The partial squares of the two functions below. Inlined in their loops, these would have every
+// address worked out and spilled beforehand, which costs small matrices a tenth or more of their
+// time.
+template <class In, class T>
+__attribute__((noinline)) void gather_edge(const In* from, Index down, Index rows, int columns,
+                                           T* to, Index pitch) {
+  Vec<T> v[lanes<T>];
+  KILN_UNROLLED
+  for (int i = 0; i < lanes<T>; ++i)
+    v[i] = i < rows ? load_first(from + i * down, columns) : zeros<T>();
+  transpose(v);
+  KILN_UNROLLED
+  for (int i = 0; i < lanes<T>; ++i) {
+    if (i < columns) store(to + i * pitch, v[i]);
+  }
+}
+
+template <class T>
+__attribute__((noinline)) void scatter_edge(const T* from, Index pitch, int columns, T* to,
+                                            Index down, Index rows) {
+  Vec<T> v[lanes<T>];
+  KILN_UNROLLED
+  for (int i = 0; i < lanes<T>; ++i) v[i] = i < columns ? load(from + i * pitch) : zeros<T>();
+  transpose(v);
+  KILN_UNROLLED
+  for (int i = 0; i < lanes<T>; ++i) {
+    if (i < rows) store_masked(to + i * down, v[i], columns);
+  }
+}
+
 // Makes each column of `from`, which has at most a vector's rows, the vector at `to + k * pitch`.
 template <class In, class T>
 void gather_columns(const Strided<const In, 2>& from, T* to, Index pitch) {
@@ -85,26 +115,18 @@ void gather_columns(const Strided<const In, 2>& from, T* to, Index pitch) {
       store(to + k * pitch, load_some(data + k * along, rows, down));
     return;
   }
-  for (Index k = 0; k < length; k += lanes<T>) {
+  Index k = 0;
+  for (; rows == lanes<T> && k + lanes<T> <= length; k += lanes<T>) {
     Vec<T> v[lanes<T>];
-    if (rows == lanes<T> && k + lanes<T> <= length) {
-      KILN_UNROLLED
-      for (int i = 0; i < lanes<T>; ++i) v[i] = load(data + i * down + k);
-      transpose(v);
-      KILN_UNROLLED
-      for (int i = 0; i < lanes<T>; ++i) store(to + (k + i) * pitch, v[i]);
-    } else {
-      const auto count = static_cast<int>(smaller(lanes<T>, length - k));
-      KILN_UNROLLED
-      for (int i = 0; i < lanes<T>; ++i)
-        v[i] = i < rows ? load_first(data + i * down + k, count) : zeros<T>();
-      transpose(v);
-      KILN_UNROLLED
-      for (int i = 0; i < lanes<T>; ++i) {
-        if (i < count) store(to + (k + i) * pitch, v[i]);
-      }
-    }
+    KILN_UNROLLED
+    for (int i = 0; i < lanes<T>; ++i) v[i] = load(data + i * down + k);
+    transpose(v);
+    KILN_UNROLLED
+    for (int i = 0; i < lanes<T>; ++i) store(to + (k + i) * pitch, v[i]);
   }
+  for (; k < length; k += lanes<T>)
+    gather_edge(data + k, down, rows, static_cast<int>(smaller(lanes<T>, length - k)),
+                to + k * pitch, pitch);
 }
 
 // The reverse.
@@ -120,25 +142,18 @@ void scatter_columns(const T* from, Index pitch, const Strided<T, 2>& to) {
       store_some(data + k * along, load(from + k * pitch), rows, down);
     return;
   }
-  for (Index k = 0; k < length; k += lanes<T>) {
+  Index k = 0;
+  for (; rows == lanes<T> && k + lanes<T> <= length; k += lanes<T>) {
     Vec<T> v[lanes<T>];
-    if (rows == lanes<T> && k + lanes<T> <= length) {
-      KILN_UNROLLED
-      for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + (k + i) * pitch);
-      transpose(v);
-      KILN_UNROLLED
-      for (int i = 0; i < lanes<T>; ++i) store(data + i * down + k, v[i]);
-      continue;
-    }
-    const auto count = static_cast<int>(smaller(lanes<T>, length - k));
     KILN_UNROLLED
-    for (int i = 0; i < lanes<T>; ++i) v[i] = i < count ? load(from + (k + i) * pitch) : zeros<T>();
+    for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + (k + i) * pitch);
     transpose(v);
     KILN_UNROLLED
-    for (int i = 0; i < lanes<T>; ++i) {
-      if (i < rows) store_some(data + i * down + k, v[i], count);
-    }
+    for (int i = 0; i < lanes<T>; ++i) store(data + i * down + k, v[i]);
   }
+  for (; k < length; k += lanes<T>)
+    scatter_edge(from + k * pitch, pitch, static_cast<int>(smaller(lanes<T>, length - k)), data + k,
+                 down, rows);
 }
 
 }  // namespace
