@@ -5,11 +5,12 @@
 namespace kiln::host {
 namespace {
 
-// Into the second-level cache. The address need not be valid.
+// Into the cache of this level, 1 or 2. The address need not be valid.
+template <int Level = 2>
 KILN_INLINE void prefetch(const void* base, Index bytes_on = 0) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + bytes_on;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Level == 1 ? 3 : 2);
 }
 
 // Prefetches a matrix a few cache lines at a time, in step with the work on the one before it.
@@ -44,7 +45,8 @@ class Prefetcher {
 };
 
 // The same for the operands of the next task of a batch, if they are dense. A task of one small
-// matrix is over before the processor's own prefetcher has found its way.
+// matrix is over before the processor's own prefetcher has found its way. On Zen 5, asking for the
+// first level is faster by a tenth or more, even where the operands do not fit there.
 class NextTask {
  public:
   NextTask(const Operands& next, Index turns)
@@ -52,8 +54,8 @@ class NextTask {
 
   KILN_INLINE void advance() {
     for (const Index end = done_ + each_; done_ < end; done_ += line_bytes) {
-      if (done_ < next_.bytes[0]) prefetch(next_.data[0], done_);
-      if (done_ < next_.bytes[1]) prefetch(next_.data[1], done_);
+      if (done_ < next_.bytes[0]) prefetch<1>(next_.data[0], done_);
+      if (done_ < next_.bytes[1]) prefetch<1>(next_.data[1], done_);
     }
   }
 

@@ -21,8 +21,9 @@ class TriangleLanes {
   // For up to a vector's worth of matrices.
   void apply(Index first, Index count, bool and_back) const {
     const Index columns = p_.columns();
-    NextTask next(Operands::of(p_.a, p_.b, first + count, lanes<T>),
-                  ((and_back ? 2 : 1) * columns + 1) * n_);
+    // Each pass takes a turn for a line: the sweeps, the pivots, and reading long lines.
+    const Index passes = (and_back ? 2 : 1) * columns + (n_ > lanes<T> ? 2 : 1);
+    NextTask next(Operands::of(p_.a, p_.b, first + count, lanes<T>), passes * n_);
     read(segment(p_.a, first, count), next);
     const Index down = (by_rows_ ? n_ : 1) * lanes<T>;
     const Index along = (by_rows_ ? 1 : n_) * lanes<T>;
