@@ -63,15 +63,26 @@ class ByHalves {
     next_.advance();
     const Strided<const T, 2> l = leaf.upper ? detail::reversed(leaf.a) : leaf.a;
     if (leaf.upper) b = detail::upside_down(b);
+    // With a constant count, the sums stay in registers.
+    count == narrow_leaf ? apply_one_by_one(l, b, narrow_leaf) : apply_one_by_one(l, b, count);
+  }
+
+  KILN_INLINE void apply_one_by_one(const Strided<const T, 2>& l, const Strided<T, 2>& b,
+                                    Index count) const {
+    const bool solves = sweep_.solves;
     T pivots[narrow_leaf];
-    for (Index i = 0; i < count; ++i)
-      pivots[i] = leaf.unit ? 1 : leaf.solves ? 1 / l(i, i) : l(i, i);
+    for (Index i = 0; i < count; ++i) pivots[i] = sweep_.unit ? 1 : solves ? 1 / l(i, i) : l(i, i);
     for (Index j = 0; j < b.extent[1]; ++j) {
       T sum[narrow_leaf] = {};
-      for (Index k = 0; k < count; ++k) {
-        const T x = leaf.solves ? (b(k, j) - sum[k]) * pivots[k] : b(k, j);
-        b(k, j) = leaf.solves ? x : sum[k] + pivots[k] * x;
-        for (Index i = k + 1; i < count; ++i) sum[i] += l(i, k) * x;
+      KILN_UNROLLED
+      for (Index k = 0; k < narrow_leaf; ++k) {
+        if (k >= count) break;
+        const T x = solves ? (b(k, j) - sum[k]) * pivots[k] : b(k, j);
+        b(k, j) = solves ? x : sum[k] + pivots[k] * x;
+        KILN_UNROLLED
+        for (Index i = k + 1; i < narrow_leaf; ++i) {
+          if (i < count) sum[i] += l(i, k) * x;
+        }
       }
     }
   }
