@@ -9,4 +9,9 @@ Compiled<ops::Gemm> compiled() {
   return over<ops::Gemm, Cuda, KokkosKernels, Host>();
 }
 
+template <>
+Compiled<ops::BatchedGemm> compiled() {
+  return over<ops::BatchedGemm, Cuda, Host>();
+}
+
 }  // namespace kiln::dispatch

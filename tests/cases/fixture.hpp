@@ -49,6 +49,7 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
   const Target& target() const { return *target_; }
   const Kernel& last_kernel() const { return last_kernel_; }
   bool has_tensor_kernels() const { return target_->capability() == 90 || is_blackwell(); }
+  bool has_fast_fp64() const { return target_->capability() == 80 || has_tensor_kernels(); }
   bool is_blackwell() const { return target_->capability() == 100; }
   void switch_to(std::unique_ptr<Target> target) { target_ = std::move(target); }
 

@@ -51,7 +51,7 @@ TEST_P(Gemm, EqualTermsStayAccurate) {
       const Array<float, 2> a(target(), {m, k}, Layout::strided);  // No vendor's BLAS takes this.
       const Array<float, 2> b(target(), {n, k});
       const Array<float, 2> c(target(), {m, n});
-      if (!run_if(false,
+      if (!run_if(has_fast_fp64(),
                   GemmProblem<float, float>{*a.set(a_values), transposed(*b.set(b_values)), *c}))
         return;
       Verdict verdict;

@@ -19,6 +19,13 @@ class GemmFixture : public OnTarget {
     return has_tensor_kernels() && target().uses_handwritten_kernels();
   }
 
+  template <class In>
+  bool has_kernel_for() const {
+    return sizeof(In) == 2   ? has_tensor_kernels()
+           : sizeof(In) == 4 ? has_fast_fp64()
+                             : target().capability() >= 80;
+  }
+
   // Returns the name of the kernel that ran.
   template <class In, class Out>
   std::string_view check(const Case& t) const {
@@ -36,7 +43,7 @@ class GemmFixture : public OnTarget {
     using Scalar = decltype(GemmProblem<In, Out>::alpha);
     const GemmProblem<In, Out> problem{*a.set(a_values), transposed(*b.set(b_values)), *c,
                                        static_cast<Scalar>(t.alpha), static_cast<Scalar>(t.beta)};
-    if (run_if(has_tensor_kernels() && sizeof(In) == 2, problem)) {
+    if (run_if(has_kernel_for<In>(), problem)) {
       Product product(t.m, t.n, t.k, doubles(a_values), doubles(b_values));
       product.scale(t.alpha, t.beta, doubles(c_values));
       Verdict verdict;

@@ -69,12 +69,12 @@ TEST(HostPlans, BorrowLessThanTheInputWithAnyNumberOfThreads) {
       EXPECT_TRUE(thread_plan.teams >= 1 && thread_plan.teams <= threads);
     };
     const Index operands = (m + n) * k * Index{sizeof(T) == 4 ? 2 : 8};
-    const host::Tiling tiling = host::best_tiling<T>(threads, m, n, operands);
+    const host::Tiling tiling = host::best_tiling<T>(threads, 1, m, n, operands);
     EXPECT_GE(tiling.thread_plan.work_bytes, host::tile_work_bytes<T>(tiling.rows, tiling.columns));
     EXPECT_GT(tiling.rows * tiling.columns, 0);
     expect_within(tiling.thread_plan, operands);
     if (m <= std::min(n, host::thin_rows))
-      expect_within(host::thin_tiling<T>(threads, m, n, k, operands).thread_plan, operands);
+      expect_within(host::thin_tiling<T>(threads, 1, m, n, k, operands).thread_plan, operands);
     for (const Index lanes : {4, 8, 16}) {
       if (lanes * sizeof(T) <= host::line_bytes)
         expect_within(host::plan_cholesky<T>(threads, lanes, m, n).thread_plan,

@@ -66,8 +66,9 @@ TEST_F(Dispatch, TheRegionIsNamedAfterTheKernel) {
   }
 }
 
+// It is small and deep, which the hand-written kernels decline.
 TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
-  const auto a = make_view<View<float**, Kokkos::LayoutLeft>>({1}, 50, 50);
+  const auto a = make_view<View<float**, Kokkos::LayoutLeft>>({1}, 50, 3000);
   const auto c = make_view<View<float**, Kokkos::LayoutRight>>({0}, 50, 50);
   bool has_blas = false;
 #ifdef KILN_HAS_KOKKOS_KERNELS
@@ -82,7 +83,7 @@ TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
   EXPECT_EQ(gemm_kernel(on.exec, "N", "T", 1, a, a, 0, c).name,
             has_blas ? "kiln::kokkos_kernels::gemm" : "kiln::portable::gemm");
   gemm(on.exec, "N", "T", 1, a, a, 0, c);
-  EXPECT_EQ(values_of(c), Values(2500, 50));
+  EXPECT_EQ(values_of(c), Values(2500, 3000));
 }
 
 TEST_F(Dispatch, TheConversionsHaveQueriesToo) {

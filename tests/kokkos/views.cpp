@@ -181,6 +181,17 @@ TEST(Views, GemmTakesEveryTranspose) {
   check_transposes<Kokkos::Experimental::half_t, LayoutRight>();
 }
 
+TEST(Views, GemmOfABatchOfDefaultViewsWithASharedOperand) {
+  const Instance on;
+  const auto a = make_view<View<double***>>({1, 2, 3, 4, 5, 6, 7, 8}, 2, 2, 2);
+  const auto shared = make_view<View<double**>>({1, 1, 0, 2}, 2, 2);
+  const auto c = make_view<View<double***>>({1}, 2, 2, 2);
+  gemm(on.exec, "T", "N", 1, a, shared, 1, c);
+  EXPECT_EQ(values_of(c), (Values{2, 8, 3, 11, 6, 20, 7, 23}));
+  const auto lone = make_view<View<double***>>({1}, 1, 2, 2);
+  EXPECT_THROW(gemm(on.exec, "N", "N", 1, lone, shared, 0, c), std::invalid_argument);
+}
+
 TEST(Views, GemmRefusesAnUnknownTranspose) {
   const auto a = make_view<View<half**>>({1}, 2, 2);
   const auto c = make_view<View<half**>>({7}, 2, 2);

@@ -84,9 +84,34 @@ TEST_F(MpiVectors, ASumHasTheBitsOfOneProcessForAnySplit) {
     const Index n = length_for(seed);
     check_sum<float, float>(exact_terms<float>(n), seed);
     check_sum<double, double>(exact_terms<double>(n), seed);
+    check_sum<std::uint8_t, std::int32_t>(random_values<std::uint8_t, std::int64_t>(n, seed), seed);
     check_sum<half, half>(exact_terms<half>(n), seed);
     check_sum<std::int32_t, std::int64_t>(random_values<std::int32_t, std::int64_t>(n, seed), seed);
   }
+}
+
+TEST_F(MpiVectors, ADotProductHasTheBitsOfOneProcessForAnySplit) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    const auto n = static_cast<Index>(random_bits(seed, 0) % (seed < 6 ? 40 : 70000));
+    const std::vector<float> x = exact_terms<float>(n), y = random_values<float>(n, seed);
+    const auto all_x = array_of(x), all_y = array_of(y);
+    const auto own_x = array_of(part_of(x, seed), all_layouts[seed % 6]),
+               own_y = array_of(part_of(y, seed));
+    EXPECT_EQ(mpi::dot(exec, MPI_COMM_WORLD, view(*own_x), view(*own_y),
+                       options_for(seed + world_rank())),
+              dot(exec, view(*all_x), view(*all_y)));
+    const Array<double, 1> expected(target(), {1}), found(target(), {1});
+    dot(exec, view(*all_x), view(*all_y), scalar(expected.data()));
+    mpi::dot(exec, MPI_COMM_WORLD, view(*own_x), view(*own_y), scalar(found.data()));
+    exec.fence();
+    EXPECT_TRUE(same_bits(found.get(), expected.get())) << "seed " << seed;
+  }
+}
+
+TEST_F(MpiVectors, EveryRankRefusesSharesOfUnlikeLengthsOnOne) {
+  const auto x = array_of(std::vector<float>(3, 1)),
+             y = array_of(std::vector<float>(world_rank() == 0 ? 4 : 3, 1));
+  EXPECT_THROW((void)mpi::dot(exec, MPI_COMM_WORLD, view(*x), view(*y)), std::invalid_argument);
 }
 
 TEST_F(MpiVectors, AReturnedSumIsTheKnownOne) {

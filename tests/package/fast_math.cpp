@@ -90,6 +90,10 @@ std::uint32_t check_sum_and_scan(const kiln::Options& options) {
   for (std::uint32_t i = 0; i < x.size(); ++i)
     x(i) = from_bits((i * 2654435761U & 0x81FFFFFF) | 0x3E000000);
   expect(bits(kiln::sum(Exec{}, x, options)) == bits(pairwise(x, 0, 1 << 17)), "the sum's bits");
+  const View<float*> squares("squares", x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) squares(i) = x(i) * x(i);
+  expect(bits(kiln::dot(Exec{}, x, x, options)) == bits(pairwise(squares, 0, 1 << 17)),
+         "the dot product's bits");
   kiln::inclusive_scan(Exec{}, x, x, options);
   std::uint32_t hash = 0;
   for (std::size_t i = 0; i < x.size(); ++i) hash = 31 * hash + bits(x(i));

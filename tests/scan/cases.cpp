@@ -38,6 +38,18 @@ class ScanFixture : public OnTarget {
 KILN_SUITE(Scan, ScanFixture);
 KILN_SUITE(LongScan, ScanFixture);
 
+TEST_P(Scan, NarrowIntegersWidenWithTheirOwnSign) {
+  NarrowSumTypes::for_each([&](auto types) {
+    using In = typename decltype(types)::Input;
+    using Out = typename decltype(types)::Output;
+    for (const Index n : {1, 300, 70001}) {
+      const auto x = random_values<In, std::int64_t>(n, n);
+      for (const Layout layout : {Layout::right, Layout::strided, Layout::misaligned})
+        expect_right(judge_scan(x, scan<Out>(ScanKind::inclusive, x, layout).y, true));
+    }
+  });
+}
+
 TEST_P(Scan, EveryTypeAroundEveryTileEdge) {
   SumTypes::for_each([&](auto types) {
     using In = typename decltype(types)::Input;

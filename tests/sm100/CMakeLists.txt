@@ -20,16 +20,20 @@ set(tensor_memory
 set(gemm/sm100/kernel.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
 set(cholesky/tiles/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
 set(update/sm100.cu ${cholesky/tiles/sm100.cu})
+set(batched_gemm/tiles/sm100.cu ${cholesky/tiles/sm100.cu})
 set(syrk/tiles/sm100.cu ${cholesky/tiles/sm100.cu})
 # trmm's work on the diagonal spills, once for each task and outside the mainloop.
 set(triangular/tiles/sm100.cu ${cholesky/tiles/sm100.cu} SPILL 112)
 set(gemv/sm100.cu ALL cvt.rn.f16x2.e2m1x2 KERNELS ProductILi4E ALSO ld.global.L1::no_allocate.v8.b32)
-set(sum/sm100.cu ALL ld.global.v8.b32)
+# The sums of 8-bit integers spill a little.
+set(sum/sm100.cu ALL ld.global.v8.b32 SPILL 36)
 # A scan's loads are as wide as its stores only where x is as wide as y.
 set(scan/sm100.cu ALL st.global.v8.b32 KERNELS "ConfigE(ff|dd|ii|ll|jj|mm)E" ALSO ld.global.v8.b32)
 # These serve every card, and give up a few registers so that more blocks are resident.
 set(cholesky/one_tile.cu SPILL 68)
 set(cholesky/registers.cu SPILL 12)
+set(segmented/row_sums.cu SPILL 20)
+set(segmented/segments.cu SPILL 8)
 set(triangular/chains/kernel.cu SPILL 20)
 set(triangular/fragments.cu SPILL 16)
 

@@ -1,20 +1,10 @@
+#include <numeric>
+
 #include "cases/fixture.hpp"
 #include "support/summands.hpp"
 
 namespace kiln::support {
 namespace {
-
-// The documented order, written plainly.
-template <class Out, class In>
-Out sum_by_levels(const std::vector<In>& x) {
-  using Acc = detail::Accumulator<Out>;
-  std::vector<Acc> sums(x.size());
-  std::transform(x.begin(), x.end(), sums.begin(), detail::convert<Acc, In>);
-  for (std::size_t reach = 1; reach < sums.size(); reach *= 2) {
-    for (std::size_t i = 0; i + reach < sums.size(); i += 2 * reach) sums[i] += sums[i + reach];
-  }
-  return detail::convert<Out>(sums[0]);
-}
 
 class SumFixture : public OnTarget {
  protected:
@@ -95,6 +85,19 @@ TEST_P(Sum, IntegersWrapAtTheWidthOfTheResult) {
   const std::vector<std::int32_t> x(3, INT32_MAX);
   EXPECT_EQ(sum<std::int32_t>(x), INT32_MAX - 2);
   EXPECT_EQ(sum<std::int64_t>(x), std::int64_t{3} * INT32_MAX);
+}
+
+TEST_P(Sum, NarrowIntegersWidenWithTheirOwnSign) {
+  NarrowSumTypes::for_each([&](auto types) {
+    using In = typename decltype(types)::Input;
+    using Out = typename decltype(types)::Output;
+    for (const Index n : {1, 300, 32769, 70001}) {
+      const auto x = random_values<In, std::int64_t>(n, n);
+      for (const Layout layout : {Layout::right, Layout::strided, Layout::misaligned})
+        EXPECT_EQ(sum<Out>(x, layout), std::accumulate(x.begin(), x.end(), Out{0}))
+            << typeid(types).name() << n;
+    }
+  });
 }
 
 TEST_P(Sum, KeepsInfinityAndNan) {

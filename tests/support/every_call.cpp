@@ -13,6 +13,9 @@ class SampleCalls {
     add_gemm<half, float>(3, 9001);
     add_gemm<double, double>(20, 30);
     add_gemm<half, half>(70, 4096);
+    add_batched_gemm(30, 7);
+    add_batched_gemm(3, 40);
+    add_rows_and_segments();
     add_gemv();
     add_update();
     for (const Index n : {7, 70, 150}) add_cholesky(20, n, Layout::right);
@@ -70,6 +73,25 @@ class SampleCalls {
   void add_gemm(Index m, Index k) {
     const auto a = array<In, 2>({m, k}, small);
     add("gemm", GemmProblem<In, Out>{a, transposed(a), array<Out, 2>({m, m}, constant(0))});
+  }
+
+  void add_batched_gemm(Index batch, Index n) {
+    const auto a = array<float, 3>({batch, n, n}, small);
+    add("batched gemm",
+        BatchedGemmProblem<float, float>{a, a, array<float, 3>({batch, n, n}, constant(0))});
+  }
+
+  void add_rows_and_segments() {
+    constexpr Index n = 40000;
+    auto x = array<float, 2>({2, n}, small);
+    add("dot", DotProblem<float, float>{x, x, array<float, 1>({2}, constant(0))});
+    x = array<float, 2>({2, n}, small);
+    add("row scans", SegmentedScanProblem<float, float>{ScanKind::exclusive, x, x});
+    x = array<float, 2>({1, n}, small);
+    const auto offsets = array<int, 1>(
+        {5}, [](int seed, Index at) { return static_cast<double>(at * at * at * 600 + seed); });
+    add("segment sums",
+        SegmentedSumProblem<float, float>{x, array<float, 1>({4}, constant(0)), offsets});
   }
 
   void add_gemv() {

@@ -31,6 +31,17 @@ auto entries(const Strided<T, 3>& matrices) {
   return view(slice(slice(matrices, 0), 0));
 }
 
+bool are_ints(const Offsets& offsets) {
+  return offsets.is_signed() && offsets.bytes().extent[1] == sizeof(int);
+}
+
+auto segments(const Offsets& offsets) {
+  const auto& bytes = offsets.bytes();
+  return Segments{view(Strided<const int, 1>{reinterpret_cast<const int*>(bytes.data),
+                                             {offsets.size()},
+                                             {bytes.stride[0] / Index{sizeof(int)}}})};
+}
+
 const char* uplo(Triangle triangle) { return triangle == Triangle::lower ? "L" : "U"; }
 
 // The mixed batches of all the targets that are alive, so that one can run another's problems.
@@ -72,6 +83,32 @@ struct Caller {
     };
     return p.total == nullptr ? call(view(p.x), view(p.y))
                               : call(view(p.x), view(p.y), scalar(p.total));
+  }
+
+  template <class In, class Out>
+  Answer operator()(const SegmentedSumProblem<In, Out>& p) const {
+    if (!p.offsets) return KILN_CALL(sum, sum, view(p.x), view(p.results), options);
+    if (!are_ints(p.offsets)) return directly(p);
+    return KILN_CALL(sum, sum, view(slice(p.x, 0)), segments(p.offsets), view(p.results), options);
+  }
+
+  template <class In, class Out>
+  Answer operator()(const SegmentedScanProblem<In, Out>& p) const {
+    const auto call = [&](const auto&... views) {
+      return p.kind == ScanKind::inclusive ? KILN_CALL(inclusive_scan, scan, views..., options)
+                                           : KILN_CALL(exclusive_scan, scan, views..., options);
+    };
+    const auto with_totals = [&](const auto&... views) {
+      return p.totals.data == nullptr ? call(views...) : call(views..., view(p.totals));
+    };
+    if (!p.offsets) return with_totals(view(p.x), view(p.y));
+    if (!are_ints(p.offsets)) return directly(p);
+    return with_totals(view(slice(p.x, 0)), segments(p.offsets), view(slice(p.y, 0)));
+  }
+
+  template <class In, class Out>
+  Answer operator()(const DotProblem<In, Out>& p) const {
+    return KILN_CALL(dot, dot, view(p.x), view(p.y), view(p.results), options);
   }
 
   template <class T>
@@ -158,6 +195,20 @@ struct Caller {
                      view(p.c), options);
   }
 
+  template <class In, class Out>
+  Answer operator()(const BatchedGemmProblem<In, Out>& p) const {
+    const auto call = [&](const auto& a, const auto& b) {
+      return KILN_CALL(gemm, gemm, "N", "T", p.alpha, view(a), view(transposed(b)), p.beta,
+                       view(p.c), options);
+    };
+    const auto is_shared = [&](const auto& x) {
+      return x.stride[0] == 0 && x.extent[0] == p.batch();
+    };
+    return is_shared(p.a)   ? call(slice(p.a, 0), p.b)
+           : is_shared(p.b) ? call(p.a, slice(p.b, 0))
+                            : call(p.a, p.b);
+  }
+
   template <class Out>
   Answer operator()(const GemvProblem<Out>& p) const {
     return with_nvfp4(p.x_values, p.x_scales, p.x_scaling,
@@ -172,8 +223,7 @@ struct Caller {
  private:
   template <class Problem>
   Answer directly(const Problem& p) const {
-    const auto dispatcher = dispatch::dispatcher<ops::OperationOf<Problem>, Exec>();
-    return (runs ? dispatcher.run : dispatcher.query)(exec, p, options);
+    return runs ? (dispatch::run(exec, p, options), Answer{}) : dispatch::query(exec, p, options);
   }
 
   const Mixed& batch_for(const MixedOrders& orders) const {

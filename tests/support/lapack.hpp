@@ -121,6 +121,15 @@ void blas_product(Index m, Index n, Index k, const T* a, const T* b, T* c, T bet
                               &beta, c, &ld_c, 1, 1);
 }
 
+// c(m, n) = a(m, k)·b(k, n), all column-major and not empty.
+template <class T>
+void blas_gemm(Index rows, Index columns, Index depth, const T* a, const T* b, T* c) {
+  const int m = static_cast<int>(rows), n = static_cast<int>(columns), k = static_cast<int>(depth);
+  const T one = 1;
+  const T zero = 0;
+  for_type<T>(sgemm_, dgemm_)("N", "N", &m, &n, &k, &one, a, &m, b, &k, &zero, c, &m, 1, 1);
+}
+
 // y(m) = a(m, k)·x(k), row-major.
 inline void blas_vector_product(Index m, Index k, const float* a, const float* x, float* y) {
   const int size[] = {static_cast<int>(m), static_cast<int>(k)};

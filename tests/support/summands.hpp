@@ -2,6 +2,9 @@
 
 // Terms that every machine makes alike, because no step rounds, and the sums that Kiln must give.
 
+#include <algorithm>
+#include <kiln/base/types.hpp>
+
 #include "support/random.hpp"
 #include "support/reference.hpp"
 
@@ -20,6 +23,18 @@ std::vector<T> exact_terms(Index count) {
     terms[i] = from_double<T>(std::ldexp(whole, -digits - static_cast<int>(bits % 14)));
   }
   return terms;
+}
+
+// The documented order, written plainly.
+template <class Out, class In>
+Out sum_by_levels(const std::vector<In>& x) {
+  using Acc = detail::Accumulator<Out>;
+  std::vector<Acc> sums(x.size());
+  std::transform(x.begin(), x.end(), sums.begin(), detail::convert<Acc, In>);
+  for (std::size_t reach = 1; reach < sums.size(); reach *= 2) {
+    for (std::size_t i = 0; i + reach < sums.size(); i += 2 * reach) sums[i] += sums[i + reach];
+  }
+  return detail::convert<Out>(sums.empty() ? Acc{0} : sums[0]);
 }
 
 struct KnownSum {

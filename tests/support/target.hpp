@@ -33,6 +33,17 @@ using SumTypes =
              Types<bfloat16, float>, Types<bfloat16, double>, Types<std::int32_t, std::int32_t>,
              Types<std::int32_t, std::int64_t>, Types<std::uint32_t, std::uint64_t>,
              Types<std::int64_t, std::int64_t>>;
+using NarrowSumTypes =
+    TypeList<Types<std::uint8_t, std::int32_t>, Types<std::uint8_t, std::int64_t>,
+             Types<std::int8_t, std::int32_t>, Types<std::int16_t, std::int64_t>,
+             Types<std::uint16_t, std::uint32_t>>;
+// One for each way through the kernels of rows and segments. The self-check has all the others.
+using SegmentedTypes =
+    TypeList<Types<float, float>, Types<double, double>, Types<float, double>, Types<half, half>,
+             Types<bfloat16, float>, Types<std::int32_t, std::int64_t>,
+             Types<std::uint8_t, std::int32_t>>;
+using DotTypes = TypeList<Types<float, float>, Types<double, double>, Types<float, double>,
+                          Types<half, half>, Types<bfloat16, float>>;
 using GemmTypes = TypeList<Types<half, half>, Types<half, float>, Types<bfloat16, bfloat16>,
                            Types<bfloat16, float>, Types<float, float>, Types<double, double>>;
 
@@ -40,18 +51,31 @@ using GemmTypes = TypeList<Types<half, half>, Types<half, float>, Types<bfloat16
 // here.
 template <class Op>
 struct Tested : Op {};
-template <class... S>
-ops::List<SumProblem<typename S::Input, typename S::Output>...> sums_of(TypeList<S...>);
-template <class... S>
-ops::List<ScanProblem<typename S::Input, typename S::Output>..., ScanProblem<half, half, float>>
-    scans_of(TypeList<S...>);
+template <template <class...> class Problem, class... S>
+ops::List<Problem<typename S::Input, typename S::Output>...> problems_for(TypeList<S...>);
+template <template <class...> class Problem, class... Lists>
+using ProblemsFor = ops::Join<decltype(problems_for<Problem>(Lists{}))...>;
+
 template <>
 struct Tested<ops::Sum> {
-  using Problems = decltype(sums_of(SumTypes{}));
+  using Problems = ProblemsFor<SumProblem, SumTypes, NarrowSumTypes>;
 };
 template <>
 struct Tested<ops::Scan> {
-  using Problems = decltype(scans_of(SumTypes{}));
+  using Problems = ops::Join<ProblemsFor<ScanProblem, SumTypes, NarrowSumTypes>,
+                             ops::List<ScanProblem<half, half, float>>>;
+};
+template <>
+struct Tested<ops::SegmentedSum> {
+  using Problems = ProblemsFor<SegmentedSumProblem, SegmentedTypes>;
+};
+template <>
+struct Tested<ops::SegmentedScan> {
+  using Problems = ProblemsFor<SegmentedScanProblem, SegmentedTypes>;
+};
+template <>
+struct Tested<ops::Dot> {
+  using Problems = ProblemsFor<DotProblem, DotTypes>;
 };
 
 template <class... Problems>

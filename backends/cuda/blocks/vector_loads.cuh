@@ -52,8 +52,9 @@ __device__ void load_rows(Pack<T, Width> (&rows)[Rows], const Strided<const T, 1
   constexpr int pitch = warp_size * Width;
   const int count = static_cast<int>(x.extent[0]);
   const int own = first + threadIdx.x % warp_size * Width;
-  // As words, or each 16-bit element would take a register where the branches meet.
-  using Words = Pack<std::uint32_t, Width * sizeof(T) / 4>;
+  // As words, or each narrow element would take a register where the branches meet.
+  using Word = std::conditional_t<Width * sizeof(T) == 2, std::uint16_t, std::uint32_t>;
+  using Words = Pack<Word, Width * sizeof(T) / sizeof(Word)>;
   Words words[Rows];
   const auto each_row = [&](const auto& load) {
 #pragma unroll
@@ -71,11 +72,15 @@ __device__ void load_rows(Pack<T, Width> (&rows)[Rows], const Strided<const T, 1
   const T* const from = x.data + own;
   if (x.stride[0] != 1 || first + Rows * pitch > count) {
     by_elements([&](int i) { return own + i < count ? x(own + i) : T{}; });
-  } else if (sizeof(Words) == 32 && is_packed<Width>(x) && __isShared(from)) {
-    each_row([&](int offset) { return load_words<sizeof(Words) / 4>(from + offset, true); });
   } else if (is_packed<Width>(x)) {
-    each_row([&](int offset) { return load_words<sizeof(Words) / 4>(from + offset); });
-  } else if constexpr (sizeof(T) > 2) {
+    if constexpr (sizeof(Words) < 32) {
+      each_row([&](int offset) { return *reinterpret_cast<const Words*>(from + offset); });
+    } else if (__isShared(from)) {
+      each_row([&](int offset) { return load_words<8>(from + offset, true); });
+    } else {
+      each_row([&](int offset) { return load_words<8>(from + offset); });
+    }
+  } else if constexpr (sizeof(T) != 2) {
     by_elements([&](int i) { return from[i]; });
   } else if (is_packed<2>(x)) {
     each_row([&](int offset) { return load_by_words<Width, 0>(from + offset); });

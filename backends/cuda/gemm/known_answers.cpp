@@ -1,9 +1,10 @@
 // Known answers for the GEMM: one product of small integers, in several layouts, on every tiling.
 
+#include "batched_gemm/known_answers.hpp"
+
 #include <numeric>
 
 #include "gemm/plan.hpp"
-#include "runtime/trials.hpp"
 
 namespace kiln::cuda::check {
 namespace {
@@ -77,6 +78,7 @@ void known_answers<ops::Gemm>(Trials& trials) {
   product.try_as<half, float>(trials, Lay::by_columns, Lay::by_columns, Lay::by_rows);
   product.try_as<bfloat16, bfloat16>(trials, Lay::by_columns, Lay::by_rows, Lay::by_columns);
   product.try_as<bfloat16, bfloat16>(trials, Lay::for_packing, Lay::by_rows, Lay::by_rows, 2);
+  try_real_gemms(trials);
 }
 
 }  // namespace kiln::cuda::check

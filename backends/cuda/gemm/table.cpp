@@ -1,13 +1,12 @@
 #include <array>
 
+#include "batched_gemm/kernels.hpp"
 #include "gemm/launch.hpp"
 #include "gemm/sm100/configs.hpp"
 #include "gemm/sm90/configs.hpp"
 
 namespace kiln::cuda {
 namespace {
-
-constexpr std::string_view only_16_bits = "the kernel takes half and bfloat16 only";
 
 GemmShape shape_of(Any<ops::Gemm> problem) {
   return problem.visit([](const auto& p) { return gemm_shape(p); });
@@ -39,7 +38,7 @@ Plan search_or_recall(const GemmShape& shape, int multiprocessors) {
 template <const GemmKernel& Kernel>
 Plan plan(Any<ops::Gemm> problem, const Device& device) {
   const GemmShape shape = shape_of(problem);
-  if (shape.input_bytes != 2) return Plan::decline(only_16_bits);
+  if (shape.input_bytes != 2) return Plan::accept().only_if(false);
   // A retired kernel is spared the search.
   if (const auto why = why_retired(device, Kernel.name); !why.empty()) return Plan::decline(why);
   if (shape.m == 0 || shape.n == 0 || shape.k == 0)
@@ -62,8 +61,25 @@ std::string suffix(const Plan& plan) {
 
 std::string_view why_none(Any<ops::Gemm> problem) {
   return shape_of(problem).input_bytes != 2
-             ? only_16_bits
+             ? too_old(problem)
              : "the kernels are built for compute capabilities 9.0 and 10.0 only";
+}
+
+// Floats and doubles are a batch of one. Those kernels have no split-K, which a vendor's BLAS has.
+template <Planner<ops::BatchedGemm> plan_batch>
+Plan plan_real(Any<ops::Gemm> problem, const Device& device) {
+  const GemmShape shape = shape_of(problem);
+  if (shape.input_bytes == 2) return Plan::accept().only_if(false);
+  const Index warps = detail::ceil_div(shape.m, 32) * detail::ceil_div(shape.n, 32);
+  if (shape.k > 2048 && warps < device.multiprocessors)
+    return Plan::decline("a small, deep product would leave most of the device idle");
+  return problem.visit([&](const auto& p) { return plan_batch(detail::as_batch(p), device); });
+}
+
+template <Launcher<ops::BatchedGemm> launch_batch>
+cudaError_t launch_real(Any<ops::Gemm> problem, const Plan& plan, const Queue& queue) {
+  return problem.visit(
+      [&](const auto& p) { return launch_batch(detail::as_batch(p), plan, queue); });
 }
 
 constexpr GemmKernel hopper{"kiln::cuda::sm90::gemm", sm90::unsplit_tilings, sm90::cheapest_tiling};
@@ -73,6 +89,12 @@ constexpr GemmKernel blackwell{"kiln::cuda::sm100::gemm", sm100::unsplit_tilings
 constexpr Row<ops::Gemm> rows[] = {
     {hopper.name, exactly<90>, plan<hopper>, gemm::launch<sm90::multiply_tiles>, suffix},
     {blackwell.name, exactly<100>, plan<blackwell>, gemm::launch<sm100::multiply_tiles>, suffix},
+    {"kiln::cuda::sm90::real_gemm_tiles", exactly<90>, plan_real<batched_gemm::plan_tiles>,
+     launch_real<sm90::launch_gemm_tiles>},
+    {"kiln::cuda::sm100::real_gemm_tiles", exactly<100>, plan_real<batched_gemm::plan_tiles>,
+     launch_real<sm100::launch_gemm_tiles>},
+    {"kiln::cuda::real_gemm_fragments", since<80>, plan_real<batched_gemm::plan_fragments>,
+     launch_real<batched_gemm::launch_fragments>},
 };
 
 }  // namespace

@@ -43,6 +43,9 @@ class Barrier {
                                    bytes);
   }
 
+  // Arrives once this thread's calls of `copy_async` are complete.
+  __device__ void arrive_after_copies() { isa::cp_async_mbarrier_arrive_noinc(&state_); }
+
   __device__ void wait(std::uint32_t parity) { wait_for_phase(&state_, parity); }
 
   // Arrives at this barrier's twin in a block of the cluster, and orders no accesses across blocks.

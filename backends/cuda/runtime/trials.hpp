@@ -83,18 +83,20 @@ class Trials {
   // row's own.
   template <class Problem, class Vary>
   void run(const Problem& problem, const std::vector<Answer>& answers, const Vary& vary) {
-    for (const auto& row : table<ops::OperationOf<Problem>>()) {
-      const Plan own = row.needs(device_) ? row.plan(problem, device_) : Plan::decline({});
-      if (!own) continue;
-      for (const Plan& plan : vary(own))
-        try_kernel(row.name, answers,
-                   [&](const Queue& queue) { return row.launch(problem, plan, queue); });
-    }
+    run_on(device_, problem, answers, vary);
   }
 
   template <class Problem>
   void run(const Problem& problem, const std::vector<Answer>& answers) {
     run(problem, answers, [](const Plan& plan) { return std::vector{plan}; });
+  }
+
+  // The same on one multiprocessor, which lets a small problem reach the kernels for large ones.
+  template <class Problem>
+  void run_as_if_large(const Problem& problem, const std::vector<Answer>& answers) {
+    Device small = device_;
+    small.multiprocessors = 1;
+    run_on(small, problem, answers, [](const Plan& plan) { return std::vector{plan}; });
   }
 
  protected:
@@ -108,6 +110,20 @@ class Trials {
   const Device& device() const { return device_; }
 
  private:
+  template <class Problem, class Vary>
+  void run_on(const Device& device, const Problem& problem, const std::vector<Answer>& answers,
+              const Vary& vary) {
+    for (const auto& row : table<ops::OperationOf<Problem>>()) {
+      const Plan own = row.needs(device) ? row.plan(problem, device) : Plan::decline({});
+      if (!own) continue;
+      for (const Plan& plan : vary(own)) {
+        try_kernel(row.name, answers, [&](const Queue& queue) {
+          return row.launch(problem, plan, {queue.stream, queue.workspace, device});
+        });
+      }
+    }
+  }
+
   template <class T>
   static bool is_within(T found, T expected, double tolerance) {
     if constexpr (detail::is_integer<T>) {

@@ -3,9 +3,10 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include "blocks/fragment_epilogue.cuh"
 #include "blocks/staging.cuh"
 #include "blocks/warp_tile.cuh"
-#include "syrk/epilogue.cuh"
+#include "syrk/kernels.hpp"
 
 namespace kiln::cuda::syrk {
 namespace {

@@ -4,6 +4,8 @@
 #include "simd/begin.hpp"
 // These use its vectors.
 #include "blocks/microtile.hpp"
+#include "gemm/interleaved.hpp"
+#include "gemm/unpacked.hpp"
 
 namespace kiln::host {
 namespace {
@@ -132,10 +134,25 @@ struct Products final : ProductMicrokernels<In, Out> {
   }
 };
 
-constexpr GemmFamily family{
-    &object<Products<half, half>>,         &object<Products<half, float>>,
-    &object<Products<bfloat16, bfloat16>>, &object<Products<bfloat16, float>>,
-    &object<Products<float, float>>,       &object<Products<double, double>>};
+template <class T>
+struct Batches final : BatchMicrokernels<T> {
+  void multiply_each(const BatchedGemmProblem<T, T>& p) const override {
+    UnpackedProducts<T>(p).run();
+  }
+  void multiply_interleaved(const BatchedGemmProblem<T, T>& p) const override {
+    for (Index first = 0; first < p.batch(); first += lanes<T>)
+      InterleavedProducts<T>(p, first).run();
+  }
+};
+
+constexpr GemmFamily family{&object<Products<half, half>>,
+                            &object<Products<half, float>>,
+                            &object<Products<bfloat16, bfloat16>>,
+                            &object<Products<bfloat16, float>>,
+                            &object<Products<float, float>>,
+                            &object<Products<double, double>>,
+                            &object<Batches<float>>,
+                            &object<Batches<double>>};
 
 }  // namespace
 

@@ -32,9 +32,26 @@ class ProductMicrokernels {
   ~ProductMicrokernels() = default;
 };
 
+inline constexpr Index largest_unpacked = 128;
+
+// For batches of floats or doubles that are too small to repay packing. Neither takes a product
+// whose k or alpha is 0.
+template <class T>
+class BatchMicrokernels {
+ public:
+  // The rows of c are contiguous, and k is at most `largest_unpacked`.
+  virtual void multiply_each(const BatchedGemmProblem<T, T>& p) const = 0;
+  // With a matrix in each lane. The first stride of c is 1, and those of a and b are 1 or 0.
+  virtual void multiply_interleaved(const BatchedGemmProblem<T, T>& p) const = 0;
+
+ protected:
+  ~BatchMicrokernels() = default;
+};
+
 using GemmFamily =
     Family<ProductMicrokernels<half, half>, ProductMicrokernels<half, float>,
            ProductMicrokernels<bfloat16, bfloat16>, ProductMicrokernels<bfloat16, float>,
-           ProductMicrokernels<float, float>, ProductMicrokernels<double, double>>;
+           ProductMicrokernels<float, float>, ProductMicrokernels<double, double>,
+           BatchMicrokernels<float>, BatchMicrokernels<double>>;
 
 }  // namespace kiln::host

@@ -15,7 +15,7 @@ struct Tiling {
 // The tiling that finishes soonest with workspaces that stay below `budget`. The largest keeps a
 // workspace well within a 1 MiB cache.
 template <class Acc>
-Tiling best_tiling(Index threads, Index m, Index n, Index budget) {
+Tiling best_tiling(Index threads, Index batch, Index m, Index n, Index budget) {
   using detail::ceil_div;
   constexpr Index step = panel_bytes / sizeof(Acc);
   constexpr Index packing = 12;  // Packing an element costs about this many of its products.
@@ -23,7 +23,7 @@ Tiling best_tiling(Index threads, Index m, Index n, Index budget) {
   double least = 0;
   for (Index rows = strip_rows; rows <= 256 && rows < m + strip_rows; rows += strip_rows) {
     for (Index columns = step; columns <= 8 * step && columns < n + step; columns += step) {
-      const Index tiles = ceil_div(m, rows) * ceil_div(n, columns);
+      const Index tiles = batch * ceil_div(m, rows) * ceil_div(n, columns);
       const ThreadPlan thread_plan =
           ThreadPlan::within(threads, tiles, tile_work_bytes<Acc>(rows, columns), budget);
       const double time = static_cast<double>(ceil_div(tiles, thread_plan.teams)) *
@@ -40,12 +40,12 @@ Tiling best_tiling(Index threads, Index m, Index n, Index budget) {
 
 // As many tiles for each team, none wider than the microkernels take.
 template <class Acc>
-Tiling thin_tiling(Index threads, Index m, Index n, Index k, Index budget) {
+Tiling thin_tiling(Index threads, Index batch, Index m, Index n, Index k, Index budget) {
   using detail::ceil_div;
   constexpr Index step = 6;  // The microkernels take up to this many columns at once.
   const ThreadPlan thread_plan =
-      ThreadPlan::within(threads, ceil_div(n, step), thin_work_bytes<Acc>(m, k), budget);
-  const Index tiles = round_up(ceil_div(n, thin_columns), thread_plan.teams);
+      ThreadPlan::within(threads, batch * ceil_div(n, step), thin_work_bytes<Acc>(m, k), budget);
+  const Index tiles = round_up(ceil_div(n, thin_columns), ceil_div(thread_plan.teams, batch));
   return {m, round_up(ceil_div(n, tiles), step), thread_plan};
 }
 

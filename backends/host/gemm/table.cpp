@@ -1,9 +1,16 @@
+// A task is a tile of one c. A thread takes a share of a batch of small matrices instead.
+
+#include <optional>
+
 #include "gemm/plan.hpp"
 
 namespace kiln::host {
 namespace {
 
 using detail::ceil_div;
+
+template <class In, class Out>
+using Batch = BatchedGemmProblem<In, Out>;
 
 template <class In, class Out>
 GemmProblem<In, Out> tile_of(const GemmProblem<In, Out>& p, Index row, Index column, Index rows,
@@ -14,67 +21,122 @@ GemmProblem<In, Out> tile_of(const GemmProblem<In, Out>& p, Index row, Index col
 }
 
 template <class In, class Out>
-bool is_thin(const GemmProblem<In, Out>& p) {
-  return p.c.extent[0] <= detail::smaller(thin_rows, p.c.extent[1]) && p.b.stride[0] == 1;
+bool is_thin(const Batch<In, Out>& p) {
+  return p.m() <= detail::smaller(thin_rows, p.n()) && p.b.stride[1] == 1;
 }
 
 // Unless a product is thin, the microkernels store along c's rows.
 template <class In, class Out>
-GemmProblem<In, Out> oriented(GemmProblem<In, Out> p) {
-  if (p.a.extent[1] == 0) p.alpha = 0;  // Even an infinite one adds nothing.
+Batch<In, Out> oriented(const Batch<In, Out>& p) {
   const auto turned = detail::transposed_form(p);
-  return !is_thin(p) && (is_thin(turned) || p.c.stride[0] < p.c.stride[1]) ? turned : p;
+  return !is_thin(p) && (is_thin(turned) || p.c.stride[1] < p.c.stride[2]) ? turned : p;
 }
 
 template <class In, class Out>
-Tiling tiling_for(const GemmProblem<In, Out>& p, int threads) {
+Tiling tiling_for(const Batch<In, Out>& p, int threads) {
   using Acc = detail::Accumulator<Out>;
-  const auto [m, n] = p.c.extent;
-  if (m * n == 0 || detail::ieee::is_zero(p.alpha))
-    return {m, n, ThreadPlan::without_work(threads, m)};
   const Index budget = (p.a.size() + p.b.size()) * Index{sizeof(In)};
-  return is_thin(p) ? thin_tiling<Acc>(threads, m, n, p.a.extent[1], budget)
-                    : best_tiling<Acc>(threads, m, n, budget);
+  return is_thin(p) ? thin_tiling<Acc>(threads, p.batch(), p.m(), p.n(), p.k(), budget)
+                    : best_tiling<Acc>(threads, p.batch(), p.m(), p.n(), budget);
+}
+
+template <class In, class Out>
+void multiply_tiles(const Batch<In, Out>& p, const Tiling& tiling, const Queue& queue) {
+  const auto& products =
+      get<ProductMicrokernels<In, Out>>(built_for<GemmFamily>(queue.device.simd));
+  const bool thin = is_thin(p);
+  const Index down = ceil_div(p.m(), tiling.rows);
+  const Index tiles = down * ceil_div(p.n(), tiling.columns);
+  Launcher(queue, tiling.thread_plan)
+      .for_each_chunked(
+          "kiln::gemm::tiles", p.batch() * tiles, [=, &products](Index task, void* work) {
+            const Index tile = task % tiles;
+            const auto part = tile_of(p.matrix(task / tiles), tile % down * tiling.rows,
+                                      tile / down * tiling.columns, tiling.rows, tiling.columns);
+            thin ? products.multiply_thin(part, work) : products.multiply_tile(part, work);
+          });
 }
 
 // For a product that adds nothing.
 template <class In, class Out>
-void scale_only(const GemmProblem<In, Out>& p, const Launcher& launcher) {
-  launcher.for_each_share(
-      "kiln::gemm::tiles", p.c.extent[0], [=](Index first, Index count, void* /*work*/) {
+void scale_only(const Batch<In, Out>& p, const Queue& queue) {
+  const Index rows = p.batch() * p.m();
+  Launcher(queue, ThreadPlan::without_work(queue.device.threads, rows))
+      .for_each_share("kiln::gemm::tiles", rows, [=](Index first, Index count, void* /*work*/) {
         for (Index i = first; i < first + count; ++i) {
-          for (Index j = 0; j < p.c.extent[1]; ++j)
-            detail::store_scaled(p.c(i, j), detail::Accumulator<Out>{0}, p.alpha, p.beta);
+          for (Index j = 0; j < p.n(); ++j)
+            detail::store_scaled(p.c(i / p.m(), i % p.m(), j), decltype(p.alpha){0},
+                                 decltype(p.alpha){0}, p.beta);
         }
       });
 }
 
 template <class In, class Out>
-void multiply(const GemmProblem<In, Out>& p, const Tiling& tiling, const Queue& queue) {
+bool is_interleaved(const Batch<In, Out>& p) {
+  return detail::is_real<In> && p.batch() >= 4 && p.c.stride[0] == 1 && p.a.stride[0] <= 1 &&
+         p.b.stride[0] <= 1;
+}
+
+// The way round, if any, in which the products need no packing, or the least.
+template <class In, class Out>
+std::optional<Batch<In, Out>> unpacked_form(const Batch<In, Out>& p) {
+  if (!detail::is_real<In> || p.batch() == 1 || std::max({p.m(), p.n(), p.k()}) > largest_unpacked)
+    return {};
+  const auto suits = [](const Batch<In, Out>& q) { return q.n() == 1 || q.c.stride[2] == 1; };
+  const auto steps = [](const Batch<In, Out>& q) {
+    const bool packs = q.n() > 1 && q.b.stride[2] != 1 && q.b.stride[0] != 0;
+    return (round_up(q.m(), 4) + (packs ? 8 : 0)) * ceil_div(q.n() * Index{sizeof(In)}, line_bytes);
+  };
+  const auto turned = detail::transposed_form(p);
+  if (suits(turned) && (!suits(p) || steps(turned) < steps(p))) return turned;
+  return suits(p) ? std::optional(p) : std::nullopt;
+}
+
+template <class In, class Out>
+bool is_tiled(const Batch<In, Out>& p) {
+  return p.c.size() > 0 && !detail::adds_nothing(p) && !is_interleaved(p) && !unpacked_form(p);
+}
+
+// The shares of an interleaved batch start on whole cache lines.
+template <class T>
+void multiply_shares(const Batch<T, T>& given, const Queue& queue) {
+  const auto& batches = get<BatchMicrokernels<T>>(built_for<GemmFamily>(queue.device.simd));
+  const bool interleaved = is_interleaved(given);
+  const Batch<T, T> p = interleaved ? given : *unpacked_form(given);
+  const Index step = interleaved ? line_bytes / sizeof(T) : 1;
+  const Index steps = ceil_div(p.batch(), step);
+  Launcher(queue, ThreadPlan::without_work(queue.device.threads, steps))
+      .for_each_share(
+          "kiln::gemm::matrices", steps, [=, &batches](Index first, Index count, void* /*work*/) {
+            const auto own = [&](const auto& all) {
+              return segment(all, first * step, count * step);
+            };
+            const Batch<T, T> share{own(p.a), own(p.b), own(p.c), p.alpha, p.beta};
+            interleaved ? batches.multiply_interleaved(share) : batches.multiply_each(share);
+          });
+}
+
+template <class In, class Out>
+void multiply(const Batch<In, Out>& p, const Plan& plan, const Queue& queue) {
   if (p.c.size() == 0) return;
-  const Launcher launcher(queue, tiling.thread_plan);
-  if (detail::ieee::is_zero(p.alpha)) return scale_only(p, launcher);
-  const auto& products =
-      get<ProductMicrokernels<In, Out>>(built_for<GemmFamily>(queue.device.simd));
-  const bool thin = is_thin(p);
-  const Index down = ceil_div(p.c.extent[0], tiling.rows);
-  launcher.for_each_ticket(
-      "kiln::gemm::tiles", down * ceil_div(p.c.extent[1], tiling.columns),
-      [=, &products](Index tile, void* work) {
-        const auto part = tile_of(p, tile % down * tiling.rows, tile / down * tiling.columns,
-                                  tiling.rows, tiling.columns);
-        thin ? products.multiply_thin(part, work) : products.multiply_tile(part, work);
-      });
+  if (detail::adds_nothing(p)) return scale_only(p, queue);
+  if (is_tiled(p)) return multiply_tiles(oriented(p), plan.parameters<Tiling>(), queue);
+  if constexpr (detail::is_real<In>) multiply_shares(p, queue);
 }
 
-Plan plan(Any<ops::Gemm> problem, const Device& device) {
-  const Tiling tiling =
-      problem.visit([&](const auto& p) { return tiling_for(oriented(p), device.threads); });
-  return Plan::accept(tiling.thread_plan.borrowed_bytes(), tiling);
+template <class Op>
+Plan plan(Any<Op> problem, const Device& device) {
+  return problem.visit([&](const auto& given) {
+    const auto p = detail::as_batch(given);
+    if (!is_tiled(p)) return Plan::accept();
+    const Tiling tiling = tiling_for(oriented(p), device.threads);
+    return Plan::accept(tiling.thread_plan.borrowed_bytes(), tiling);
+  });
 }
 
-void launch(Any<ops::Gemm> problem, const Plan& plan, const Queue& queue) {
-  problem.visit([&](const auto& p) { multiply(oriented(p), plan.parameters<Tiling>(), queue); });
+template <class Op>
+void launch(Any<Op> problem, const Plan& plan, const Queue& queue) {
+  problem.visit([&](const auto& p) { multiply(detail::as_batch(p), plan, queue); });
 }
 
 }  // namespace
@@ -82,6 +144,11 @@ void launch(Any<ops::Gemm> problem, const Plan& plan, const Queue& queue) {
 template <>
 Table<ops::Gemm> table<ops::Gemm>() {
   return one_row<ops::Gemm, plan, launch>();
+}
+
+template <>
+Table<ops::BatchedGemm> table<ops::BatchedGemm>() {
+  return one_row<ops::BatchedGemm, plan, launch>();
 }
 
 }  // namespace kiln::host

@@ -60,6 +60,12 @@ struct ThreadPlan {
   }
 };
 
+// The plan's memory, or none if it asks for none.
+inline std::shared_ptr<void> borrow(const Plan& plan, const Queue& queue) {
+  if (plan.workspace_bytes() == 0) return {};
+  return queue.threads.borrow(queue.workspace, Workspace::Part::scratch, plan.workspace_bytes());
+}
+
 inline char* line_aligned(void* memory) {
   return static_cast<char*>(memory) + (0 - reinterpret_cast<std::uintptr_t>(memory)) % line_bytes;
 }

@@ -16,7 +16,8 @@
 
 #define KILN_PRAGMA(text) _Pragma(#text)
 #define KILN_UNROLLED KILN_PRAGMA(GCC unroll 32)
-#define KILN_INLINE inline __attribute__((always_inline))
+#define KILN_INLINED __attribute__((always_inline))  // For a lambda.
+#define KILN_INLINE inline KILN_INLINED
 
 #ifndef KILN_SIMD
 #define KILN_TARGET_END

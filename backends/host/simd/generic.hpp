@@ -115,6 +115,13 @@ template <class T>
 KILN_INLINE Vec<T> operator/(Vec<T> a, Vec<T> b) {
   return {a.at / b.at};
 }
+// The compiler cannot fuse this one with an addition that follows.
+template <class T>
+KILN_INLINE Vec<T> unfused_product(Vec<T> a, Vec<T> b) {
+  Vec<T> product = a * b;
+  asm("" : "+m"(product));
+  return product;
+}
 template <class T>
 KILN_INLINE Vec<T> multiply_add(Vec<T> a, Vec<T> b, Vec<T> c) {
   return a * b + c;

@@ -25,6 +25,13 @@ KILN_INLINE Vec<T> operator/(Vec<T> a, Vec<T> b) {
   return {a.raw / b.raw};
 }
 
+template <class T>
+KILN_INLINE Vec<T> unfused_product(Vec<T> a, Vec<T> b) {
+  Vec<T> product = a * b;
+  asm("" : "+v"(product.raw));
+  return product;
+}
+
 KILN_INLINE void finish_bypass() { _mm_sfence(); }
 
 template <class Raw>

@@ -5,7 +5,7 @@
 // From here on, code is compiled for the instruction set.
 #include "simd/begin.hpp"
 // These use its vectors.
-#include "blocks/prefetch.hpp"
+#include "blocks/pairwise.hpp"
 
 namespace kiln::host {
 namespace {
@@ -14,17 +14,9 @@ using team::chunk_depth;
 using team::chunk_lanes;
 using team::chunk_size;
 
-inline constexpr int read_ahead_bytes = 4096;
-
-// Lane i has the pairwise sum of the i-th run of `Count` elements.
 template <int Count, class T>
 KILN_INLINE Vec<T> sum_runs(const T* x) {
-  if constexpr (Count == 1) {
-    return load(x);
-  } else {
-    const Vec<T> front = sum_runs<Count / 2>(x);
-    return add_pairs(front, sum_runs<Count / 2>(x + Count / 2 * lanes<T>));
-  }
+  return fold_vectors<Count>([x](int i) KILN_INLINED { return load(x + i * lanes<T>); });
 }
 
 template <class T>

@@ -4,30 +4,12 @@
 #include <kiln/ops/sum/levels.hpp>
 
 #include "runtime/launcher.hpp"
-#include "sum/microkernels.hpp"
+#include "sum/conversions.hpp"
 
 namespace kiln::host {
 namespace {
 
 using team::chunk_size;
-
-template <class In, class Acc>
-void widen(const SumFamily& microkernels, const Strided<const In, 1>& x, Acc* to) {
-  if constexpr (detail::is_16_bit<In> && std::is_same_v<Acc, float>) {
-    get<ConversionMicrokernels<In>>(microkernels).widen(x, to);
-  } else {
-    for (Index i = 0; i < x.size(); ++i) to[i] = detail::convert<Acc>(x(i));
-  }
-}
-
-template <class Acc, class Out>
-void narrow(const SumFamily& microkernels, const Acc* from, const Strided<Out, 1>& y) {
-  if constexpr (detail::is_16_bit<Out> && std::is_same_v<Acc, float>) {
-    get<ConversionMicrokernels<Out>>(microkernels).narrow(from, y);
-  } else {
-    for (Index i = 0; i < y.size(); ++i) y(i) = detail::convert<Out>(from[i]);
-  }
-}
 
 template <class Acc, class In>
 Acc sum_chunk(const SumFamily& microkernels, const Strided<const In, 1>& x) {
@@ -132,10 +114,7 @@ Plan plan(Any<Op> problem, const Device& /*device*/) {
 
 template <class Op>
 void launch(Any<Op> problem, const Plan& plan, const Queue& queue) {
-  std::shared_ptr<void> memory;
-  if (plan.workspace_bytes() > 0)
-    memory =
-        queue.threads.borrow(queue.workspace, Workspace::Part::scratch, plan.workspace_bytes());
+  const std::shared_ptr<void> memory = borrow(plan, queue);
   problem.visit([&](const auto& p) { detail::run_levels(ChunkPasses(queue), p, memory.get()); });
 }
 

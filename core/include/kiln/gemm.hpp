@@ -12,8 +12,11 @@ template <class Exec, class Alpha, class A, class B, class Beta, class C>
 auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, const A& a,
                   const B& b, const Beta& beta, const C& c) {
   static_assert(is_instance<Exec>, "kiln::gemm: exec must be an execution space instance");
-  static_assert(rank_of<A> == 2 && rank_of<B> == 2 && rank_of<C> == 2,
-                "kiln::gemm: a, b and c must be Views of rank 2");
+  static_assert(rank_of<C> == 2 || rank_of<C> == 3,
+                "kiln::gemm: c must be a View of rank 2, or of rank 3 for a batch");
+  static_assert(
+      (rank_of<A> == 2 || rank_of<A> == rank_of<C>)&&(rank_of<B> == 2 || rank_of<B> == rank_of<C>),
+      "kiln::gemm: a and b must be Views of rank 2, or of the rank of c");
   static_assert(is_readable<Exec, A> && is_readable<Exec, B>,
                 "kiln::gemm: a and b must be accessible from exec");
   static_assert(is_writable<Exec, C>, "kiln::gemm: c must be non-const and accessible from exec");
@@ -30,9 +33,15 @@ auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, 
   require_letter(checker, "trans_a", trans_a, transposition_letters);
   require_letter(checker, "trans_b", trans_b, transposition_letters);
   using Acc = Accumulator<Element<C>>;
-  return GemmProblem<Element<A>, Element<C>>{apply_op(trans_a, strided<2>(a)),
-                                             apply_op(trans_b, strided<2>(b)), strided<2>(c),
-                                             convert<Acc>(alpha), convert<Acc>(beta)};
+  const Index batch = strided<3>(c).extent[0];
+  const BatchedGemmProblem<Element<A>, Element<C>> p{
+      apply_op(trans_a, for_batch(a, batch)), apply_op(trans_b, for_batch(b, batch)), strided<3>(c),
+      convert<Acc>(alpha), convert<Acc>(beta)};
+  if constexpr (rank_of<C> == 3) {
+    return p;
+  } else {
+    return p.matrix(0);
+  }
 }
 
 }  // namespace detail
@@ -40,12 +49,11 @@ auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, 
 /// c = alpha·op(a)·op(b) + beta·c, asynchronously on `exec`, with the arguments of
 /// KokkosBlas::gemm. "N" takes an operand as it is; "T" and "C" transpose it. 16-bit operands
 /// accumulate in float, and alpha and beta are applied in float. c is not read if beta is 0, nor a
-/// and b if alpha is.
+/// and b if alpha is. With c(batch, m, n), an operand of rank 2 serves the whole batch.
 template <class Exec, class Alpha, class A, class B, class Beta, class C>
 void gemm(const Exec& exec, const char* trans_a, const char* trans_b, const Alpha& alpha,
           const A& a, const B& b, const Beta& beta, const C& c, const Options& options = {}) {
-  dispatch::dispatcher<ops::Gemm, Exec>().run(
-      exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options);
+  dispatch::run(exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options);
 }
 
 /// The kernel that `gemm` would run for these arguments.
@@ -53,8 +61,8 @@ template <class Exec, class Alpha, class A, class B, class Beta, class C>
 Kernel gemm_kernel(const Exec& exec, const char* trans_a, const char* trans_b, const Alpha& alpha,
                    const A& a, const B& b, const Beta& beta, const C& c,
                    const Options& options = {}) {
-  return dispatch::dispatcher<ops::Gemm, Exec>()
-      .query(exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options)
+  return dispatch::query(exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c),
+                         options)
       .kernel;
 }
 
@@ -63,8 +71,8 @@ template <class Exec, class Alpha, class A, class B, class Beta, class C>
 std::size_t gemm_workspace_bytes(const Exec& exec, const char* trans_a, const char* trans_b,
                                  const Alpha& alpha, const A& a, const B& b, const Beta& beta,
                                  const C& c, const Options& options = {}) {
-  return dispatch::dispatcher<ops::Gemm, Exec>()
-      .query(exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c), options)
+  return dispatch::query(exec, detail::gemm_problem<Exec>(trans_a, trans_b, alpha, a, b, beta, c),
+                         options)
       .workspace_bytes;
 }
 

@@ -4,6 +4,7 @@
 #include <kiln/cholesky_inverse.hpp>
 #include <kiln/cholesky_logdet.hpp>
 #include <kiln/cholesky_solve.hpp>
+#include <kiln/dot.hpp>
 #include <kiln/gemm.hpp>
 #include <kiln/gemv.hpp>
 #include <kiln/half.hpp>

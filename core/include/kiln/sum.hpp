@@ -1,54 +1,87 @@
 #pragma once
 
-#include <kiln/detail/views.hpp>
+#include <kiln/detail/returned.hpp>
 #include <kiln/dispatch/dispatcher.hpp>
+#include <kiln/ops/segmented/teams.hpp>
 #include <kiln/ops/sum/teams.hpp>
+#include <kiln/segments.hpp>
 
 namespace kiln {
 namespace detail {
 
+template <class T>
+using ReturnedSum =
+    std::conditional_t<std::is_integral_v<T>,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
+                       Accumulator<T>>;
+
 // `auto` makes the compiler look at this at once, so that its messages come first.
-template <class Exec, class X>
+template <class Exec, class X, int Rank = 1>
 constexpr auto check_summand() {
   static_assert(is_instance<Exec>, "kiln::sum: exec must be an execution space instance");
-  static_assert(rank_of<X> == 1, "kiln::sum: x must be a View of rank 1");
+  static_assert(rank_of<X> == Rank,
+                "kiln::sum: x must be a View of rank 1, or of rank 2 for the sums of its rows");
   static_assert(is_readable<Exec, X>, "kiln::sum: x must be accessible from exec");
-  static_assert(sums_into<Element<X>, Element<X>>,
-                "kiln::sum: x must hold float, double, half, bfloat16, or 32- or 64-bit integers");
+  static_assert(sums_into<Element<X>, ReturnedSum<Element<X>>>,
+                "kiln::sum: x must hold float, double, half, bfloat16, integers or bool");
+}
+
+template <class Exec, class X, class Result, int Rank>
+constexpr auto check_sum_result() {
+  static_assert(rank_of<Result> == Rank,
+                "kiln::sum: result must be a View of rank 0, or of rank 1 for rows or segments");
+  static_assert(is_writable<Exec, Result>,
+                "kiln::sum: result must be non-const and accessible from exec");
+  static_assert(sums_into<Element<X>, Element<Result>>,
+                "kiln::sum: result must hold the type of x or a wider one of its kind; an integer "
+                "must have 32 or 64 bits");
 }
 
 template <class Exec, class X, class Result>
 auto sum_problem(const X& x, const Result& result) {
   check_summand<Exec, X>();
-  static_assert(rank_of<Result> == 0, "kiln::sum: result must be a View of rank 0");
-  static_assert(is_writable<Exec, Result>,
-                "kiln::sum: result must be non-const and accessible from exec");
-  static_assert(sums_into<Element<X>, Element<Result>>,
-                "kiln::sum: result must hold the type of x, or a wider one of its kind");
+  check_sum_result<Exec, X, Result, 0>();
   return SumProblem<Element<X>, Element<Result>>{strided<1>(x), data_of(result)};
+}
+
+template <class Exec, class X, class Results, class... Cut>
+auto segmented_sum_problem(const X& x, const Results& results, const Cut&... segments) {
+  check_summand<Exec, X, 2 - sizeof...(Cut)>();
+  check_sum_result<Exec, X, Results, 1>();
+  const Checker c("kiln::sum");
+  require_allocated(c, "x", x);
+  require_allocated(c, "results", results);
+  return SegmentedSumProblem<Element<X>, Element<Results>>{strided<2>(x), strided<1>(results),
+                                                           offsets_of<Exec>(c, segments)...};
 }
 
 // Over MPI, a rank without a share need not allocate one.
 template <class Exec, class X, class Result>
 auto local_sum_problem(const X& x, const Result& result) {
-  require_allocated(Checker("kiln::sum"), "x", x);
-  return canonical(sum_problem<Exec>(x, result));
+  if constexpr (rank_of<X> == 2) {
+    return segmented_sum_problem<Exec>(x, result);
+  } else {
+    require_allocated(Checker("kiln::sum"), "x", x);
+    return sum_problem<Exec>(x, result);
+  }
 }
-
-template <class T>
-using ReturnedSum =
-    std::conditional_t<is_integer<T>,
-                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
-                       Accumulator<T>>;
 
 }  // namespace detail
 
-/// Writes the sum of x(n) to the rank-0 View `result`, asynchronously on `exec`. The result may be
-/// wider than x. 16-bit values accumulate in float; integers wrap at the result's width.
+/// Writes the sum of x(n) to the rank-0 View `result`, asynchronously on `exec`, or that of each
+/// row of x(rows, n) to result(rows). The result may be wider than x. 16-bit values accumulate in
+/// float; integers wrap at the result's width.
 template <class Exec, class X, class Result>
 void sum(const Exec& exec, const X& x, const Result& result, const Options& options = {}) {
-  dispatch::dispatcher<ops::Sum, Exec>().run(exec, detail::local_sum_problem<Exec>(x, result),
-                                             options);
+  dispatch::run(exec, detail::local_sum_problem<Exec>(x, result), options);
+}
+
+/// Writes the sum of each segment of x(n) to `results`, which has one element fewer than the
+/// offsets.
+template <class Exec, class X, class View, class Results>
+void sum(const Exec& exec, const X& x, const Segments<View>& segments, const Results& results,
+         const Options& options = {}) {
+  dispatch::run(exec, detail::segmented_sum_problem<Exec>(x, results, segments), options);
 }
 
 /// Returns the sum of x(n), waiting for `exec` alone: a float for 16-bit values, and 64 bits for
@@ -56,28 +89,20 @@ void sum(const Exec& exec, const X& x, const Result& result, const Options& opti
 template <class Exec, class X>
 auto sum(const Exec& exec, const X& x, const Options& options = {}) {
   detail::check_summand<Exec, X>();
-  using Value = detail::ReturnedSum<detail::Element<X>>;
-  using Result = Kokkos::View<Value, typename Exec::memory_space, Kokkos::MemoryUnmanaged>;
-  Value value{};
-  std::shared_ptr<void> memory;
-  if constexpr (detail::is_host<Exec>) {
-    sum(exec, x, Result(&value), options);
-  } else {
-    memory = dispatch::borrow(exec, options.workspace, Workspace::Part::result, sizeof(Value));
-    const Result result(static_cast<Value*>(memory.get()));
-    sum(exec, x, result, options);
-    Kokkos::deep_copy(exec, Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&value),
-                      result);
-  }
-  detail::fence(exec, "kiln::sum");
-  return value;
+  return detail::returned<detail::ReturnedSum<detail::Element<X>>>(
+      "kiln::sum", exec, options, [&](const auto& result) { kiln::sum(exec, x, result, options); });
 }
 
 /// The kernel that `sum` would run for these arguments.
 template <class Exec, class X, class Result>
 Kernel sum_kernel(const Exec& exec, const X& x, const Result& result, const Options& options = {}) {
-  return dispatch::dispatcher<ops::Sum, Exec>()
-      .query(exec, detail::local_sum_problem<Exec>(x, result), options)
+  return dispatch::query(exec, detail::local_sum_problem<Exec>(x, result), options).kernel;
+}
+
+template <class Exec, class X, class View, class Results>
+Kernel sum_kernel(const Exec& exec, const X& x, const Segments<View>& segments,
+                  const Results& results, const Options& options = {}) {
+  return dispatch::query(exec, detail::segmented_sum_problem<Exec>(x, results, segments), options)
       .kernel;
 }
 
@@ -85,8 +110,13 @@ Kernel sum_kernel(const Exec& exec, const X& x, const Result& result, const Opti
 template <class Exec, class X, class Result>
 std::size_t sum_workspace_bytes(const Exec& exec, const X& x, const Result& result,
                                 const Options& options = {}) {
-  return dispatch::dispatcher<ops::Sum, Exec>()
-      .query(exec, detail::local_sum_problem<Exec>(x, result), options)
+  return dispatch::query(exec, detail::local_sum_problem<Exec>(x, result), options).workspace_bytes;
+}
+
+template <class Exec, class X, class View, class Results>
+std::size_t sum_workspace_bytes(const Exec& exec, const X& x, const Segments<View>& segments,
+                                const Results& results, const Options& options = {}) {
+  return dispatch::query(exec, detail::segmented_sum_problem<Exec>(x, results, segments), options)
       .workspace_bytes;
 }
 

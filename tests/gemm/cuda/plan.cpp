@@ -68,7 +68,7 @@ TEST(Selectors, GemmPacksWhatTmaCannotRead) {
 }
 
 TEST(Selectors, GemmDeclinesWhatItCannotServe) {
-  GemmShape floats = row_major_gemm(64, 64, 64);
+  GemmShape floats = row_major_gemm(64, 64, 100000);
   floats.input_bytes = 4;
   for (const GemmShape& shape :
        {floats, row_major_gemm(64, 64, 0), row_major_gemm(Index{1} << 31, 64, 64),

@@ -1,6 +1,7 @@
 #pragma once
 
-// Stages of shared memory that one thread fills by bulk copies and the consumer warps read in turn.
+// Stages of shared memory that producers fill by asynchronous copies and the consumer warps read in
+// turn.
 
 #include "blocks/pipeline_state.cuh"
 #include "blocks/sizes.hpp"
@@ -17,8 +18,8 @@ struct Ring {
   alignas(128) char data[Stages][2 * ChunkBytes];
   ptx::Barrier full[Stages], empty[Stages];
 
-  __device__ void init() {
-    for (ptx::Barrier& barrier : full) barrier.init(1);
+  __device__ void init(int producers = 1) {
+    for (ptx::Barrier& barrier : full) barrier.init(producers);
     for (ptx::Barrier& barrier : empty) barrier.init(consumer_threads);
   }
 };
@@ -40,6 +41,15 @@ class RingCursor {
     state_.advance();
   }
 
+  // For each of several producers: `copy(stage)` starts its share of the next stage's copies.
+  template <class Copy>
+  __device__ __forceinline__ void fill_together(const Copy& copy) {
+    ring_.empty[state_.stage].wait(state_.parity ^ 1);
+    copy(ring_.data[state_.stage]);
+    ring_.full[state_.stage].arrive_after_copies();
+    state_.advance();
+  }
+
   __device__ const char* take() {
     ring_.full[state_.stage].wait(state_.parity);
     const char* const data = ring_.data[state_.stage];
@@ -52,6 +62,9 @@ class RingCursor {
     ptx::fence_before_refill();
     taken(0).arrive();
   }
+
+  // The same if no bulk copy refills it.
+  __device__ void release_after_reading() { taken(0).arrive(); }
 
   // The same, or `age` stages before that, if only the tensor cores read it. One lane can then
   // speak for its warp.

@@ -4,8 +4,9 @@
 //
 //   C(i, j) = alpha·Σₖ A(i, k)·A(j, k)ᵀ + beta·C(i, j)   for j ≤ i; k ≤ j if A is triangular
 
+#include "blocks/fragment_epilogue.cuh"
 #include "blocks/tile_product/tasks.cuh"
-#include "syrk/epilogue.cuh"
+#include "syrk/kernels.hpp"
 
 namespace kiln::cuda::syrk {
 

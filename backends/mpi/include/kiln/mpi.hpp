@@ -1,6 +1,6 @@
 #pragma once
 
-// Sum, scan and Cholesky across the ranks of a communicator. CMake: link Kiln::mpi.
+// Sum, dot product, scan and Cholesky across the ranks of a communicator. CMake: link Kiln::mpi.
 //
 // Every call is collective, and returns when its results are ready. If it throws, it throws the
 // same on every rank.
@@ -8,5 +8,6 @@
 #include <kiln/mpi/cholesky.hpp>
 #include <kiln/mpi/cholesky_logdet.hpp>
 #include <kiln/mpi/cholesky_solve.hpp>
+#include <kiln/mpi/dot.hpp>
 #include <kiln/mpi/scan.hpp>
 #include <kiln/mpi/sum.hpp>

@@ -41,8 +41,8 @@ inline constexpr Bits<T> infinity_bits = Bits<T>(sizeof(T) == 4 ? 0x7F800000 : 0
 // The same value. A host's compiler can assume nothing about it, nor merge the operations on either
 // side of it.
 template <class T>
-KILN_FUNCTION T opaque(T value) {
-#if !defined(KILN_KEEPS_IEEE) && !defined(KILN_COMPILING_FOR_DEVICE)
+KILN_FUNCTION T hidden(T value) {
+#ifndef KILN_COMPILING_FOR_DEVICE
   if constexpr (std::is_floating_point_v<T>) {
 #if defined(__x86_64__)
     asm volatile("" : "+x"(value));
@@ -54,6 +54,16 @@ KILN_FUNCTION T opaque(T value) {
   }
 #endif
   return value;
+}
+
+// Hidden from a compiler that does not keep to IEEE 754.
+template <class T>
+KILN_FUNCTION T opaque(T value) {
+#ifdef KILN_KEEPS_IEEE
+  return value;
+#else
+  return hidden(value);
+#endif
 }
 
 // Clang takes even an opaque float to be finite, and folds tests of its bits. So those are hidden
@@ -122,6 +132,23 @@ KILN_FUNCTION T multiply(T a, T b) {
 #pragma clang fp reassociate(off)
 #endif
   return opaque(opaque(a) * opaque(b));
+}
+
+// The same, and no addition that follows is fused with it.
+template <class T>
+KILN_FUNCTION T unfused_product(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    return __fmul_rn(a, b);
+  } else {
+    return __dmul_rn(a, b);
+  }
+#else
+#ifdef __clang__
+#pragma clang fp reassociate(off) contract(off)
+#endif
+  return hidden(opaque(a) * opaque(b));
+#endif
 }
 
 // Compilers may approximate the quotient and the root of a float, but not of a double. Rounding

@@ -50,6 +50,46 @@ class PairwiseStream {
   std::uint64_t count_;
 };
 
+// The scan of rows and segments goes down the same tree (G. E. Blelloch, Prefix Sums and Their
+// Applications): a left subtree gets its parent's carry, and a right one that plus the left one's
+// sum. Calls `put(i, the prefix before values[i])`, and returns the sum of the values.
+template <int Count, class Acc, class Put>
+KILN_FUNCTION Acc pairwise_scan(const Acc* values, Acc carry, const Put& put, int first = 0) {
+  if constexpr (Count == 1) {
+    put(first, carry);
+    return values[first];
+  } else {
+    const Acc left = pairwise_scan<Count / 2>(values, carry, put, first);
+    return ieee::add(
+        left, pairwise_scan<Count / 2>(values, ieee::add(carry, left), put, first + Count / 2));
+  }
+}
+
+// The same for subtrees of one size that come one at a time.
+template <class Acc>
+class PrefixStream {
+ public:
+  explicit KILN_FUNCTION PrefixStream(Acc carry) : next_(carry) {}
+
+  // Returns the carry of the next.
+  KILN_FUNCTION Acc add(Acc sum) {
+    int level = 0;
+    for (; (count_ >> level & 1) != 0; ++level) {
+      sum = ieee::add(subtree_[level], sum);
+      next_ = carry_[level];
+    }
+    subtree_[level] = sum;
+    carry_[level] = next_;
+    ++count_;
+    return next_ = ieee::add(next_, sum);
+  }
+
+ private:
+  Acc subtree_[48], carry_[48];  // For each bit that is set in the count.
+  Acc next_;
+  std::uint64_t count_ = 0;
+};
+
 // Removes the two things that a path could still choose: the sign of a zero, which depends on how
 // many zeros pad the tree, and the bits of a NaN, which depend on the processor.
 template <class Out, class Acc>

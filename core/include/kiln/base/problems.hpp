@@ -9,6 +9,7 @@
 #include <kiln/ops/logdet/problem.hpp>
 #include <kiln/ops/quantize/problem.hpp>
 #include <kiln/ops/scan/problem.hpp>
+#include <kiln/ops/segmented/problem.hpp>
 #include <kiln/ops/solve/problem.hpp>
 #include <kiln/ops/sum/problem.hpp>
 #include <kiln/ops/syrk/problem.hpp>
@@ -19,8 +20,8 @@ namespace kiln::ops {
 
 // Those that have a table in the CUDA backend. Its interface, its self-check and the tests that run
 // on every target go through this list.
-using OnEveryTarget =
-    List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update, Trsm, Trmm, Syrk, Inverse>;
+using OnEveryTarget = List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update, Trsm, Trmm, Syrk,
+                           Inverse, BatchedGemm, SegmentedSum, SegmentedScan, Dot>;
 
 template <class Problem, class Op, class... Rest>
 auto find_operation(List<Op, Rest...> /*among*/) {

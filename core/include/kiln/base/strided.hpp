@@ -96,6 +96,13 @@ KILN_FUNCTION bool lies_by_rows(const Strided<T, Rank>& matrix) {
   return matrix.stride[Rank - 1] <= matrix.stride[Rank - 2];
 }
 
+// Whether neighbours in memory belong to different matrices, as in a plain View<T***> on CUDA.
+template <class T>
+KILN_FUNCTION bool is_batch_fastest(const Strided<T, 3>& matrices) {
+  return matrices.extent[0] > 1 && matrices.stride[0] < matrices.stride[1] &&
+         matrices.stride[0] < matrices.stride[2];
+}
+
 template <class T>
 KILN_FUNCTION Strided<T, 3> batch_of_one(const Strided<T, 2>& x) {
   return {x.data, {1, x.extent[0], x.extent[1]}, {0, x.stride[0], x.stride[1]}};

@@ -17,15 +17,23 @@ inline constexpr bool is_real = std::is_same_v<T, float> || std::is_same_v<T, do
 template <class T>
 inline constexpr bool is_integer = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
+template <class T>
+inline constexpr bool is_floating = is_16_bit<T> || is_real<T>;
+
+// bool too. These are summed, but hold no sum.
+template <class T>
+inline constexpr bool is_narrow_integer = std::is_integral_v<T> && sizeof(T) < 4;
+
 template <class In, class Out>
 inline constexpr bool sums_into = (is_16_bit<In> && (std::is_same_v<In, Out> || is_real<Out>)) ||
+                                  (is_narrow_integer<In> && is_integer<Out>) ||
                                   (((is_real<In> && is_real<Out>) ||
                                     (is_integer<In> && is_integer<Out>)) &&
                                    sizeof(Out) >= sizeof(In));
 
 template <class In, class Out>
 inline constexpr bool multiplies_into = (is_16_bit<In> && std::is_same_v<Out, float>) ||
-                                        ((is_16_bit<In> || is_real<In>)&&std::is_same_v<In, Out>);
+                                        (is_floating<In> && std::is_same_v<In, Out>);
 
 // What a GEMV writes, and what an unquantised vector holds.
 template <class T>

@@ -4,6 +4,7 @@
 // row's plan.
 
 #include <cstdlib>
+#include <kiln/base/problems.hpp>
 #include <kiln/dispatch/teams.hpp>
 
 namespace kiln::dispatch {
@@ -121,6 +122,18 @@ Dispatcher<Op, Place> dispatcher() {
   } else {
     return compiled<Op>().on_device;
   }
+}
+
+// For a function that serves several operations: its problem says which.
+template <class Exec, class Problem>
+void run(const Exec& exec, const Problem& problem, const Options& options) {
+  dispatcher<ops::OperationOf<Problem>, Exec>().run(exec, detail::canonical(problem), options);
+}
+
+template <class Exec, class Problem>
+Answer query(const Exec& exec, const Problem& problem, const Options& options) {
+  return dispatcher<ops::OperationOf<Problem>, Exec>().query(exec, detail::canonical(problem),
+                                                             options);
 }
 
 }  // namespace kiln::dispatch

@@ -83,6 +83,32 @@ void for_each_task(const char* label, const Threads& threads, const Options& opt
   });
 }
 
+// Makes tasks of a team out of those that take one thread each.
+template <class Body>
+struct ThreadTasks {
+  using Scratch = NoScratch;
+  static constexpr int width = 128;
+
+  Body body;
+  Index count;
+
+  template <class Member>
+  KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index group,
+                                         Scratch& /*none*/) const {
+    const Index first = group * width;
+    detail::share_indices(member, static_cast<int>(detail::smaller(width, count - first)),
+                          [&](int at) { body(first + at); });
+  }
+};
+
+// Calls `body(index)` for every index below `count`, a thread each.
+template <class Exec, class Body>
+void for_each_thread(const char* label, const Exec& exec, const Options& options, Index count,
+                     const Body& body) {
+  for_each_task(label, exec, options, detail::ceil_div(count, ThreadTasks<Body>::width),
+                ThreadTasks<Body>{body, count});
+}
+
 // How many teams of this width give every core of the machine one. A GPU reports the threads that
 // it can hold, which is about eight times as many.
 template <class Exec>

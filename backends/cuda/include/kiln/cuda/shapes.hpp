@@ -6,12 +6,7 @@
 
 namespace kiln::cuda {
 
-/// Whether neighbours in memory belong to different matrices, as in a plain View<T***> on CUDA.
-template <class T>
-KILN_FUNCTION bool is_batch_fastest(const Strided<T, 3>& matrices) {
-  return matrices.extent[0] > 1 && matrices.stride[0] < matrices.stride[1] &&
-         matrices.stride[0] < matrices.stride[2];
-}
+using detail::is_batch_fastest;
 
 struct CholeskyShape {
   Index batch = 0;

@@ -4,6 +4,7 @@
 // and all of them then join all of those as one process would.
 
 #include <kiln/distributed/call.hpp>
+#include <kiln/ops/segmented/teams.hpp>
 #include <kiln/ops/sum/teams.hpp>
 
 namespace kiln::distributed {
@@ -18,12 +19,13 @@ void for_each_subtree(Index first, Index end, const Use& use) {
   }
 }
 
-// Collective, after the call's first `agree`.
-template <class Out, class Exec, class In>
-Out sum(Call<Exec>& call, const Strided<const In, 1>& x) {
+// Collective, after the call's first `agree`. This rank has `length` terms, and `part(first, count,
+// result)` is the problem of adding some of them.
+template <class Out, class Exec, class Part>
+Out add_terms(Call<Exec>& call, Index length, const Part& part) {
   using Acc = detail::Accumulator<Out>;
   std::vector<Index> starts = {0};
-  for (const Index length : call.gather(x.size())) starts.push_back(starts.back() + length);
+  for (const Index each : call.gather(length)) starts.push_back(starts.back() + each);
   std::vector<int> levels, bytes, offsets;
   for (int rank = 0; rank < call.ranks(); ++rank) {
     offsets.push_back(static_cast<int>(levels.size() * sizeof(Acc)));
@@ -39,9 +41,7 @@ Out sum(Call<Exec>& call, const Strided<const In, 1>& x) {
     Acc* const partial = call.template borrow<Acc>(count);
     Acc* next = partial;
     for_each_subtree(starts[own], starts[own + 1], [&](Index first, int level) {
-      const SumProblem<In, Acc> subtree{segment(x, first - starts[own], Index{1} << level), next++};
-      dispatch::dispatcher<ops::Sum, Exec>().run(call.exec, detail::canonical(subtree),
-                                                 call.options);
+      dispatch::run(call.exec, part(first - starts[own], Index{1} << level, next++), call.options);
     });
     call.download(sums.data() + offsets[own] / sizeof(Acc), partial, count);
   });
@@ -53,6 +53,22 @@ Out sum(Call<Exec>& call, const Strided<const In, 1>& x) {
   tree.clear();
   for (std::size_t i = 0; i < levels.size(); ++i) tree.add(sums[i], levels[i]);
   return detail::finish_sum<Out>(tree.total());
+}
+
+template <class Out, class Exec, class In>
+Out sum(Call<Exec>& call, const Strided<const In, 1>& x) {
+  return add_terms<Out>(call, x.size(), [&](Index first, Index count, auto* result) {
+    return SumProblem<In, detail::Accumulator<Out>>{segment(x, first, count), result};
+  });
+}
+
+// Of one row.
+template <class Out, class Exec, class In>
+Out dot(Call<Exec>& call, const Strided<const In, 2>& x, const Strided<const In, 2>& y) {
+  return add_terms<Out>(call, x.size(), [&](Index first, Index count, auto* result) {
+    return DotProblem<In, detail::Accumulator<Out>>{
+        block(x, 0, first, 1, count), block(y, 0, first, 1, count), row_major(result, 1)};
+  });
 }
 
 }  // namespace kiln::distributed

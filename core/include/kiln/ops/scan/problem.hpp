@@ -50,13 +50,15 @@ template <class In, class Out, class... Totals>
 using WithTotals = List<ScanProblem<In, Out, Totals>...>;
 template <class In, class... Outs>
 using ScansOf = Join<WithTotals<In, Outs, Outs...>...>;
+template <class... Ins>
+using IntegerScansOf = Join<ScansOf<Ins, std::uint32_t, std::uint64_t>...>;
 
 struct Scan {
   static constexpr const char* portable_name = "kiln::portable::scan";
   using Problems =
       Join<ScansOf<half, half, float, double>, ScansOf<bfloat16, bfloat16, float, double>,
            ScansOf<float, float, double>, ScansOf<double, double>,
-           ScansOf<std::uint32_t, std::uint32_t, std::uint64_t>,
+           IntegerScansOf<std::uint32_t, std::uint8_t, std::int8_t, std::uint16_t, std::int16_t>,
            WithTotals<std::int32_t, std::uint32_t, std::uint64_t>,
            WithTotals<std::int32_t, std::uint64_t, std::uint32_t, std::uint64_t>,
            ScansOf<std::uint64_t, std::uint64_t>>;

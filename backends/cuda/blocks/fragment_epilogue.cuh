@@ -1,9 +1,8 @@
 #pragma once
 
 #include "blocks/fragment_rows.cuh"
-#include "syrk/kernels.hpp"
 
-namespace kiln::cuda::syrk {
+namespace kiln::cuda {
 
 // c = alpha·sums + beta·c, for a warp's 16 rows of a tile from `row` on, given the negated sums.
 // `mirror` is the tile's image across the diagonal, transposed, or has no data.
@@ -35,4 +34,4 @@ __device__ __forceinline__ void store_sums(Fragment<V> (&x)[Count], V alpha, V b
   if (mirror.data != nullptr) rows_of(mirror).write(x);
 }
 
-}  // namespace kiln::cuda::syrk
+}  // namespace kiln::cuda

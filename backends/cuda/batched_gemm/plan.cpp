@@ -1,0 +1,147 @@
+// Which kernel suits a batch of products, the shape of its blocks, and the memory that it takes.
+
+#include "batched_gemm/copies.hpp"
+
+namespace kiln::cuda::batched_gemm {
+namespace {
+
+using detail::ceil_div;
+
+constexpr int sector_bytes = 32;
+
+int round_up(Index value, Index step) { return static_cast<int>(ceil_div(value, step) * step); }
+
+template <class Problem>
+bool has_batch_fastest(const Problem& p) {
+  return varies_fastest(p.a) || varies_fastest(p.b) || varies_fastest(p.c);
+}
+
+// Calls `plan(p)` for a problem that has a product to add, and that fits a grid.
+template <class Planned>
+Plan if_there_is_work(Any<ops::BatchedGemm> problem, const Planned& plan) {
+  return problem.visit([&](const auto& p) {
+    if (p.c.size() == 0 || detail::adds_nothing(p))
+      return Plan::decline("there is nothing to multiply");
+    const Index tiles = ceil_div(p.m(), strip_rows) * ceil_div(p.n(), strip_rows);
+    if (std::max({p.m(), p.n(), p.k()}) > INT_MAX / 2 || (p.batch() + 64) * tiles > max_blocks)
+      return too_large();
+    return plan(p);
+  });
+}
+
+// Small blocks keep the loads of some in flight while others multiply or store.
+template <class In, class Out>
+LanesBlock lanes_block(const BatchedGemmProblem<In, Out>& p) {
+  constexpr int element_bytes = sizeof(p.alpha);
+  const Index patches = ceil_div(p.m(), patch_side) * ceil_div(p.n(), patch_side);
+  const auto bytes = [&](int matrices) {
+    const auto of = [&](const auto& all) {
+      return slice(all, 0).size() * entry_pitch(all, matrices);
+    };
+    return static_cast<int>(of(p.a) + of(p.b) + of(p.c)) * element_bytes;
+  };
+  int matrices = sector_bytes / element_bytes;
+  while (2 * matrices * patches <= most_lanes_threads && bytes(2 * matrices) <= 28 << 10)
+    matrices *= 2;
+  return {matrices, round_up(std::max<Index>(matrices * patches, 128), 32), bytes(matrices)};
+}
+
+// The matrices of a block share the banks evenly.
+int staggered(int size, int element_bytes, int matrices) {
+  if (matrices == 1) return size;
+  return size + 128 / matrices / element_bytes;
+}
+
+template <class In, class Out>
+FragmentsBlock fragments_block(const BatchedGemmProblem<In, Out>& p, int matrices, int down,
+                               int across, int stages) {
+  const int stage_pitch = staggered((down + across) * strip_size, sizeof(In), matrices);
+  const int sums_pitch = staggered(strip_rows * strip_rows, sizeof(p.alpha), matrices);
+  const Index used = std::min<Index>(stages, ceil_div(p.k(), strip_depth));
+  const auto bytes = std::max(used * stage_pitch * sizeof(In),
+                              sizeof(p.alpha) * (matrices > 1 ? down * across * sums_pitch : 0));
+  return {matrices,
+          down,
+          across,
+          stages,
+          strip_layout(p.a),
+          strip_layout(transposed(p.b)),
+          stage_pitch,
+          sums_pitch,
+          matrices * static_cast<int>(bytes)};
+}
+
+// The largest tiles that fit a block, with three stages if there is room for them. The
+// smallest fits every device.
+template <class In, class Out>
+FragmentsBlock best_fragments_block(const BatchedGemmProblem<In, Out>& p, const Device& device) {
+  const int matrices = has_batch_fastest(p) ? sector_bytes / sizeof(p.alpha) : 1;
+  int down = p.m() > strip_rows ? 2 : 1;
+  int across = p.n() > strip_rows && 2 * matrices * down <= most_fragments_warps ? 2 : 1;
+  for (;; (across > 1 ? across : down) = 1) {
+    for (const int stages : {3, 2}) {
+      const FragmentsBlock block = fragments_block(p, matrices, down, across, stages);
+      if (block.shared_bytes <= shared_limit(device)) return block;
+    }
+  }
+}
+
+// In microseconds, from each kernel's rate on an H100.
+template <class In, class Out>
+bool tiles_are_faster(const BatchedGemmProblem<In, Out>& p, const Device& device) {
+  const auto waves = [&](Index side) {
+    const Index tiles = p.batch() * ceil_div(p.m(), side) * ceil_div(p.n(), side);
+    return static_cast<double>(ceil_div(tiles, device.multiprocessors));
+  };
+  const auto depth = [&](Index step) { return static_cast<double>(round_up(p.k(), step)); };
+  const auto megabytes = [](Index bytes) { return static_cast<double>(bytes) * 1e-6; };
+  const double copying = has_batch_fastest(p) ? 0.75 * megabytes(copies_bytes(p)) + 10 : 0;
+  const double slowness = has_batch_fastest(p) ? 1.7 : 1;
+  const double by_fragments = slowness * waves(2 * strip_rows) *
+                              (depth(strip_depth) * (sizeof(In) == 8 ? 0.029 : 0.023) + 0.4);
+  if (sizeof(In) == 8)
+    return p.k() >= 256 &&
+           copying + waves(tile_size) * (depth(strip_depth) * 0.074 + 6) < by_fragments;
+  const double packing = megabytes(bytes_of(p.a) + bytes_of(p.b)) + 8;
+  return copying + packing + waves(tile_size) * (depth(tile_size) * 0.035 + 3) < by_fragments;
+}
+
+template <class In, class Out>
+Plan plan_packing(const BatchedGemmProblem<In, Out>& p) {
+  const Index budget = bytes_of(p.a) + bytes_of(p.b) + spare_scratch_bytes - cache_line;
+  PackedTiles<float> a{tiles_in(p.m()), 1, false, p.a.stride[0] == 0};
+  PackedTiles<float> b{tiles_in(p.n()), 1, false, p.b.stride[0] == 0};
+  const auto bytes = [&](Index matrices) { return a.bytes(matrices) + b.bytes(matrices); };
+  if (bytes(1) > budget) return Plan::accept().only_if(false);
+  a.deep = b.deep = static_cast<int>(even_group(tiles_in(p.k()), budget / bytes(1)));
+  const TileGroup group{even_group(p.batch(), budget / bytes(1)), a.deep};
+  return Plan::accept(cache_line + bytes(group.matrices), group);
+}
+
+}  // namespace
+
+Plan plan_lanes(Any<ops::BatchedGemm> problem, const Device& /*device*/) {
+  return if_there_is_work(problem, [](const auto& p) {
+    if (std::max({p.m(), p.n(), p.k()}) > largest_in_lanes) return Plan::accept().only_if(false);
+    return Plan::accept(0, lanes_block(p));
+  });
+}
+
+Plan plan_fragments(Any<ops::BatchedGemm> problem, const Device& device) {
+  return if_there_is_work(problem, [&](const auto& p) {
+    if (sizeof(*p.a.data) == 4 && !has_fast_fp64(device))
+      return Plan::decline("the kernel for floats needs fast fp64 tensor cores");
+    return Plan::accept(0, best_fragments_block(with_c_by_rows(false, p), device));
+  });
+}
+
+Plan plan_tiles(Any<ops::BatchedGemm> problem, const Device& device) {
+  return if_there_is_work(problem, [&](const auto& p) {
+    if (sizeof(*p.a.data) == 2 || !tiles_are_faster(p, device))
+      return Plan::accept().only_if(false);
+    const Plan plan = sizeof(*p.a.data) == 4 ? plan_packing(p) : Plan::accept();
+    return plan.taking(copies_bytes(p) + plan.workspace_bytes());
+  });
+}
+
+}  // namespace kiln::cuda::batched_gemm

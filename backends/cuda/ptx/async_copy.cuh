@@ -1,0 +1,22 @@
+#pragma once
+
+// A thread's asynchronous copies into shared memory, `cp.async` (sm_80 and later). They complete
+// with `__pipeline_wait_prior`, or on a `Barrier`.
+
+namespace kiln::cuda::ptx {
+
+// Fills 4, 8 or 16 aligned bytes. The first `read` of them are copied, and the rest are zeros.
+template <int Bytes>
+__device__ void copy_async(void* to, const void* from, int read) {
+  const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(read)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(shared), "l"(from),
+                 "n"(Bytes), "r"(read)
+                 : "memory");
+  }
+}
+
+}  // namespace kiln::cuda::ptx

@@ -1,0 +1,189 @@
+#pragma once
+
+// Small products, straight from the caller's matrices. A patch is a few rows of c, whose last
+// vector is masked. Only a b whose rows are not contiguous is packed.
+
+#include "blocks/microtile.hpp"
+
+namespace kiln::host {
+namespace {
+
+// Prefetches dense matrices a group or a few kilobytes ahead, in `turns` parts for each.
+class ReadAhead {
+ public:
+  template <class U>
+  ReadAhead(const Strided<U, 3>& all, Index group, Index turns) : data_(all.data) {
+    const Index bytes =
+        all.stride[0] == slice(all, 0).size() ? all.stride[0] * Index{sizeof(U)} : 0;
+    at_ = std::max<Index>(group * bytes, 4096);
+    each_ = bytes * 256 / turns;
+  }
+
+  template <int Level>
+  KILN_INLINE void advance() {
+    for (due_ += each_; due_ > 0; due_ -= Index{256} * line_bytes, at_ += line_bytes)
+      prefetch<Level>(data_, at_);
+  }
+
+ private:
+  const void* data_;
+  Index at_ = 0;
+  Index each_ = 0, due_ = 0;  // In 256ths of a byte.
+};
+
+template <class T>
+class UnpackedProducts {
+ public:
+  explicit UnpackedProducts(const BatchedGemmProblem<T, T>& p)
+      : p_(p),
+        packs_(p.b.stride[2] != 1 && p.n() > 1),
+        runs_(detail::ceil_div(p.k(), 16 + p.k() / 20)),
+        run_length_(detail::ceil_div(p.k(), runs_)),
+        group_(smaller(detail::ceil_div(2048 / sizeof(T), largest()), largest_unpacked / p.k())),
+        far_(largest() * sizeof(T) >= 8192),
+        ahead_{{p.a, group_, turns()}, {p.b, group_, turns()}, {p.c, group_, turns()}} {}
+
+  // A patch is set up once for a group of matrices, which stay in the first-level cache.
+  void run() {
+    const Index n = p_.n();
+    for (Index first = 0; first < p_.batch(); first += group_) {
+      for (Index j = 0, width = 0; j < n; j += width) {
+        // A last panel of one vector would be bound by its loads.
+        const bool halves = n - j > panel_width<T> && n - j <= panel_width<T> + lanes<T>;
+        width = halves ? (patch_vectors + 1) / 2 * lanes<T> : smaller(n - j, panel_width<T>);
+        multiply_panel(first, j, width);
+      }
+    }
+  }
+
+ private:
+  // The first of each operand's entries for one patch of a group.
+  struct Patches {
+    const T* a;
+    Lines<const T> b;
+    Index b_step;  // From one matrix to the next.
+    T* c;
+    Index matrices, rows;
+    int last;  // The lanes of the last vector.
+  };
+
+  Index largest() const { return std::max({p_.m() * p_.k(), p_.k() * p_.n(), p_.m() * p_.n()}); }
+
+  // The partial sums of a matrix's patches.
+  Index turns() const {
+    using detail::ceil_div;
+    return ceil_div(p_.m(), patch_rows) * ceil_div(p_.n(), panel_width<T>) * runs_;
+  }
+
+  KILN_INLINE void multiply_panel(Index first, Index j, Index width) {
+    Patches at{&p_.a(first, 0, 0),
+               {&p_.b(first, 0, j), p_.b.stride[1]},
+               p_.b.stride[0],
+               &p_.c(first, 0, j),
+               smaller(group_, p_.batch() - first),
+               p_.m(),
+               static_cast<int>((width - 1) % lanes<T> + 1)};
+    if (packs_) {
+      const bool shared = at.b_step == 0;
+      at.b = {panel_, panel_width<T>};
+      at.b_step = shared ? 0 : p_.k() * panel_width<T>;
+      for (Index i = 0; i < (!shared ? at.matrices : first == 0 || width < p_.n() ? 1 : 0); ++i)
+        pack_panel(segment(transposed(slice(p_.b, first + i)), j, width), panel_ + i * at.b_step);
+    }
+    with_vectors<T>(width, [&](auto count) KILN_INLINED {
+      for (; at.rows > 0; at.rows -= patch_rows) {
+        at.rows > patch_rows / 2 ? multiply_patches<patch_rows, count>(at)
+                                 : multiply_patches<patch_rows / 2, count>(at);
+        at.a += smaller(at.rows - 1, patch_rows) * p_.a.stride[1];
+        at.c += smaller(at.rows - 1, patch_rows) * p_.c.stride[1];
+      }
+    });
+  }
+
+  // Rows past the last repeat it, and are not stored.
+  template <int Rows, int Count>
+  __attribute__((noinline)) void multiply_patches(const Patches at) {
+    const BatchedGemmProblem<T, T> p = p_;
+    Index row[Rows];
+    KILN_UNROLLED
+    for (int i = 0; i < Rows; ++i) row[i] = smaller(i, at.rows - 1) * p.a.stride[1];
+    for (Index matrix = 0; matrix < at.matrices; ++matrix) {
+      alignas(line_bytes) T earlier[Rows * Count][lanes<T>];
+      Vec<T> sum[Rows * Count];
+      for (Index k = 0;; k += run_length_) {
+        KILN_UNROLLED
+        for (ReadAhead& next : ahead_) far_ ? next.advance<2>() : next.advance<1>();
+        add_run<Rows, Count>(sum, at.a + matrix * p.a.stride[0] + k * p.a.stride[2], row,
+                             p.a.stride[2],
+                             {at.b.data + matrix * at.b_step + k * at.b.pitch, at.b.pitch},
+                             smaller(run_length_, p.k() - k), at.last);
+        KILN_UNROLLED
+        for (int i = 0; i < Rows * Count && k > 0; ++i) sum[i] = sum[i] + load(earlier[i]);
+        if (k + run_length_ >= p.k()) break;
+        KILN_UNROLLED
+        for (int i = 0; i < Rows * Count; ++i) store(earlier[i], sum[i]);
+        // Keeps the compiler from holding `earlier` in registers, which the next run needs.
+        asm volatile("" : : "r"(earlier) : "memory");
+      }
+      store_patch<Rows, Count>(sum, {at.c + matrix * p.c.stride[0], p.c.stride[1]}, at, p.alpha,
+                               p.beta);
+    }
+  }
+
+  template <int Rows, int Count>
+  static KILN_INLINE void add_run(Vec<T>* sum, const T* a, const Index* row, Index along,
+                                  Lines<const T> b, Index length, int last) {
+    KILN_UNROLLED
+    for (int i = 0; i < Rows * Count; ++i) sum[i] = zeros<T>();
+    for (Index k = 0; k < length; ++k) {
+      const T* const line = b.data + k * b.pitch;
+      const T* const column = a + k * along;
+      Vec<T> right[Count];
+      KILN_UNROLLED
+      for (int j = 0; j < Count; ++j)
+        right[j] =
+            j < Count - 1 ? load(line + j * lanes<T>) : load_masked(line + j * lanes<T>, last);
+      KILN_UNROLLED
+      for (int i = 0; i < Rows; ++i) {
+        const Vec<T> left = broadcast(column[row[i]]);
+        KILN_UNROLLED
+        for (int j = 0; j < Count; ++j)
+          sum[i * Count + j] = multiply_add(left, right[j], sum[i * Count + j]);
+      }
+    }
+  }
+
+  // Every load comes before the stores. A masked one would wait for a store to the row before.
+  template <int Rows, int Count>
+  static KILN_INLINE void store_patch(Vec<T>* sum, Lines<T> c, const Patches& at, T alpha, T beta) {
+    const auto place = [&](int i) KILN_INLINED {
+      return c.data + i / Count * c.pitch + i % Count * lanes<T>;
+    };
+    KILN_UNROLLED
+    for (int i = 0; i < Rows * Count; ++i) sum[i] = broadcast(alpha) * sum[i];
+    if (beta != 0) {
+      KILN_UNROLLED
+      for (int i = 0; i < Rows * Count; ++i) {
+        if (i / Count >= at.rows) break;
+        const Vec<T> old = i % Count < Count - 1 ? load(place(i)) : load_masked(place(i), at.last);
+        sum[i] = multiply_add(broadcast(beta), old, sum[i]);
+      }
+    }
+    KILN_UNROLLED
+    for (int i = 0; i < Rows * Count; ++i) {
+      if (i / Count >= at.rows) break;
+      i % Count < Count - 1 ? store(place(i), sum[i]) : store_masked(place(i), sum[i], at.last);
+    }
+  }
+
+  const BatchedGemmProblem<T, T>& p_;
+  bool packs_;
+  Index runs_, run_length_;  // Partial sums, as few as GEMM's rule allows.
+  Index group_;
+  bool far_;  // Whether the next matrices would not fit the first-level cache.
+  ReadAhead ahead_[3];
+  alignas(line_bytes) T panel_[largest_unpacked * panel_width<T>];
+};
+
+}  // namespace
+}  // namespace kiln::host

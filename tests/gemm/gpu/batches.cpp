@@ -1,0 +1,86 @@
+// The kernels for large batches. On a device that poses as a small one, every block gets several
+// tiles of modest matrices.
+
+#include "batched_gemm/kernels.hpp"
+#include "gemm/batch_fixture.hpp"
+
+namespace kiln::support {
+namespace {
+
+class TilesFixture : public BatchFixture {
+ protected:
+  void SetUp() override {
+    BatchFixture::SetUp();
+    if (IsSkipped()) return;
+    if (!has_tensor_kernels()) GTEST_SKIP() << "this device has no tile product";
+    switch_to(make_cuda_target(Pose{target().capability(), 2}));
+  }
+
+  static void expect_tiles(std::string_view kernel) {
+    EXPECT_NE(kernel.find("gemm_tiles"), kernel.npos) << kernel;
+  }
+};
+
+KILN_SUITE(BatchedTiles, TilesFixture);
+
+TEST_P(BatchedTiles, EveryOrientationAndAlignment) {
+  for (int turns = 0; turns < 8; ++turns) {
+    const Layout l = turns % 3 == 0 ? Layout::padded_right
+                     : turns == 4   ? Layout::strided
+                                    : Layout::right;
+    const Batch t{2,
+                  250,
+                  243 + turns,
+                  499 + turns,
+                  l,
+                  l,
+                  l,
+                  0.5,
+                  turns % 2 == 0 ? 0 : -1.0,
+                  static_cast<Shared>(turns % 3),
+                  turns % 2 == 0,
+                  turns / 2 % 2 == 0,
+                  turns / 4 == 0};
+    expect_tiles(check_batch<float>(t));
+    expect_tiles(check_batch<double>(t));
+  }
+  expect_tiles(check<float, float>({256, 380, 500}));
+  expect_tiles(
+      check<double, double>({256, 380, 500, Layout::left, Layout::right, Layout::left, 2, 1}));
+}
+
+TEST_P(BatchedTiles, BatchFastestArgumentsAreCopied) {
+  const Layout l = Layout::left, r = Layout::right;
+  for (const Batch& t :
+       {Batch{35, 125, 121, 499, l, l, l, 2, -1}, Batch{3, 250, 121, 499, l, l, r, 1, 0, Shared::a},
+        Batch{3, 250, 121, 499, r, l, Layout::padded_left, 1, 0, Shared::neither, true, true,
+              true}}) {
+    expect_tiles(check_batch<float>(t));
+    expect_tiles(check_batch<double>(t));
+  }
+}
+
+TEST_P(BatchedTiles, EqualTermsStayAccurate) {
+  const auto equal = [](int seed, Index /*i*/) { return seed == 1 ? 1.0 : 0.7; };
+  for (const Index k : {256, 512, 2000}) {
+    expect_tiles(check_batch<float, float>({2, 128, 128, k}, equal));
+    expect_tiles(check_batch<double, double>({2, 128, 128, k}, equal));
+  }
+}
+
+TEST_P(BatchedTiles, FloatsArePackedInGroupsOfMatricesAndOfColumns) {
+  switch_to(make_cuda_target(Pose{
+      target().capability(), 2, [](const AnyProblem& /*any*/, const dispatch::Plan& own) {
+        return dispatch::Plan::accept(own.workspace_bytes(), cuda::batched_gemm::TileGroup{2, 3});
+      }}));
+  const Layout l = Layout::right;
+  for (const Shared shared : {Shared::neither, Shared::a})
+    expect_tiles(check_batch<float>({3, 250, 120, 500, l, l, l, 2, -1, shared}));
+}
+
+TEST_P(BatchedTiles, LargeProductsOfHalvesAreMadeInTurn) {
+  EXPECT_EQ((check_batch<half, float>({2, 700, 650, 608})), "kiln::cuda::batched_gemm_in_turn");
+}
+
+}  // namespace
+}  // namespace kiln::support
