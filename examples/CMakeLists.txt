@@ -6,7 +6,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(Kiln REQUIRED OPTIONAL_COMPONENTS mpi)
 enable_testing()
 
-foreach(example block_jacobi cholesky_qr csr_offsets factor_batch gaussian_process quantised_layer)
+foreach(example block_jacobi cholesky_qr csr_offsets factor_batch gaussian_process kalman_filter quantised_layer)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE Kiln::kiln)
   if(NOT example STREQUAL "block_jacobi")

@@ -41,11 +41,13 @@ if(TARGET kiln_mpi_support)
   endif()
 endif()
 
+set(on_kokkos
+  kokkos/batched_peers.cpp kokkos/kalman.cpp kokkos/main.cpp kokkos/peers.cpp kokkos/segmented_peers.cpp)
 if(KILN_HAS_KOKKOS AND KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
   kiln_perf_program(kiln_kokkos_cuda_perf
-    SOURCES kokkos/main.cpp kokkos/peers.cpp LINK kiln_cuda_machine kiln_kokkos_target)
+    SOURCES ${on_kokkos} LINK kiln_cuda_machine kiln_kokkos_target)
 elseif(KILN_HAS_KOKKOS AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   kiln_perf_program(kiln_host_perf
-    SOURCES kokkos/blas_peers.cpp kokkos/host_machine.cpp kokkos/main.cpp kokkos/peers.cpp
+    SOURCES kokkos/blas_peers.cpp kokkos/host_machine.cpp ${on_kokkos}
     LINK kiln_kokkos_target)
 endif()

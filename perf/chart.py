@@ -31,14 +31,19 @@ FAMILY = {
 }
 ROWS = {
     **{
-        (operation, f"f{bits}"): f"{title}, fp{bits}"
+        (operation, f"f{bits}", ""): f"{title}, fp{bits}"
         for operation, title in FAMILY.items()
         for bits in (32, 64)
     },
-    ("gemm", "f16"): "GEMM, fp16",
-    ("gemv", "nvfp4"): "GEMV, NVFP4",
-    ("sum", "f32"): "Sum, fp32",
-    ("scan", "f32"): "Scan, fp32",
+    ("gemm", "f16", ""): "GEMM, fp16",
+    ("gemm", "f32", ""): "GEMM, fp32",
+    ("gemm", "f64", ""): "GEMM, fp64",
+    ("gemv", "nvfp4", ""): "GEMV, NVFP4",
+    ("sum", "f32", ""): "Sum, fp32",
+    ("sum", "f32", "rows"): "Row and segment sums",
+    ("dot", "f32", ""): "Dot product, fp32",
+    ("scan", "f32", ""): "Scan, fp32",
+    ("scan", "f32", "rows"): "Row and segment scans",
 }
 WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 760, 270, 690, 60, 30
 
@@ -55,7 +60,8 @@ def rows_of(shapes: list[Shape]) -> list[Row]:
             speedup = shape.speedup("kiln", peer)
             # A mixed batch's peers factor it padded, which is other work.
             is_mixed = "kiln-padded" in shape.seconds
-            if (shape.operation, shape.kind) == key and speedup and not is_mixed:
+            cut = "rows" if shape.group in ("rows", "segments") else ""
+            if (shape.operation, shape.kind, cut) == key and speedup and not is_mixed:
                 speedups.append(speedup)
                 winners.append(PEERS[peer])
         if speedups:

@@ -98,7 +98,10 @@ void list_gemm(Lister& list) {
   list_other_form<half>(list, "f16", true);
 }
 
-const Operation gemm_operation("gemm", 30, [](Lister& list) { list_gemm(list); });
+const Operation gemm_operation("gemm", 30, [](Lister& list) {
+  list_gemm(list);
+  list_real_gemms(list);
+});
 
 }  // namespace
 }  // namespace kiln::perf

@@ -88,11 +88,14 @@ void list_vectors(Lister& list, const char* operation, Index first, Index last) 
     if (std::is_same_v<In, Out>) list.shapes.push_back(vector<In, Out>(operation, last, 1));
   });
 }
-const Operation sum_operation("sum", 50,
-                              [](Lister& list) { list_vectors(list, "sum", 1638400, 52428800); });
+const Operation sum_operation("sum", 50, [](Lister& list) {
+  list_vectors(list, "sum", 1638400, 52428800);
+  list_rows_and_segments(list, "sum");
+});
 
 const Operation scan_operation("scan", 60, [](Lister& list) {
   list_vectors(list, "scan", 1 << 18, list.gpu ? 1 << 28 : 1 << 26);
+  list_rows_and_segments(list, "scan");
 });
 
 }  // namespace

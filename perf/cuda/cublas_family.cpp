@@ -1,5 +1,6 @@
-// trsm, trmm and syrk: the fastest of cuBLAS's batched call, a loop over its single one, and a
-// batched GEMM where that does the job. The default math mode does not use TF32.
+// cuBLAS's GEMM in floats and doubles, and its dot product. For trsm, trmm and syrk, the fastest of
+// cuBLAS's batched call, a loop over its single one, and a batched GEMM where that does the job.
+// The default math mode does not use TF32.
 
 #include "cuda/family.hpp"
 #include "suite/measure.hpp"
@@ -85,6 +86,19 @@ std::vector<Call> candidates(const Machine& machine, const Workload& /*workload*
   return cublas_sweeps(machine, CholeskySolveProblem<T>{p.a, p.b, p.triangle, {}, Sweeps::forward});
 }
 
+// With a workspace of its own, so that a graph of it allocates nothing.
+Call dot(const Machine& machine) {
+  constexpr std::size_t workspace_bytes = 1 << 20;
+  const BlasHandle handle = make_handle(machine);
+  const auto workspace = support::allocate_on_gpu(workspace_bytes);
+  check_blas(cublasSetWorkspace(handle.get(), workspace.get(), workspace_bytes));
+  check_blas(cublasSetPointerMode(handle.get(), CUBLAS_POINTER_MODE_DEVICE));
+  return [handle, workspace](const AnyProblem& any) {
+    const Dot& p = std::get<Dot>(any);
+    check_blas(cublasSdot_64(handle.get(), p.x.size(), p.x.data, 1, p.y.data, 1, p.results.data));
+  };
+}
+
 template <template <class> class Problem>
 void add_peer(Machine& machine, const char* operation) {
   const auto prepare = [&machine](const Workload& workload) {
@@ -137,6 +151,14 @@ void add_cublas_family(Machine& machine) {
   add_peer<TrsmProblem>(machine, "trsm");
   add_peer<TrmmProblem>(machine, "trmm");
   add_peer<SyrkProblem>(machine, "syrk");
+  const auto gemm = [&machine](const Workload& workload) {
+    return visit_real_gemm(workload.sets[0], [&](const auto& p) {
+      return batched_gemm(make_handle(machine), p.a, p.b, CUBLAS_OP_N, p.c);
+    });
+  };
+  machine.contenders.push_back({real_gemm_peers, "cublas", Role::vendor, gemm});
+  machine.contenders.push_back({"dot", "cublas", Role::vendor,
+                                [&machine](const Workload& /*any*/) { return dot(machine); }});
 }
 
 }  // namespace kiln::perf

@@ -80,6 +80,17 @@ void add_limits(Machine& machine) {
   add("sum", [=](const AnyProblem& any) { touch(stream, std::get<Sum>(any).x); });
   add("scan",
       [=](const AnyProblem& any) { copy(stream, std::get<Scan>(any).x, std::get<Scan>(any).y); });
+  add(row_sum_peers, [=](const AnyProblem& any) {
+    touch(stream, std::get<RowSums>(any).x, {}, std::get<RowSums>(any).results);
+  });
+  add(row_scan_peers, [=](const AnyProblem& any) {
+    copy(stream, std::get<RowScans>(any).x, std::get<RowScans>(any).y);
+  });
+  add("dot",
+      [=](const AnyProblem& any) { touch(stream, std::get<Dot>(any).x, std::get<Dot>(any).y); });
+  add(real_gemm_peers, [=](const AnyProblem& any) {
+    visit_real_gemm(any, [=](const auto& p) { touch(stream, p.a, p.b, p.c); });
+  });
   add("gemv", [=](const AnyProblem& any) {
     touch(stream, gemv_matrix(any).values, gemv_matrix(any).scales);
   });

@@ -50,6 +50,16 @@ void call_lapack(const CholeskyInverseProblem<T>& p, Index b) {
   support::lapack_inverse(slice(p.inverse, b).data, p.l.extent[1]);
 }
 
+template <class T>
+void call_lapack(const BatchedGemmProblem<T, T>& p, Index b) {
+  support::blas_gemm(p.m(), p.n(), p.k(), slice(p.a, b).data, slice(p.b, b).data,
+                     slice(p.c, b).data);
+}
+
+template <class T>
+Index batch_size(const BatchedGemmProblem<T, T>& p) {
+  return p.batch();
+}
 template <class Problem>
 auto batch_size(const Problem& p) -> decltype(p.l.size()) {
   return p.l.extent[0];
@@ -64,21 +74,20 @@ Index batch_size(const SyrkProblem<T>& p) {
 }
 
 // A plain loop leaves the threads to LAPACK.
-template <template <class> class Problem>
-void lapack_in_turn(const AnyProblem& any) {
-  visit_real<Problem>(any, [](const auto& p) {
-    for (Index b = 0; b < batch_size(p); ++b) call_lapack(p, b);
-  });
-}
+constexpr auto in_turn = [](const auto& p) {
+  for (Index b = 0; b < batch_size(p); ++b) call_lapack(p, b);
+};
 
 // A threaded loop gives each call one.
-template <template <class> class Problem>
-void lapack_side_by_side(const AnyProblem& any) {
+constexpr auto side_by_side = [](const auto& p) {
   set_blas_threads(1);
-  visit_real<Problem>(
-      any, [](const auto& p) { in_parallel(batch_size(p), [&](Index b) { call_lapack(p, b); }); });
+  in_parallel(batch_size(p), [&](Index b) { call_lapack(p, b); });
   set_blas_threads(support::Exec().concurrency());
-}
+};
+
+template <template <class> class Problem>
+constexpr auto visit_of =
+    [](const AnyProblem& any, const auto& visit) { visit_real<Problem>(any, visit); };
 
 // The BLAS has no fp16, so it works on float copies that are made beforehand.
 Call prepare_sgemm(const Workload& workload) {
@@ -143,20 +152,22 @@ void add_blas_peers(Machine& machine) {
   set_blas_threads(support::Exec().concurrency());
   const auto always = [](const Call& call) { return [call](const Workload&) { return call; }; };
   std::vector<Contender>& all = machine.contenders;
-  const auto add_lapack = [&](const char* operation, const Call& in_turn,
-                              const Call& side_by_side) {
-    all.push_back({operation, "lapack", Role::vendor, always(in_turn), true, nullptr, wake_blas});
-    all.push_back({operation, "lapack-loop", Role::vendor, always(side_by_side)});
+  const auto add_lapack = [&](const char* operation, auto visit) {
+    all.push_back({operation, "lapack", Role::vendor,
+                   always([=](const AnyProblem& any) { visit(any, in_turn); }), true, nullptr,
+                   wake_blas});
+    all.push_back({operation, "lapack-loop", Role::vendor,
+                   always([=](const AnyProblem& any) { visit(any, side_by_side); })});
     all.back().needs_batch = true;
   };
-  add_lapack("cholesky", lapack_in_turn<CholeskyProblem>, lapack_side_by_side<CholeskyProblem>);
-  add_lapack("solve", lapack_in_turn<CholeskySolveProblem>,
-             lapack_side_by_side<CholeskySolveProblem>);
-  add_lapack("trsm", lapack_in_turn<TrsmProblem>, lapack_side_by_side<TrsmProblem>);
-  add_lapack("trmm", lapack_in_turn<TrmmProblem>, lapack_side_by_side<TrmmProblem>);
-  add_lapack("syrk", lapack_in_turn<SyrkProblem>, lapack_side_by_side<SyrkProblem>);
-  add_lapack("inverse", lapack_in_turn<CholeskyInverseProblem>,
-             lapack_side_by_side<CholeskyInverseProblem>);
+  add_lapack("cholesky", visit_of<CholeskyProblem>);
+  add_lapack("solve", visit_of<CholeskySolveProblem>);
+  add_lapack("trsm", visit_of<TrsmProblem>);
+  add_lapack("trmm", visit_of<TrmmProblem>);
+  add_lapack("syrk", visit_of<SyrkProblem>);
+  add_lapack("inverse", visit_of<CholeskyInverseProblem>);
+  add_lapack(real_gemm_peers,
+             [](const AnyProblem& any, const auto& visit) { visit_real_gemm(any, visit); });
   all.push_back({"gemm", "sgemm", Role::vendor, prepare_sgemm, false, nullptr, wake_blas});
   all.push_back({"gemv", "sgemv", Role::vendor, prepare_sgemv, false, nullptr, wake_blas});
 }

@@ -121,6 +121,22 @@ void add_limits(Machine& machine) {
   };
   add("sum", [](const AnyProblem& any) { read_only(std::get<Sum>(any).x); });
   add("scan", [](const AnyProblem& any) { copy(std::get<Scan>(any).x, std::get<Scan>(any).y); });
+  add(row_sum_peers, [](const AnyProblem& any) { read_only(std::get<RowSums>(any).x); });
+  add(row_scan_peers,
+      [](const AnyProblem& any) { copy(std::get<RowScans>(any).x, std::get<RowScans>(any).y); });
+  add("dot", [](const AnyProblem& any) {
+    read_only(std::get<Dot>(any).x);
+    read_only(std::get<Dot>(any).y);
+  });
+  add(real_gemm_peers, [](const AnyProblem& any) {
+    visit_real_gemm(any, [](const auto& p) {
+      read_only(p.a);
+      read_only(p.b);
+      in_pieces(p.c.size() * sizeof(*p.c.data), [&](Index first, Index count) {
+        std::memset(reinterpret_cast<char*>(p.c.data) + first, 0, count);
+      });
+    });
+  });
   add("gemv", [](const AnyProblem& any) {
     read_only(gemv_matrix(any).values);
     read_only(gemv_matrix(any).scales);

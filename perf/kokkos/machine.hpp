@@ -20,5 +20,10 @@ std::unique_ptr<Machine> make_host_machine(std::unique_ptr<Target> target);
 
 // What a Kokkos application would write without Kiln.
 void add_kokkos_peers(Machine& machine, const support::Exec& exec);
+void add_batched_peers(Machine& machine, const support::Exec& exec);
+void add_segmented_peers(Machine& machine, const support::Exec& exec);
+
+// Kiln's and its peer's.
+void add_kalman_steps(Machine& machine);
 
 }  // namespace kiln::perf

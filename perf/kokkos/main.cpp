@@ -20,6 +20,9 @@ int main(int argc, char** argv) {
     auto machine = perf::make_host_machine(make_kokkos_target(Path::automatic));
 #endif
     perf::add_kokkos_peers(*machine, shared.exec);
+    perf::add_batched_peers(*machine, shared.exec);
+    perf::add_segmented_peers(*machine, shared.exec);
+    perf::add_kalman_steps(*machine);
     // On a host, `kiln` is the portable path already.
     if (machine->is_gpu())
       perf::add_kiln(*machine, *portable, "kiln-portable", perf::Role::portable);

@@ -15,11 +15,16 @@ struct Shape {
   // geometric mean for each range.
   std::string yardstick{}, range{};
   bool batched = false;
+  std::string peers{};         // What its peers are entered for, if not its operation.
+  bool is_one_problem = true;  // Otherwise Kiln's contender is among those peers.
 
   bool enters(const Contender& c) const {
     const bool is_variant =
         c.role == Role::fast || c.role == Role::batch_fastest || c.role == Role::padded;
-    return c.operation == operation && (!alone || c.role == Role::kiln) &&
+    const bool is_entered = c.target != nullptr
+                                ? is_one_problem && c.operation == operation
+                                : c.operation == (peers.empty() ? operation : peers);
+    return is_entered && (!alone || c.role == Role::kiln) &&
            (has_kokkos_peer || c.role != Role::kokkos) && (batched || !c.needs_batch) &&
            (!is_variant || std::count(variants.begin(), variants.end(), c.role) > 0);
   }
@@ -39,7 +44,7 @@ struct Lister {
   }
 };
 
-// Each file in perf/ defines one of these, which enters it in `operations()`.
+// Each operation's file defines one of these, which enters it in `operations()`.
 struct Operation {
   const char* name;
   int place;  // In the order of a run.
@@ -49,6 +54,10 @@ struct Operation {
 };
 
 const std::vector<Operation>& operations();
+
+// The shapes of `gemm`, `sum` and `scan` that are in files of their own.
+void list_real_gemms(Lister& list);
+void list_rows_and_segments(Lister& list, const char* operation);
 
 // As in 4x1024.
 std::string joined(std::initializer_list<Index> extents);

@@ -112,8 +112,9 @@ class Runner {
           contender.target->kernel(workload_.problem_for(contender.role, workload_.sets[0])).name;
     if (!contender.writes_output) return result;
     result.outcome = workload_.judge(contender.role);
-    if (contender.target != nullptr ? result.outcome.meets_rule
-                                    : result.outcome.error < peer_tolerance)
+    if (contender.target != nullptr || contender.role == Role::kiln
+            ? result.outcome.meets_rule
+            : result.outcome.error < peer_tolerance)
       return result;
     std::ostringstream message;
     message << contender.name << " gave a wrong result: its error is " << result.outcome.error;

@@ -72,7 +72,9 @@ std::vector<Column> columns_for(const std::vector<Row>& rows) {
       {rows[0].shape->operation,
        [](const Row& row) { return row.shape->type + " " + row.shape->label; }},
       column("kernel", &Row::kiln,
-             [](const Result& r) { return r.kernel.substr(r.kernel.find("::") + 2); }),
+             [](const Result& r) {
+               return r.kernel.empty() ? "" : r.kernel.substr(r.kernel.find("::") + 2);
+             }),
       column("kiln", &Row::kiln, time),
       column("rate", &Row::kiln,
              [](const Result& r) {

@@ -77,6 +77,17 @@ auto visit_gemm(const AnyProblem& any, const Visit& visit) {
   return visit_either<GemmProblem<half, half>, GemmProblem<bfloat16, bfloat16>>(any, visit);
 }
 
+// A single product is a batch of one.
+template <class Visit>
+auto visit_real_gemm(const AnyProblem& any, const Visit& visit) {
+  if (const auto* p = std::get_if<GemmProblem<float, float>>(&any))
+    return visit(detail::as_batch(*p));
+  if (const auto* p = std::get_if<GemmProblem<double, double>>(&any))
+    return visit(detail::as_batch(*p));
+  return visit_either<BatchedGemmProblem<float, float>, BatchedGemmProblem<double, double>>(any,
+                                                                                            visit);
+}
+
 inline Nvfp4Array<const std::uint8_t> gemv_matrix(const AnyProblem& any) {
   if (const auto* p = std::get_if<WeightGemvProblem<half, half>>(&any)) return p->a;
   if (const auto* p = std::get_if<WeightGemvProblem<bfloat16, bfloat16>>(&any)) return p->a;
@@ -87,5 +98,24 @@ inline Nvfp4Array<const std::uint8_t> gemv_matrix(const AnyProblem& any) {
 using Sum = SumProblem<float, float>;
 using Scan = ScanProblem<float, float>;
 using Gemm = GemmProblem<half, half>;
+using RowSums = SegmentedSumProblem<float, float>;
+using RowScans = SegmentedScanProblem<float, float>;
+using Dot = DotProblem<float, float>;
+
+// For `Shape::peers`.
+inline constexpr const char* real_gemm_peers = "real gemm";
+inline constexpr const char* row_sum_peers = "row sums";
+inline constexpr const char* row_scan_peers = "row scans";
+
+// Null for rows.
+template <class Problem>
+const int* offsets_of(const Problem& p) {
+  return reinterpret_cast<const int*>(p.offsets.bytes().data);
+}
+
+template <class Problem>
+Index vectors_in(const Problem& p) {
+  return p.offsets ? p.offsets.segments() : p.x.extent[0];
+}
 
 }  // namespace kiln::perf
