@@ -9,9 +9,11 @@
 
 namespace kiln::cuda::batched_gemm {
 
-// Between batch-fastest matrices and dense, column-major ones.
-template <class T>
-cudaError_t regroup(const Strided<T, 3>& fastest, T* dense, bool to_dense, cudaStream_t stream);
+// Between batch-fastest matrices and dense, column-major ones. It reads `fastest` if that is const,
+// and writes it otherwise.
+template <class U>
+cudaError_t regroup(const Strided<U, 3>& fastest, std::remove_const_t<U>* dense,
+                    cudaStream_t stream);
 
 template <class U>
 Index copy_bytes(const Strided<U, 3>& x) {
@@ -30,18 +32,16 @@ cudaError_t on_copies(const BatchedGemmProblem<T, T>& p, char* memory, cudaStrea
   BatchedGemmProblem<T, T> dense = p;
   const auto replace = [&](auto& x, bool is_read) {
     if (!varies_fastest(x)) return cudaSuccess;
-    Strided<T, 3> given{const_cast<T*>(x.data)};
-    std::copy_n(x.extent, 3, given.extent);
-    std::copy_n(x.stride, 3, given.stride);
+    const Strided<const T, 3> given = x;
     T* const copy = reinterpret_cast<T*>(std::exchange(memory, memory + copy_bytes(x)));
     x = transposed(row_major(copy, x.extent[0], x.extent[2], x.extent[1]));
-    return is_read ? regroup(given, copy, true, stream) : cudaSuccess;
+    return is_read ? regroup(given, copy, stream) : cudaSuccess;
   };
   KILN_TRY(replace(dense.a, true));
   KILN_TRY(replace(dense.b, true));
   KILN_TRY(replace(dense.c, p.beta != 0));
   KILN_TRY(multiply(dense, memory));
-  return varies_fastest(p.c) ? regroup(p.c, dense.c.data, false, stream) : cudaSuccess;
+  return varies_fastest(p.c) ? regroup(p.c, dense.c.data, stream) : cudaSuccess;
 }
 
 }  // namespace kiln::cuda::batched_gemm

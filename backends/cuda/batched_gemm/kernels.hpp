@@ -76,12 +76,6 @@ Problem with_c_by_rows(bool by_rows, const Problem& p) {
   return is_by_rows == by_rows ? p : detail::transposed_form(p);
 }
 
-// What the tile kernel packs at a time, for floats.
-struct TileGroup {
-  Index matrices;
-  int deep;  // In tiles.
-};
-
 }  // namespace kiln::cuda::batched_gemm
 
 namespace kiln::cuda {

@@ -32,6 +32,12 @@ struct PackedTiles {
   }
 };
 
+// What a kernel packs at a time, where all of its operands would not fit.
+struct TileGroup {
+  Index matrices;
+  int deep;  // In tiles.
+};
+
 inline int tiles_in(Index length) { return static_cast<int>(detail::ceil_div(length, tile_size)); }
 
 // The size of the fewest even groups, of at most `most`, that make `count`.

@@ -68,8 +68,8 @@ Plan plan_variant(const Row<Op>& row, Any<Op> problem, int variant, const Device
 
 Plan plan_variant(const Row<ops::Gemm>& row, Any<ops::Gemm> problem, int variant,
                   const Device& device) {
-  const Plan own = row.plan(problem, device);
   if (find(row.name) == nullptr) return plan_variant<ops::Gemm>(row, problem, variant, device);
+  const Plan own = row.plan(problem, device);
   if (!own) return own.reason().empty() ? Plan::decline("the row takes other types") : own;
   if (variant_of(row.name, own) == variant) return own;
   const GemmKernel& kernel = *own.parameters<GemmLaunch>().kernel;

@@ -12,12 +12,6 @@ Starter<RankKForms> start_columns, start_fragments;
 // Finishes a split: c = alpha·(the sum of each matrix's `count` parts) + beta·c.
 cudaError_t add_parts(Any<RankKForms> form, const void* parts, Index count, const Queue& queue);
 
-// What the tile kernel packs at a time.
-struct TileGroup {
-  Index matrices;
-  int deep;  // In tiles.
-};
-
 }  // namespace kiln::cuda::syrk
 
 namespace kiln::cuda {

@@ -1,7 +1,7 @@
 // The kernels for large batches. On a device that poses as a small one, every block gets several
 // tiles of modest matrices.
 
-#include "batched_gemm/kernels.hpp"
+#include "blocks/packed_tiles.hpp"
 #include "gemm/batch_fixture.hpp"
 
 namespace kiln::support {
@@ -69,10 +69,10 @@ TEST_P(BatchedTiles, EqualTermsStayAccurate) {
 }
 
 TEST_P(BatchedTiles, FloatsArePackedInGroupsOfMatricesAndOfColumns) {
-  switch_to(make_cuda_target(Pose{
-      target().capability(), 2, [](const AnyProblem& /*any*/, const dispatch::Plan& own) {
-        return dispatch::Plan::accept(own.workspace_bytes(), cuda::batched_gemm::TileGroup{2, 3});
-      }}));
+  switch_to(make_cuda_target(
+      Pose{target().capability(), 2, [](const AnyProblem& /*any*/, const dispatch::Plan& own) {
+             return dispatch::Plan::accept(own.workspace_bytes(), cuda::TileGroup{2, 3});
+           }}));
   const Layout l = Layout::right;
   for (const Shared shared : {Shared::neither, Shared::a})
     expect_tiles(check_batch<float>({3, 250, 120, 500, l, l, l, 2, -1, shared}));
