@@ -35,8 +35,10 @@ auto dot_problem(const X& x, const Y& y, const Result& result) {
 // Over MPI, a rank without a share need not allocate one.
 template <class Exec, class X, class Y, class Result>
 auto local_dot_problem(const X& x, const Y& y, const Result& result) {
-  require_allocated(Checker("kiln::dot"), "x", x);
-  require_allocated(Checker("kiln::dot"), "y", y);
+  const Checker c("kiln::dot");
+  require_allocated(c, "x", x);
+  require_allocated(c, "y", y);
+  require_allocated(c, "result", result);
   return dot_problem<Exec>(x, y, result);
 }
 

@@ -25,8 +25,7 @@ constexpr auto check_scanned() {
   static_assert(
       sums_into<Element<X>, Element<Y>>,
       "kiln::inclusive_scan, exclusive_scan: x must hold float, double, half, bfloat16, integers "
-      "or "
-      "bool, and y that type or a wider one of its kind; an integer y must have 32 or 64 bits");
+      "or bool, and y that type or a wider one of its kind; an integer y must have 32 or 64 bits");
 }
 
 template <class Exec, class X, class Total, int Rank>

@@ -19,6 +19,15 @@ TEST(Views, RowsOfADefaultView) {
   EXPECT_EQ(values_of(results), (Values{6, 15}));
 }
 
+TEST(Views, ResultsOfRowsMustBeAllocatedEvenIfThereAreNone) {
+  const Instance on;
+  const Kokkos::View<float**> x("x", 0, 3);
+  const Kokkos::View<float*> unallocated;
+  EXPECT_THROW(sum(on.exec, x, unallocated), std::invalid_argument);
+  EXPECT_THROW(dot(on.exec, x, x, unallocated), std::invalid_argument);
+  EXPECT_THROW(inclusive_scan(on.exec, x, x, unallocated), std::invalid_argument);
+}
+
 TEST(Views, SegmentsOfAConstRowMap) {
   const Instance on;
   const Kokkos::View<const std::size_t*> offsets =

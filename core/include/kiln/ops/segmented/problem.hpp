@@ -87,6 +87,13 @@ void check_segments(const Checker& c, const Strided<In, 2>& x, const Offsets& of
   c.require(!offsets || x.extent[0] == 1, "x is ", extents(x), ", but segments need a single row");
 }
 
+template <class X, class Y>
+void check_same_extents(const Checker& c, const Strided<X, 2>& x, const Strided<Y, 2>& y) {
+  c.require(x.extent[0] == y.extent[0], "x has ", x.extent[0], " rows but y has ", y.extent[0]);
+  c.require(x.extent[1] == y.extent[1], "x has a length of ", x.extent[1], " but y of ",
+            y.extent[1]);
+}
+
 template <class In, class Out>
 void check_one_for_each(const Checker& c, const char* name, const Strided<Out, 1>& results,
                         const Strided<In, 2>& x, const Offsets& offsets = {}) {
@@ -126,10 +133,7 @@ struct Dot {
   template <class In, class Out>
   static void check(const DotProblem<In, Out>& p) {
     const detail::Checker c("kiln::dot");
-    c.require(p.x.extent[0] == p.y.extent[0], "x has ", p.x.extent[0], " rows but y has ",
-              p.y.extent[0]);
-    c.require(p.x.extent[1] == p.y.extent[1], "x has a length of ", p.x.extent[1], " but y of ",
-              p.y.extent[1]);
+    detail::check_same_extents(c, p.x, p.y);
     c.input("x", p.x);
     c.input("y", p.y);
     detail::check_one_for_each(c, "result", p.results, p.x);
@@ -145,10 +149,7 @@ struct SegmentedScan {
   static void check(const SegmentedScanProblem<In, Out>& p) {
     const detail::Checker c(detail::scan_name(p.kind));
     detail::check_segments(c, p.x, p.offsets);
-    c.require(p.x.extent[0] == p.y.extent[0], "x has ", p.x.extent[0], " rows but y has ",
-              p.y.extent[0]);
-    c.require(p.x.extent[1] == p.y.extent[1], "x has a length of ", p.x.extent[1], " but y of ",
-              p.y.extent[1]);
+    detail::check_same_extents(c, p.x, p.y);
     c.output("y", p.y);
     c.same_or_apart("y", p.y, "x", p.x);
     c.require(!detail::overlap(p.y, p.offsets.bytes()), "y overlaps offsets");
