@@ -1,7 +1,5 @@
 // A task is a tile of one c. A thread takes a share of a batch of small matrices instead.
 
-#include <optional>
-
 #include "gemm/plan.hpp"
 
 namespace kiln::host {
@@ -11,6 +9,12 @@ using detail::ceil_div;
 
 template <class In, class Out>
 using Batch = BatchedGemmProblem<In, Out>;
+
+struct Route {
+  enum { empty, scale_only, interleaved, unpacked, tiled } method;
+  bool transposes = false;  // Whether it computes cᵀ = bᵀ·aᵀ.
+  Tiling tiling{};
+};
 
 template <class In, class Out>
 GemmProblem<In, Out> tile_of(const GemmProblem<In, Out>& p, Index row, Index column, Index rows,
@@ -23,13 +27,6 @@ GemmProblem<In, Out> tile_of(const GemmProblem<In, Out>& p, Index row, Index col
 template <class In, class Out>
 bool is_thin(const Batch<In, Out>& p) {
   return p.m() <= detail::smaller(thin_rows, p.n()) && p.b.stride[1] == 1;
-}
-
-// Unless a product is thin, the microkernels store along c's rows.
-template <class In, class Out>
-Batch<In, Out> oriented(const Batch<In, Out>& p) {
-  const auto turned = detail::transposed_form(p);
-  return !is_thin(p) && (is_thin(turned) || p.c.stride[1] < p.c.stride[2]) ? turned : p;
 }
 
 template <class In, class Out>
@@ -61,48 +58,20 @@ void multiply_tiles(const Batch<In, Out>& p, const Tiling& tiling, const Queue& 
 template <class In, class Out>
 void scale_only(const Batch<In, Out>& p, const Queue& queue) {
   const Index rows = p.batch() * p.m();
+  const detail::Accumulator<Out> zero = 0;
   Launcher(queue, ThreadPlan::without_work(queue.device.threads, rows))
       .for_each_share("kiln::gemm::tiles", rows, [=](Index first, Index count, void* /*work*/) {
         for (Index i = first; i < first + count; ++i) {
-          for (Index j = 0; j < p.n(); ++j)
-            detail::store_scaled(p.c(i / p.m(), i % p.m(), j), decltype(p.alpha){0},
-                                 decltype(p.alpha){0}, p.beta);
+          const auto row = slice(slice(p.c, i / p.m()), i % p.m());
+          for (Index j = 0; j < p.n(); ++j) detail::store_scaled(row(j), zero, zero, p.beta);
         }
       });
 }
 
-template <class In, class Out>
-bool is_interleaved(const Batch<In, Out>& p) {
-  return detail::is_real<In> && p.batch() >= 4 && p.c.stride[0] == 1 && p.a.stride[0] <= 1 &&
-         p.b.stride[0] <= 1;
-}
-
-// The way round, if any, in which the products need no packing, or the least.
-template <class In, class Out>
-std::optional<Batch<In, Out>> unpacked_form(const Batch<In, Out>& p) {
-  if (!detail::is_real<In> || p.batch() == 1 || std::max({p.m(), p.n(), p.k()}) > largest_unpacked)
-    return {};
-  const auto suits = [](const Batch<In, Out>& q) { return q.n() == 1 || q.c.stride[2] == 1; };
-  const auto steps = [](const Batch<In, Out>& q) {
-    const bool packs = q.n() > 1 && q.b.stride[2] != 1 && q.b.stride[0] != 0;
-    return (round_up(q.m(), 4) + (packs ? 8 : 0)) * ceil_div(q.n() * Index{sizeof(In)}, line_bytes);
-  };
-  const auto turned = detail::transposed_form(p);
-  if (suits(turned) && (!suits(p) || steps(turned) < steps(p))) return turned;
-  return suits(p) ? std::optional(p) : std::nullopt;
-}
-
-template <class In, class Out>
-bool is_tiled(const Batch<In, Out>& p) {
-  return p.c.size() > 0 && !detail::adds_nothing(p) && !is_interleaved(p) && !unpacked_form(p);
-}
-
 // The shares of an interleaved batch start on whole cache lines.
 template <class T>
-void multiply_shares(const Batch<T, T>& given, const Queue& queue) {
+void multiply_shares(const Batch<T, T>& p, bool interleaved, const Queue& queue) {
   const auto& batches = get<BatchMicrokernels<T>>(built_for<GemmFamily>(queue.device.simd));
-  const bool interleaved = is_interleaved(given);
-  const Batch<T, T> p = interleaved ? given : *unpacked_form(given);
   const Index step = interleaved ? line_bytes / sizeof(T) : 1;
   const Index steps = ceil_div(p.batch(), step);
   Launcher(queue, ThreadPlan::without_work(queue.device.threads, steps))
@@ -117,26 +86,58 @@ void multiply_shares(const Batch<T, T>& given, const Queue& queue) {
 }
 
 template <class In, class Out>
-void multiply(const Batch<In, Out>& p, const Plan& plan, const Queue& queue) {
-  if (p.c.size() == 0) return;
-  if (detail::adds_nothing(p)) return scale_only(p, queue);
-  if (is_tiled(p)) return multiply_tiles(oriented(p), plan.parameters<Tiling>(), queue);
-  if constexpr (detail::is_real<In>) multiply_shares(p, queue);
+bool can_interleave(const Batch<In, Out>& p) {
+  return detail::is_real<In> && p.batch() >= 4 && p.c.stride[0] == 1 && p.a.stride[0] <= 1 &&
+         p.b.stride[0] <= 1;
+}
+
+template <class In, class Out>
+bool can_skip_packing(const Batch<In, Out>& p) {
+  return detail::is_real<In> && p.batch() > 1 && (p.n() == 1 || p.c.stride[2] == 1) &&
+         std::max({p.m(), p.n(), p.k()}) <= largest_unpacked;
+}
+
+// For each k. A b whose rows are not contiguous is packed after all.
+template <class In, class Out>
+Index unpacked_steps(const Batch<In, Out>& p) {
+  const bool packs = p.n() > 1 && p.b.stride[2] != 1 && p.b.stride[0] != 0;
+  return (round_up(p.m(), 4) + (packs ? 8 : 0)) * ceil_div(p.n() * Index{sizeof(In)}, line_bytes);
+}
+
+template <class In, class Out>
+Route route_for(const Batch<In, Out>& p, int threads) {
+  if (p.c.size() == 0) return {Route::empty};
+  if (detail::adds_nothing(p)) return {Route::scale_only};
+  if (can_interleave(p)) return {Route::interleaved};
+  const auto turned = detail::transposed_form(p);
+  if (can_skip_packing(turned))
+    return {Route::unpacked, !can_skip_packing(p) || unpacked_steps(turned) < unpacked_steps(p)};
+  if (can_skip_packing(p)) return {Route::unpacked};
+  // Unless a product is thin, the microkernels store along c's rows.
+  const bool transposes = !is_thin(p) && (is_thin(turned) || p.c.stride[1] < p.c.stride[2]);
+  return {Route::tiled, transposes, tiling_for(transposes ? turned : p, threads)};
+}
+
+template <class In, class Out>
+void multiply(const Batch<In, Out>& given, const Route& route, const Queue& queue) {
+  const auto p = route.transposes ? detail::transposed_form(given) : given;
+  if (route.method == Route::empty) return;
+  if (route.method == Route::scale_only) return scale_only(p, queue);
+  if (route.method == Route::tiled) return multiply_tiles(p, route.tiling, queue);
+  if constexpr (detail::is_real<In>) multiply_shares(p, route.method == Route::interleaved, queue);
 }
 
 template <class Op>
 Plan plan(Any<Op> problem, const Device& device) {
-  return problem.visit([&](const auto& given) {
-    const auto p = detail::as_batch(given);
-    if (!is_tiled(p)) return Plan::accept();
-    const Tiling tiling = tiling_for(oriented(p), device.threads);
-    return Plan::accept(tiling.thread_plan.borrowed_bytes(), tiling);
-  });
+  const Route route =
+      problem.visit([&](const auto& p) { return route_for(detail::as_batch(p), device.threads); });
+  return Plan::accept(route.tiling.thread_plan.borrowed_bytes(), route);
 }
 
 template <class Op>
 void launch(Any<Op> problem, const Plan& plan, const Queue& queue) {
-  problem.visit([&](const auto& p) { multiply(detail::as_batch(p), plan, queue); });
+  problem.visit(
+      [&](const auto& p) { multiply(detail::as_batch(p), plan.parameters<Route>(), queue); });
 }
 
 }  // namespace
