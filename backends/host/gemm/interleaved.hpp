@@ -27,30 +27,53 @@ class InterleavedProducts {
   // Each entry is a stream of its own, and the processor follows only a few.
   static constexpr Index ahead_bytes = 2 * line_bytes;
 
-  KILN_INLINE Vec<T> entry(const Strided<const T, 3>& x, Index i, Index j) const {
-    const T* const from = &x(first_, smaller(i, x.extent[1] - 1), smaller(j, x.extent[2] - 1));
-    prefetch(from, ahead_bytes);
-    return x.stride[0] == 0 ? broadcast(*from) : load_masked(from, count_);
-  }
+  // `Count` rows of an operand (batch, rows, k), a column at a time. Rows past the last repeat it.
+  template <int Count>
+  class Columns {
+   public:
+    KILN_INLINE Columns(const Strided<const T, 3>& x, Index matrix, Index row)
+        : next_(&x(matrix, 0, 0)), step_(x.stride[2]), is_shared_(x.stride[0] == 0) {
+      KILN_UNROLLED
+      for (int i = 0; i < Count; ++i) row_[i] = smaller(row + i, x.extent[1] - 1) * x.stride[1];
+    }
+
+    KILN_INLINE void take(Vec<T> (&column)[Count], int matrices) {
+      if (is_shared_) {
+        KILN_UNROLLED
+        for (int i = 0; i < Count; ++i) column[i] = broadcast(next_[row_[i]]);
+      } else {
+        KILN_UNROLLED
+        for (int i = 0; i < Count; ++i) {
+          prefetch(next_ + row_[i], ahead_bytes);
+          column[i] = load_masked(next_ + row_[i], matrices);
+        }
+      }
+      next_ += step_;
+    }
+
+   private:
+    const T* next_;
+    Index step_, row_[Count];
+    bool is_shared_;
+  };
 
   void multiply_patch(Index row, Index column) const {
+    Columns<rows> a(p_.a, first_, row);
+    Columns<columns> b(transposed(p_.b), first_, column);
     Vec<T> total[rows * columns];
-    std::fill_n(total, rows * columns, zeros<T>());
+    KILN_UNROLLED
+    for (Vec<T>& each : total) each = zeros<T>();
     for (Index first = 0; first < p_.k(); first += run_length) {
       Vec<T> sum[rows * columns];
       KILN_UNROLLED
       for (Vec<T>& each : sum) each = zeros<T>();
       for (Index k = first; k < smaller(first + run_length, p_.k()); ++k) {
-        Vec<T> right[columns];
+        Vec<T> left[rows], right[columns];
+        a.take(left, count_);
+        b.take(right, count_);
         KILN_UNROLLED
-        for (int j = 0; j < columns; ++j) right[j] = entry(p_.b, k, column + j);
-        KILN_UNROLLED
-        for (int i = 0; i < rows; ++i) {
-          const Vec<T> left = entry(p_.a, row + i, k);
-          KILN_UNROLLED
-          for (int j = 0; j < columns; ++j)
-            sum[i * columns + j] = multiply_add(left, right[j], sum[i * columns + j]);
-        }
+        for (int at = 0; at < rows * columns; ++at)
+          sum[at] = multiply_add(left[at / columns], right[at % columns], sum[at]);
       }
       KILN_UNROLLED
       for (int at = 0; at < rows * columns; ++at) total[at] = total[at] + sum[at];
