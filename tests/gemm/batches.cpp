@@ -25,6 +25,15 @@ TEST_P(BatchedGemm, AroundEveryEdge) {
   }
 }
 
+TEST_P(BatchedGemm, EveryTinyWidthAndDepth) {
+  for (Index n = 1; n <= 9; ++n) {
+    for (Index k = 1; k <= 9; ++k) {
+      const Layout l = (n + k) % 2 == 0 ? Layout::right : Layout::padded_right;
+      check_reals({2, 1 + (n + 2 * k) % 8, n, k, l, l, l, -0.5, 0, Shared::neither, k % 3 == 0});
+    }
+  }
+}
+
 TEST_P(BatchedGemm, SeededSmallShapesAndLayouts) {
   for (std::uint64_t seed = 0; seed < 90; ++seed) {
     const Batch t = seeded(seed, 70, seed % 2 == 0 ? 16 : 24);

@@ -5,6 +5,7 @@
 // These use its vectors.
 #include "blocks/microtile.hpp"
 #include "gemm/interleaved.hpp"
+#include "gemm/tiny.hpp"
 #include "gemm/unpacked.hpp"
 
 namespace kiln::host {
@@ -137,7 +138,7 @@ struct Products final : ProductMicrokernels<In, Out> {
 template <class T>
 struct Batches final : BatchMicrokernels<T> {
   void multiply_each(const BatchedGemmProblem<T, T>& p) const override {
-    UnpackedProducts<T>(p).run();
+    is_tiny(p) ? multiply_tiny(p) : UnpackedProducts<T>(p).run();
   }
   void multiply_interleaved(const BatchedGemmProblem<T, T>& p) const override {
     for (Index first = 0; first < p.batch(); first += lanes<T>)

@@ -1,0 +1,60 @@
+#pragma once
+
+// Products so small that the loops around a patch would take longer than its arithmetic. A vector's
+// width of b stays in registers, and the rows of a pass by it.
+
+#include "blocks/prefetch.hpp"
+
+namespace kiln::host {
+namespace {
+
+inline constexpr int largest_tiny = 8;
+
+// c must not be read: a masked load would wait for the store to the row before.
+template <class T>
+bool is_tiny(const BatchedGemmProblem<T, T>& p) {
+  return std::max({p.m(), p.n(), p.k()}) <= largest_tiny && p.beta == 0 &&
+         (p.b.stride[2] == 1 || p.n() == 1);
+}
+
+// To the same entry of a matrix that is a few kilobytes on.
+template <class U>
+Index bytes_ahead(const Strided<U, 3>& all) {
+  const Index pitch = all.stride[0] * Index{sizeof(U)};
+  return pitch == 0 ? 0 : round_up(2048, pitch);
+}
+
+template <class T, int Depth = largest_tiny>
+void multiply_tiny(const BatchedGemmProblem<T, T>& given) {
+  if constexpr (Depth > 1) {
+    if (given.k() < Depth) return multiply_tiny<T, Depth - 1>(given);
+  }
+  const BatchedGemmProblem<T, T> p = given;  // A store to c might alias the original.
+  const Index a_ahead = bytes_ahead(p.a), b_ahead = bytes_ahead(p.b), c_ahead = bytes_ahead(p.c);
+  for (Index matrix = 0; matrix < p.batch(); ++matrix) {
+    for (Index j = 0; j < p.n(); j += lanes<T>) {
+      const int count = static_cast<int>(smaller(lanes<T>, p.n() - j));
+      const T* a = &p.a(matrix, 0, 0);
+      const T* b = &p.b(matrix, 0, 0) + j;
+      T* c = &p.c(matrix, 0, 0) + j;
+      Vec<T> right[Depth];
+      KILN_UNROLLED
+      for (int k = 0; k < Depth; ++k, b += p.b.stride[1]) {
+        prefetch<1>(b, b_ahead);
+        right[k] = load_masked(b, count);
+      }
+      for (Index i = 0; i < p.m(); ++i, a += p.a.stride[1], c += p.c.stride[1]) {
+        prefetch<1>(a, a_ahead);
+        prefetch<1>(c, c_ahead);
+        Vec<T> sum = zeros<T>();
+        KILN_UNROLLED
+        for (int k = 0; k < Depth; ++k)
+          sum = multiply_add(broadcast(a[k * p.a.stride[2]]), right[k], sum);
+        store_masked(c, broadcast(p.alpha) * sum, count);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kiln::host
