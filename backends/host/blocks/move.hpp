@@ -72,6 +72,22 @@ KILN_INLINE void widen_line(const In* from, Index count, Index stride, T* to) {
   for (; i < count; i += lanes<T>) store(to + i, load_some(from + i * stride, count - i, stride));
 }
 
+// A square whose rows are `down` apart, as a vector for each column.
+template <class In, class T>
+KILN_INLINE void load_transposed(const In* from, Index down, Vec<T>* v) {
+  KILN_UNROLLED
+  for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + i * down);
+  transpose(v);
+}
+
+// The reverse. It leaves the rows in v.
+template <class T>
+KILN_INLINE void store_transposed(T* to, Index down, Vec<T>* v) {
+  transpose(v);
+  KILN_UNROLLED
+  for (int i = 0; i < lanes<T>; ++i) store(to + i * down, v[i]);
+}
+
 // The partial squares of the two functions below. Inlined in their loops, these would have every
 // address worked out and spilled beforehand, which costs small matrices a tenth or more of their
 // time.
@@ -118,9 +134,7 @@ void gather_columns(const Strided<const In, 2>& from, T* to, Index pitch) {
   Index k = 0;
   for (; rows == lanes<T> && k + lanes<T> <= length; k += lanes<T>) {
     Vec<T> v[lanes<T>];
-    KILN_UNROLLED
-    for (int i = 0; i < lanes<T>; ++i) v[i] = load(data + i * down + k);
-    transpose(v);
+    load_transposed(data + k, down, v);
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) store(to + (k + i) * pitch, v[i]);
   }
@@ -147,9 +161,7 @@ void scatter_columns(const T* from, Index pitch, const Strided<T, 2>& to) {
     Vec<T> v[lanes<T>];
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + (k + i) * pitch);
-    transpose(v);
-    KILN_UNROLLED
-    for (int i = 0; i < lanes<T>; ++i) store(data + i * down + k, v[i]);
+    store_transposed(data + k, down, v);
   }
   for (; k < length; k += lanes<T>)
     scatter_edge(from + k * pitch, pitch, static_cast<int>(smaller(lanes<T>, length - k)), data + k,

@@ -37,9 +37,7 @@ T scan_square(bool inclusive, const T* x, T* y, T carry) {
   const T total =
       detail::pairwise_scan<lanes<T>>(sums, carry, [&](int i, T before) { carries[i] = before; });
   scan_vectors<lanes<T>>(v, load(carries), inclusive);
-  transpose(v);
-  KILN_UNROLLED
-  for (int i = 0; i < lanes<T>; ++i) store(y + i * lanes<T>, v[i]);
+  store_transposed(y, lanes<T>, v);
   return total;
 }
 
@@ -57,20 +55,36 @@ T scan_vector(ScanKind kind, const T* x, T* y, Index n, T carry) {
 template <class T>
 class RowScans {
  public:
-  RowScans(const SegmentedScanProblem<T, T>& p, Index first) : p_(p), first_(first) {}
+  RowScans(const SegmentedScanProblem<T, T>& p, Index first)
+      : p_(p),
+        first_(first),
+        has_whole_squares_(p.x.stride[1] == 1 && p.y.stride[1] == 1 &&
+                           first + lanes<T> <= p.x.extent[0]) {}
 
   void run() const { scan(0, p_.x.extent[1], zeros<T>()); }
 
  private:
   // Of n columns from this one on. Returns their sums.
   Vec<T> scan(Index column, Index n, Vec<T> carry) const {
-    if (n <= lanes<T>) return scan_few(column, n, carry);
+    const bool keeps_totals = p_.totals.data != nullptr && column + n == p_.x.extent[1];
+    if (n == lanes<T> && has_whole_squares_ && !keeps_totals) return scan_whole(column, carry);
+    if (n <= lanes<T>) return scan_few(column, n, carry, keeps_totals);
     const Index left = left_subtree(n);
     const Vec<T> front = scan(column, left, carry);
     return front + scan(column + left, n - left, carry + front);
   }
 
-  Vec<T> scan_few(Index column, Index n, Vec<T> carry) const {
+  Vec<T> scan_whole(Index column, Vec<T> carry) const {
+    prefetch_square(p_.x, column, lanes<T>);
+    prefetch_square(p_.y, column, lanes<T>);
+    Vec<T> v[lanes<T>];
+    load_transposed(&p_.x(first_, column), p_.x.stride[0], v);
+    const Vec<T> sum = scan_vectors<lanes<T>>(v, carry, p_.kind == ScanKind::inclusive);
+    store_transposed(&p_.y(first_, column), p_.y.stride[0], v);
+    return sum;
+  }
+
+  Vec<T> scan_few(Index column, Index n, Vec<T> carry, bool keeps_totals) const {
     const bool inclusive = p_.kind == ScanKind::inclusive;
     T square[lanes<T>][lanes<T>];
     prefetch_square(p_.x, column, n);
@@ -84,29 +98,31 @@ class RowScans {
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) store(square[i], v[i]);
     scatter_columns<T>(square[0], lanes<T>, block(p_.y, first_, column, lanes<T>, n));
-    if (column + n == p_.x.extent[1]) keep_totals(load(square[n - 1]) + last);
+    if (keeps_totals)
+      store_some(&p_.totals(first_), load(square[n - 1]) + last, p_.totals.size() - first_,
+                 p_.totals.stride[0]);
     return sum;
   }
 
-  // The same columns of later rows.
+  // As much of later rows: in the order of memory if they are dense, and otherwise the same
+  // columns.
   template <class U>
   KILN_INLINE void prefetch_square(const Strided<U, 2>& all, Index column, Index n) const {
     const bool by_rows = all.stride[1] == 1;
+    const bool dense = by_rows && all.stride[0] == all.extent[1];
     const Index pitch = all.stride[by_rows ? 0 : 1] * Index{sizeof(T)};
     const Index ahead =
         by_rows ? std::max<Index>(lanes<T> * pitch, read_ahead_bytes) : 4 * line_bytes;
-    for (Index at = 0; at < (by_rows ? lanes<T> : n) * pitch;
-         at += std::max<Index>(pitch, line_bytes))
-      prefetch(&all(first_, column), ahead + at);
-  }
-
-  void keep_totals(Vec<T> totals) const {
-    if (p_.totals.data != nullptr)
-      store_some(&p_.totals(first_), totals, p_.totals.size() - first_, p_.totals.stride[0]);
+    const Index step = dense ? n * Index{sizeof(T)} : pitch;
+    const Index skipped = dense ? column * (lanes<T> - 1) * Index{sizeof(T)} : 0;
+    for (Index at = 0; at < (by_rows ? lanes<T> : n) * step;
+         at += std::max<Index>(step, line_bytes))
+      prefetch(&all(first_, column), skipped + ahead + at);
   }
 
   const SegmentedScanProblem<T, T>& p_;
   Index first_;
+  bool has_whole_squares_;
 };
 
 }  // namespace
