@@ -95,6 +95,17 @@ TEST_P(Segmented, EveryTypeAroundEveryEdge) {
                                   511, 512, 513, 1024, 4096, 4161, 16384, 0,  16385, 2}));
 }
 
+TEST_P(Segmented, EveryShortLength) {
+  std::vector<int> lengths = {1023, 1024, 1025};
+  for (int n = 0; n <= 260; ++n) lengths.push_back(n);
+  for (const ScanKind kind : {ScanKind::inclusive, ScanKind::exclusive}) {
+    check_scans<float, float>(Cut::segments(lengths), kind);
+    check_scans<double, double>(Cut::segments(lengths), kind);
+  }
+  check_sums<float, float>(Cut::segments(lengths));
+  check_sums<double, double>(Cut::segments(lengths));
+}
+
 TEST_P(Segmented, SeededLengthsAndLayouts) {
   for (std::uint64_t seed = 0; seed < 18; ++seed) {
     std::vector<int> lengths(seed % 2 == 0 ? 12 : 400);

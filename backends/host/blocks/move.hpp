@@ -72,20 +72,20 @@ KILN_INLINE void widen_line(const In* from, Index count, Index stride, T* to) {
   for (; i < count; i += lanes<T>) store(to + i, load_some(from + i * stride, count - i, stride));
 }
 
-// A square whose rows are `down` apart, as a vector for each column.
+// Up to a square, whose rows are `down` apart, as a vector for each column.
 template <class In, class T>
-KILN_INLINE void load_transposed(const In* from, Index down, Vec<T>* v) {
+KILN_INLINE void load_transposed(const In* from, Index down, Vec<T>* v, Index columns = lanes<T>) {
   KILN_UNROLLED
-  for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + i * down);
+  for (int i = 0; i < lanes<T>; ++i) v[i] = load_some(from + i * down, columns);
   transpose(v);
 }
 
 // The reverse. It leaves the rows in v.
 template <class T>
-KILN_INLINE void store_transposed(T* to, Index down, Vec<T>* v) {
+KILN_INLINE void store_transposed(T* to, Index down, Vec<T>* v, Index columns = lanes<T>) {
   transpose(v);
   KILN_UNROLLED
-  for (int i = 0; i < lanes<T>; ++i) store(to + i * down, v[i]);
+  for (int i = 0; i < lanes<T>; ++i) store_some(to + i * down, v[i], columns);
 }
 
 // The partial squares of the two functions below. Inlined in their loops, these would have every

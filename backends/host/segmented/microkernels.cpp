@@ -22,12 +22,24 @@ struct Runs final : SegmentMicrokernels<T> {
                       : sum_each_row<T, true>(x, y, results);
   }
 
+  void sum_segments(const T* x, const ShortSegments& segments,
+                    const Strided<T, 1>& results) const override {
+    sum_each_segment(x, segments, results);
+  }
+
   T scan(ScanKind kind, const T* x, T* y, Index n, T carry) const override {
-    return scan_vector(kind, x, y, n, carry);
+    return kind == ScanKind::inclusive ? scan_long<true>(x, y, n, carry)
+                                       : scan_long<false>(x, y, n, carry);
   }
 
   void scan_rows(const SegmentedScanProblem<T, T>& p) const override {
     for (Index first = 0; first < p.x.extent[0]; first += lanes<T>) RowScans<T>(p, first).run();
+  }
+
+  void scan_segments(ScanKind kind, const T* x, T* y, const ShortSegments& segments,
+                     const Strided<T, 1>& totals) const override {
+    kind == ScanKind::inclusive ? scan_each_segment<true>(x, y, segments, totals)
+                                : scan_each_segment<false>(x, y, segments, totals);
   }
 };
 

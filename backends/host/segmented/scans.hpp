@@ -8,16 +8,17 @@
 namespace kiln::host {
 namespace {
 
-// `detail::pairwise_scan` in each lane, in place.
-template <int Count, class T>
-KILN_INLINE Vec<T> scan_vectors(Vec<T>* v, Vec<T> carry, bool inclusive) {
+// `detail::pairwise_scan` of numbers, or in each lane of vectors. y may be x.
+template <int Count, class Value>
+KILN_INLINE Value scan_subtree(bool inclusive, const Value* x, Value* y, Value carry) {
   if constexpr (Count == 1) {
-    const Vec<T> own = *v;
-    *v = inclusive ? carry + own : carry;
+    const Value own = *x;
+    *y = inclusive ? carry + own : carry;
     return own;
   } else {
-    const Vec<T> left = scan_vectors<Count / 2>(v, carry, inclusive);
-    return left + scan_vectors<Count / 2>(v + Count / 2, carry + left, inclusive);
+    constexpr int each = Count / 2;
+    const Value left = scan_subtree<each>(inclusive, x, y, carry);
+    return left + scan_subtree<each>(inclusive, x + each, y + each, carry + left);
   }
 }
 
@@ -32,82 +33,109 @@ T scan_square(bool inclusive, const T* x, T* y, T carry) {
     v[i] = load(x + i * lanes<T>);
   }
   transpose(v);
-  T sums[lanes<T>], carries[lanes<T>];
-  store(sums, add_vectors<lanes<T>>([&](int i) KILN_INLINED { return v[i]; }));
-  const T total =
-      detail::pairwise_scan<lanes<T>>(sums, carry, [&](int i, T before) { carries[i] = before; });
-  scan_vectors<lanes<T>>(v, load(carries), inclusive);
+  T carries[lanes<T>];
+  store(carries, add_vectors<lanes<T>>([&](int i) KILN_INLINED { return v[i]; }));
+  const T total = scan_subtree<lanes<T>>(false, carries, carries, carry);
+  scan_subtree<lanes<T>>(inclusive, v, v, load(carries));
   store_transposed(y, lanes<T>, v);
   return total;
 }
 
-template <class T>
-T scan_vector(ScanKind kind, const T* x, T* y, Index n, T carry) {
-  constexpr Index square = Index{lanes<T>} * lanes<T>;
-  detail::PrefixStream<T> stream(carry);
-  for (; n >= square; n -= square, x += square, y += square)
-    carry = stream.add(scan_square(kind == ScanKind::inclusive, x, y, carry));
-  return detail::SerialWorker<T>{}.scan(detail::Terms<T, T>{{row_major(x, n)}}, carry,
-                                        detail::Prefixes<T>{kind, row_major(y, n)});
+// Returns the prefix that follows the last element. The bits of n are its subtrees, from the
+// highest.
+template <bool Inclusive, class T>
+KILN_INLINE T scan_short(const T* x, T* y, Index n, T carry) {
+  const auto take = [&](auto count) KILN_INLINED {
+    if ((n & count) == 0) return;
+    carry += scan_subtree<count>(Inclusive, x, y, carry);
+    x += count;
+    y += count;
+  };
+  take(std::integral_constant<int, 8>{});
+  take(std::integral_constant<int, 4>{});
+  take(std::integral_constant<int, 2>{});
+  take(std::integral_constant<int, 1>{});
+  return carry;
 }
 
-// A vector's worth of rows.
+template <bool Inclusive, class T>
+T scan_long(const T* x, T* y, Index n, T carry) {
+  constexpr Index square = Index{lanes<T>} * lanes<T>;
+  detail::PrefixStream<T> squares(carry);
+  for (; n >= square; n -= square, x += square, y += square)
+    carry = squares.add(scan_square(Inclusive, x, y, carry));
+  detail::PrefixStream<T> rest(carry);
+  for (; n >= 16; n -= 16, x += 16, y += 16)
+    carry = rest.add(scan_subtree<16>(Inclusive, x, y, carry));
+  return scan_short<Inclusive>(x, y, n, carry);
+}
+
+// The totals may have no data.
+template <bool Inclusive, class T>
+void scan_each_segment(const T* x, T* y, const ShortSegments& segments,
+                       const Strided<T, 1>& totals) {
+  for (Index i = 0; i < segments.count; ++i) {
+    const T* const from = x + segments.first[i];
+    T* const to = y + segments.first[i];
+    const Index n = segments.size[i];
+    prefetch(from, read_ahead_bytes);
+    prefetch(to, read_ahead_bytes);
+    const T last = Inclusive || totals.data == nullptr || n == 0 ? 0 : from[n - 1];
+    n < 16 ? scan_short<Inclusive>(from, to, n, T{0}) : scan_long<Inclusive>(from, to, n, T{0});
+    if (totals.data != nullptr) totals(i) = n == 0 ? 0 : to[n - 1] + last;
+  }
+}
+
+// A vector's worth of rows, in any layout.
 template <class T>
 class RowScans {
  public:
   RowScans(const SegmentedScanProblem<T, T>& p, Index first)
-      : p_(p),
-        first_(first),
-        has_whole_squares_(p.x.stride[1] == 1 && p.y.stride[1] == 1 &&
-                           first + lanes<T> <= p.x.extent[0]) {}
+      : inclusive_(p.kind == ScanKind::inclusive),
+        x_(segment(p.x, first, lanes<T>)),
+        y_(segment(p.y, first, lanes<T>)),
+        totals_(p.totals.data == nullptr ? Strided<T, 1>{} : segment(p.totals, first, lanes<T>)) {}
 
-  void run() const { scan(0, p_.x.extent[1], zeros<T>()); }
+  void run() const {
+    const Index n = x_.extent[1];
+    for (Index i = 0; i < totals_.size(); ++i) totals_(i) = inclusive_ ? 0 : x_(i, n - 1);
+    scan(0, n, zeros<T>());
+    for (Index i = 0; i < totals_.size(); ++i) totals_(i) += y_(i, n - 1);
+  }
 
  private:
   // Of n columns from this one on. Returns their sums.
   Vec<T> scan(Index column, Index n, Vec<T> carry) const {
-    const bool keeps_totals = p_.totals.data != nullptr && column + n == p_.x.extent[1];
-    if (n == lanes<T> && has_whole_squares_ && !keeps_totals) return scan_whole(column, carry);
-    if (n <= lanes<T>) return scan_few(column, n, carry, keeps_totals);
+    if (n <= lanes<T>) return scan_few(column, n, carry);
     const Index left = left_subtree(n);
     const Vec<T> front = scan(column, left, carry);
     return front + scan(column + left, n - left, carry + front);
   }
 
-  Vec<T> scan_whole(Index column, Vec<T> carry) const {
-    prefetch_square(p_.x, column, lanes<T>);
-    prefetch_square(p_.y, column, lanes<T>);
+  __attribute__((noinline)) Vec<T> scan_few(Index column, Index n, Vec<T> carry) const {
+    prefetch_square(x_, column, n);
+    prefetch_square(y_, column, n);
     Vec<T> v[lanes<T>];
-    load_transposed(&p_.x(first_, column), p_.x.stride[0], v);
-    const Vec<T> sum = scan_vectors<lanes<T>>(v, carry, p_.kind == ScanKind::inclusive);
-    store_transposed(&p_.y(first_, column), p_.y.stride[0], v);
-    return sum;
-  }
-
-  Vec<T> scan_few(Index column, Index n, Vec<T> carry, bool keeps_totals) const {
-    const bool inclusive = p_.kind == ScanKind::inclusive;
+    if (x_.stride[1] == 1 && y_.stride[1] == 1 && x_.extent[0] == lanes<T>) {
+      load_transposed(&x_(0, column), x_.stride[0], v, n);
+      const Vec<T> sum = scan_subtree<lanes<T>>(inclusive_, v, v, carry);
+      store_transposed(&y_(0, column), y_.stride[0], v, n);
+      return sum;
+    }
     T square[lanes<T>][lanes<T>];
-    prefetch_square(p_.x, column, n);
-    prefetch_square(p_.y, column, n);
-    gather_columns(block(p_.x, first_, column, lanes<T>, n), square[0], lanes<T>);
-    Vec<T> v[lanes<T>];
+    gather_columns(block(x_, 0, column, lanes<T>, n), square[0], lanes<T>);
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) v[i] = i < n ? load(square[i]) : zeros<T>();
-    const Vec<T> last = inclusive ? zeros<T>() : load(square[n - 1]);
-    const Vec<T> sum = scan_vectors<lanes<T>>(v, carry, inclusive);
+    const Vec<T> sum = scan_subtree<lanes<T>>(inclusive_, v, v, carry);
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) store(square[i], v[i]);
-    scatter_columns<T>(square[0], lanes<T>, block(p_.y, first_, column, lanes<T>, n));
-    if (keeps_totals)
-      store_some(&p_.totals(first_), load(square[n - 1]) + last, p_.totals.size() - first_,
-                 p_.totals.stride[0]);
+    scatter_columns<T>(square[0], lanes<T>, block(y_, 0, column, lanes<T>, n));
     return sum;
   }
 
-  // As much of later rows: in the order of memory if they are dense, and otherwise the same
-  // columns.
+  // As much of later rows: in the order of memory if they are dense, or else the same columns.
   template <class U>
-  KILN_INLINE void prefetch_square(const Strided<U, 2>& all, Index column, Index n) const {
+  static KILN_INLINE void prefetch_square(const Strided<U, 2>& all, Index column, Index n) {
     const bool by_rows = all.stride[1] == 1;
     const bool dense = by_rows && all.stride[0] == all.extent[1];
     const Index pitch = all.stride[by_rows ? 0 : 1] * Index{sizeof(T)};
@@ -117,12 +145,13 @@ class RowScans {
     const Index skipped = dense ? column * (lanes<T> - 1) * Index{sizeof(T)} : 0;
     for (Index at = 0; at < (by_rows ? lanes<T> : n) * step;
          at += std::max<Index>(step, line_bytes))
-      prefetch(&all(first_, column), skipped + ahead + at);
+      prefetch(&all(0, column), skipped + ahead + at);
   }
 
-  const SegmentedScanProblem<T, T>& p_;
-  Index first_;
-  bool has_whole_squares_;
+  bool inclusive_;
+  Strided<const T, 2> x_;
+  Strided<T, 2> y_;
+  Strided<T, 1> totals_;
 };
 
 }  // namespace

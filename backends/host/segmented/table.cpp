@@ -4,6 +4,7 @@
 #include <kiln/ops/segmented/steps.hpp>
 
 #include "runtime/launcher.hpp"
+#include "segmented/short_segments.hpp"
 #include "segmented/worker.hpp"
 
 namespace kiln::host {
@@ -17,14 +18,18 @@ using detail::SumForm;
 constexpr Index rows_together(const Cuts& cuts) { return cuts.rows_fastest ? 16 : 1; }
 
 int node_shift(const Cuts& cuts, Index threads) {
+  constexpr int shift = 14;
+  static_assert(ShortSegments::longest < 1 << shift, "a short segment has no nodes");
   const bool plenty = !cuts.offsets && cuts.count >= 4 * threads * rows_together(cuts);
-  return threads == 1 || plenty ? 0 : 14;
+  return threads == 1 || plenty ? 0 : shift;
 }
 
 class Passes {
  public:
   explicit Passes(const Queue& queue)
-      : launcher_(queue, ThreadPlan{queue.device.threads}), simd_(queue.device.simd) {}
+      : launcher_(queue, ThreadPlan{queue.device.threads}),
+        simd_(queue.device.simd),
+        threads_(queue.device.threads) {}
 
   template <class Acc>
   void find_owners(const detail::Forest<Acc>& forest) const {
@@ -48,15 +53,18 @@ class Passes {
   template <class Step>
   void for_each_edge(const Step& step) const {
     const Worker<typename Step::Acc> worker(simd_);
-    launcher_.for_each_chunked(
-        "kiln::segmented::edges", step.forest.cuts().count,
-        [=](Index segment, void* /*work*/) { step(worker, step.forest.tree(segment)); });
+    const auto edge = [=](Index segment) { step(worker, step.forest.tree(segment)); };
+    if constexpr (can_group<decltype(step.p)>) {
+      if (step.p.cuts.offsets && is_contiguous(step.p)) return in_groups(step.p, edge);
+    }
+    launcher_.for_each_chunked("kiln::segmented::edges", step.p.cuts.count,
+                               [=](Index segment, void* /*work*/) { edge(segment); });
   }
 
   // Calls `body(microkernels, own)` for each thread, where `own(array)` is its rows of an array.
   template <class T, class Body>
   void for_each_share(const Cuts& cuts, const Body& body) const {
-    const auto& microkernels = get<SegmentMicrokernels<T>>(built_for<SegmentFamily>(simd_));
+    const auto& microkernels = microkernels_for<T>();
     const Index step = rows_together(cuts);
     launcher_.for_each_share(
         "kiln::segmented::rows", detail::ceil_div(cuts.count, step),
@@ -68,8 +76,27 @@ class Passes {
   }
 
  private:
+  template <class T>
+  const SegmentMicrokernels<T>& microkernels_for() const {
+    return get<SegmentMicrokernels<T>>(built_for<SegmentFamily>(simd_));
+  }
+
+  // Few segments make small groups, so that the threads still share them.
+  template <class Form, class Edge>
+  void in_groups(const Form& p, const Edge& edge) const {
+    const auto& microkernels = microkernels_for<typename Form::Acc>();
+    const Index count = p.cuts.count;
+    const Index group = std::clamp<Index>(count / (16 * threads_), 1, ShortSegments::most);
+    launcher_.for_each_chunked("kiln::segmented::edges", detail::ceil_div(count, group),
+                               [=, &microkernels](Index at, void* /*work*/) {
+                                 run_short_segments(microkernels, p, at * group,
+                                                    std::min(group, count - at * group), edge);
+                               });
+  }
+
   Launcher launcher_;
   Simd simd_;
+  Index threads_;
 };
 
 // These take many rows at once, and are false if their microkernel does not suit.
