@@ -29,7 +29,10 @@ TEST_P(BatchedGemm, EveryTinyWidthAndDepth) {
   for (Index n = 1; n <= 9; ++n) {
     for (Index k = 1; k <= 9; ++k) {
       const Layout l = (n + k) % 2 == 0 ? Layout::right : Layout::padded_right;
-      check_reals({2, 1 + (n + 2 * k) % 8, n, k, l, l, l, -0.5, 0, Shared::neither, k % 3 == 0});
+      for (const bool turns_b : {false, true}) {
+        check_reals(
+            {2, 1 + (n + 2 * k) % 8, n, k, l, l, l, -0.5, 0, Shared::neither, k % 3 == 0, turns_b});
+      }
     }
   }
 }
