@@ -72,22 +72,6 @@ KILN_INLINE void widen_line(const In* from, Index count, Index stride, T* to) {
   for (; i < count; i += lanes<T>) store(to + i, load_some(from + i * stride, count - i, stride));
 }
 
-// Up to a square, whose rows are `down` apart, as a vector for each column.
-template <class In, class T>
-KILN_INLINE void load_transposed(const In* from, Index down, Vec<T>* v, Index columns = lanes<T>) {
-  KILN_UNROLLED
-  for (int i = 0; i < lanes<T>; ++i) v[i] = load_some(from + i * down, columns);
-  transpose(v);
-}
-
-// The reverse. It leaves the rows in v.
-template <class T>
-KILN_INLINE void store_transposed(T* to, Index down, Vec<T>* v, Index columns = lanes<T>) {
-  transpose(v);
-  KILN_UNROLLED
-  for (int i = 0; i < lanes<T>; ++i) store_some(to + i * down, v[i], columns);
-}
-
 // The partial squares of the two functions below. Inlined in their loops, these would have every
 // address worked out and spilled beforehand, which costs small matrices a tenth or more of their
 // time.
@@ -114,7 +98,7 @@ __attribute__((noinline)) void scatter_edge(const T* from, Index pitch, int colu
   transpose(v);
   KILN_UNROLLED
   for (int i = 0; i < lanes<T>; ++i) {
-    if (i < rows) store_masked(to + i * down, v[i], columns);
+    if (i < rows) store_first(to + i * down, v[i], columns);
   }
 }
 
@@ -134,7 +118,9 @@ void gather_columns(const Strided<const In, 2>& from, T* to, Index pitch) {
   Index k = 0;
   for (; rows == lanes<T> && k + lanes<T> <= length; k += lanes<T>) {
     Vec<T> v[lanes<T>];
-    load_transposed(data + k, down, v);
+    KILN_UNROLLED
+    for (int i = 0; i < lanes<T>; ++i) v[i] = load(data + i * down + k);
+    transpose(v);
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) store(to + (k + i) * pitch, v[i]);
   }
@@ -161,7 +147,9 @@ void scatter_columns(const T* from, Index pitch, const Strided<T, 2>& to) {
     Vec<T> v[lanes<T>];
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) v[i] = load(from + (k + i) * pitch);
-    store_transposed(data + k, down, v);
+    transpose(v);
+    KILN_UNROLLED
+    for (int i = 0; i < lanes<T>; ++i) store(data + i * down + k, v[i]);
   }
   for (; k < length; k += lanes<T>)
     scatter_edge(from + k * pitch, pitch, static_cast<int>(smaller(lanes<T>, length - k)), data + k,

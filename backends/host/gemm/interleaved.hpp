@@ -88,7 +88,7 @@ class InterleavedProducts {
     prefetch(to, ahead_bytes);
     Vec<T> v = broadcast(p_.alpha) * sum;
     if (p_.beta != 0) v = multiply_add(broadcast(p_.beta), load_masked(to, count_), v);
-    store_masked(to, v, count_);
+    store_first(to, v, count_);
   }
 
   const BatchedGemmProblem<T, T>& p_;

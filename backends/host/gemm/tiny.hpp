@@ -75,7 +75,7 @@ void multiply_at_depth(const BatchedGemmProblem<T, T>& given) {
         KILN_UNROLLED
         for (int k = 0; k < Depth; ++k)
           sum = multiply_add(broadcast(a[k * p.a.stride[2]]), right[k], sum);
-        store_masked(c, broadcast(p.alpha) * sum, count);
+        store_first(c, broadcast(p.alpha) * sum, count);
       }
     }
   }

@@ -172,7 +172,7 @@ class UnpackedProducts {
     KILN_UNROLLED
     for (int i = 0; i < Rows * Count; ++i) {
       if (i / Count >= at.rows) break;
-      i % Count < Count - 1 ? store(place(i), sum[i]) : store_masked(place(i), sum[i], at.last);
+      i % Count < Count - 1 ? store(place(i), sum[i]) : store_first(place(i), sum[i], at.last);
     }
   }
 

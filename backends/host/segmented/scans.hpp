@@ -37,7 +37,9 @@ T scan_square(bool inclusive, const T* x, T* y, T carry) {
   store(carries, add_vectors<lanes<T>>([&](int i) KILN_INLINED { return v[i]; }));
   const T total = scan_subtree<lanes<T>>(false, carries, carries, carry);
   scan_subtree<lanes<T>>(inclusive, v, v, load(carries));
-  store_transposed(y, lanes<T>, v);
+  transpose(v);
+  KILN_UNROLLED
+  for (int i = 0; i < lanes<T>; ++i) store(y + i * lanes<T>, v[i]);
   return total;
 }
 
@@ -115,13 +117,9 @@ class RowScans {
   __attribute__((noinline)) Vec<T> scan_few(Index column, Index n, Vec<T> carry) const {
     prefetch_square(x_, column, n);
     prefetch_square(y_, column, n);
+    if (x_.stride[1] == 1 && y_.stride[1] == 1 && x_.extent[0] == lanes<T>)
+      return scan_in_registers(&x_(0, column), &y_(0, column), static_cast<int>(n), carry);
     Vec<T> v[lanes<T>];
-    if (x_.stride[1] == 1 && y_.stride[1] == 1 && x_.extent[0] == lanes<T>) {
-      load_transposed(&x_(0, column), x_.stride[0], v, n);
-      const Vec<T> sum = scan_subtree<lanes<T>>(inclusive_, v, v, carry);
-      store_transposed(&y_(0, column), y_.stride[0], v, n);
-      return sum;
-    }
     T square[lanes<T>][lanes<T>];
     gather_columns(block(x_, 0, column, lanes<T>, n), square[0], lanes<T>);
     KILN_UNROLLED
@@ -130,6 +128,19 @@ class RowScans {
     KILN_UNROLLED
     for (int i = 0; i < lanes<T>; ++i) store(square[i], v[i]);
     scatter_columns<T>(square[0], lanes<T>, block(y_, 0, column, lanes<T>, n));
+    return sum;
+  }
+
+  KILN_INLINE Vec<T> scan_in_registers(const T* x, T* y, int n, Vec<T> carry) const {
+    const Index x_pitch = x_.stride[0], y_pitch = y_.stride[0];
+    Vec<T> v[lanes<T>];
+    KILN_UNROLLED
+    for (int i = 0; i < lanes<T>; ++i) v[i] = load_masked(x + i * x_pitch, n);
+    transpose(v);
+    const Vec<T> sum = scan_subtree<lanes<T>>(inclusive_, v, v, carry);
+    transpose(v);
+    KILN_UNROLLED
+    for (int i = 0; i < lanes<T>; ++i) store_first(y + i * y_pitch, v[i], n);
     return sum;
   }
 

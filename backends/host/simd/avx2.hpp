@@ -60,12 +60,19 @@ KILN_INLINE Floats load_masked(const float* from, int count) {
 KILN_INLINE Doubles load_masked(const double* from, int count) {
   return {_mm256_maskload_pd(from, first_words(2 * count))};
 }
-// In pieces, since AMD's processors take a dozen cycles over a masked store.
+KILN_INLINE void store_masked(float* to, Floats v, int count) {
+  _mm256_maskstore_ps(to, first_words(count), v.raw);
+}
+KILN_INLINE void store_masked(double* to, Doubles v, int count) {
+  _mm256_maskstore_pd(to, first_words(2 * count), v.raw);
+}
+
+// In pieces, since Zen 3 runs a masked store from microcode.
 template <class T>
-KILN_INLINE void store_masked(T* to, Vec<T> v, int count) {
-  if (count >= lanes<T>) return store(to, v);
+KILN_INLINE void store_first(T* to, Vec<T> v, int count) {
+  if (count == lanes<T>) return store(to, v);
   const int words = count * int{sizeof(T) / 4};
-  float* const first = reinterpret_cast<float*>(to);
+  auto* const first = reinterpret_cast<float*>(to);
   __m128 piece = _mm256_castps256_ps128(__m256(v.raw));
   if ((words & 4) != 0) {
     store_bits(first, piece);
@@ -75,7 +82,7 @@ KILN_INLINE void store_masked(T* to, Vec<T> v, int count) {
     store_bits(first + (words & 4), __m128d(piece)[0]);
     piece = _mm_movehl_ps(piece, piece);
   }
-  if (sizeof(T) == 4 && (words & 1) != 0) store_bits(first + (words & 6), piece[0]);
+  if ((words & 1) != 0) store_bits(first + (words & 6), piece[0]);
 }
 
 KILN_INLINE Floats load_between(const float* from, int begin, int end) {

@@ -64,6 +64,11 @@ KILN_INLINE void store_masked(double* to, Doubles v, int count) {
   _mm512_mask_storeu_pd(to, first_lanes(count), v.raw);
 }
 
+template <class T>
+KILN_INLINE void store_first(T* to, Vec<T> v, int count) {
+  store_masked(to, v, count);
+}
+
 KILN_INLINE Floats load_between(const float* from, int begin, int end) {
   return {_mm512_maskz_loadu_ps(first_lanes(end) - first_lanes(begin), from)};
 }

@@ -92,6 +92,12 @@ KILN_INLINE void store_between(T* to, Vec<T> v, int begin, int end) {
   for (int i = begin; i < end; ++i) to[i] = v.at[i];
 }
 
+// `store_masked` for a loop that does little else. It may branch on the count, in more code.
+template <class T>
+KILN_INLINE void store_first(T* to, Vec<T> v, int count) {
+  store_masked(to, v, count);
+}
+
 // To an aligned address, past the caches. Other threads see it after `finish_bypass`.
 template <class T>
 KILN_INLINE void store_bypassing(T* to, Vec<T> v) {
