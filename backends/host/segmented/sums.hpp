@@ -33,23 +33,18 @@ struct TermVectors {
   }
 };
 
-// From 1 to 16 vectors, without a call. It starts from the last subtree, which is the smallest.
-template <class T, bool Paired>
+// Up to twice `Vectors` vectors, without a call and in the order of memory.
+template <int Vectors = 8, class T, bool Paired>
 KILN_INLINE Vec<T> fold_short(const TermVectors<T, Paired>& terms, Index n) {
-  Index at = (n - 1) & -lanes<T>;
-  Vec<T> rest = terms.from(at, at).first(n - at);
-  const auto join = [&](auto vectors) KILN_INLINED {
-    if ((at & vectors * lanes<T>) == 0) return;
-    at -= vectors * lanes<T>;
-    rest = add_pairs(
-        fold_vectors<vectors>([&](int i) KILN_INLINED { return terms.whole(at + i * lanes<T>); }),
-        rest);
-  };
-  join(std::integral_constant<int, 1>{});
-  join(std::integral_constant<int, 2>{});
-  join(std::integral_constant<int, 4>{});
-  join(std::integral_constant<int, 8>{});
-  return rest;
+  if constexpr (Vectors == 0) {
+    return terms.first(n);
+  } else {
+    const auto vector = [&](int i) KILN_INLINED { return terms.whole(i * lanes<T>); };
+    const Index left = n > Vectors * lanes<T> ? Vectors * lanes<T> : 0;
+    const Vec<T> front = left > 0 ? fold_vectors<Vectors>(vector) : zeros<T>();
+    const Vec<T> rest = fold_short<Vectors / 2>(terms.from(left, left), n - left);
+    return left > 0 ? add_pairs(front, rest) : rest;
+  }
 }
 
 template <class T, bool Paired>
