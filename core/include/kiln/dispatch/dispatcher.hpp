@@ -50,7 +50,8 @@ struct Answer {
   std::size_t workspace_bytes = 0;
 };
 
-// Offers the call to each backend in turn. A `Backend<Place>` has:
+// Offers the call to each backend in turn, and once more if one has yielded it and no later one has
+// taken it. A `Backend<Place>` has:
 //   serves       whether it runs on that place at all
 //   is_portable  whether it may still serve when the portable path is forced
 //   table<Op>()  its rows
@@ -63,7 +64,8 @@ Answer dispatch(const Place& place, Any<Op> problem, const Options& options) {
   check(options);
   const std::string_view forced = why_portable(options);
   Answer answer{{{}, forced.empty() ? "no backend serves this execution space" : forced}};
-  const auto takes = [&](auto kind) {
+  bool has_yielded = false;
+  const auto takes = [&](auto kind, [[maybe_unused]] bool may_yield) {
     using Backend = typename decltype(kind)::type;
     if constexpr (Backend::serves) {
       if (!Backend::is_portable && !forced.empty()) return false;
@@ -72,6 +74,10 @@ Answer dispatch(const Place& place, Any<Op> problem, const Options& options) {
       if (!Backend::is_portable && (chosen || !chosen.reason.empty()))
         answer.kernel.reason = chosen.reason;
       if (!chosen) return false;
+      if (may_yield && chosen.plan.yields()) {
+        has_yielded = true;
+        return false;
+      }
       if constexpr (Launches) {
         const Region region([&] { return chosen.name(); });
         if constexpr (std::is_void_v<typename Backend::Queue::Result>) {
@@ -86,8 +92,11 @@ Answer dispatch(const Place& place, Any<Op> problem, const Options& options) {
     }
     return Backend::serves;
   };
-  (void)(takes(ops::Type<Backends<Place>>{}) || ... ||
-         takes(ops::Type<portable::Backend<Place>>{}));
+  const auto any_takes = [&]([[maybe_unused]] bool may_yield) {
+    return (takes(ops::Type<Backends<Place>>{}, may_yield) || ...);
+  };
+  if (!any_takes(true) && !(has_yielded && any_takes(false)))
+    takes(ops::Type<portable::Backend<Place>>{}, false);
   return answer;
 }
 

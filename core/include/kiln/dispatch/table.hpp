@@ -83,6 +83,13 @@ class Plan {
     return plan;
   }
 
+  // If it `is_slower` than a vendor's library, a backend that has one for the problem goes first.
+  Plan yielding_if(bool is_slower) const {
+    Plan plan = *this;
+    plan.yields_ = is_slower;
+    return plan;
+  }
+
   // The same with another amount of memory.
   Plan taking(std::size_t workspace_bytes) const {
     Plan plan = *this;
@@ -91,6 +98,7 @@ class Plan {
   }
 
   explicit operator bool() const { return accepts_; }
+  bool yields() const { return yields_; }
   std::string_view reason() const { return reason_; }
   // What an empty Workspace would hold after the call.
   std::size_t workspace_bytes() const { return workspace_bytes_; }
@@ -106,6 +114,7 @@ class Plan {
   static constexpr std::size_t capacity = 64;
 
   bool accepts_ = true;
+  bool yields_ = false;
   std::string_view reason_;
   std::size_t workspace_bytes_ = 0;
   char parameters_[capacity] = {};
