@@ -66,7 +66,7 @@ TEST_F(Dispatch, TheRegionIsNamedAfterTheKernel) {
   }
 }
 
-// It is small and deep, which the hand-written kernels decline.
+// It is small, so the hand-written kernel yields it.
 TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
   const auto a = make_view<View<float**, Kokkos::LayoutLeft>>({1}, 50, 3000);
   const auto c = make_view<View<float**, Kokkos::LayoutRight>>({0}, 50, 50);
@@ -80,8 +80,11 @@ TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
   has_blas = true;
 #endif
 #endif
+  const bool has_kernel = on.capability() == 80 || on.capability() == 90 || on.capability() == 100;
   EXPECT_EQ(gemm_kernel(on.exec, "N", "T", 1, a, a, 0, c).name,
-            has_blas ? "kiln::kokkos_kernels::gemm" : "kiln::portable::gemm");
+            has_blas     ? "kiln::kokkos_kernels::gemm"
+            : has_kernel ? "kiln::cuda::real_gemm_fragments_split"
+                         : "kiln::portable::gemm");
   gemm(on.exec, "N", "T", 1, a, a, 0, c);
   EXPECT_EQ(values_of(c), Values(2500, 3000));
 }

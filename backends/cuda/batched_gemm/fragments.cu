@@ -185,9 +185,11 @@ __launch_bounds__(most_threads<Interleaved>, resident<In, Interleaved>) void fra
   ptx::grid_dependency_sync();
   // The first turns only fetch. Each fills the stage that the turn before has read.
   const int lead = (shape.stages - 1) * strip_depth;
+  const int depth =
+      static_cast<int>(p.k()) - (!Interleaved && group + 1 == p.batch() ? shape.shortfall : 0);
 #pragma unroll 1
-  for (int k = -lead, stage = 0; k < p.k(); k += strip_depth) {
-    const int left = static_cast<int>(p.k()) - lead - k;
+  for (int k = -lead, stage = 0; k < depth; k += strip_depth) {
+    const int left = depth - lead - k;
     if (k >= 0) {
       shape.stages == 2 ? __pipeline_wait_prior(0) : __pipeline_wait_prior(1);
       __syncthreads();

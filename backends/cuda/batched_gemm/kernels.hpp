@@ -63,6 +63,7 @@ struct FragmentsBlock {
   StripLayout a, b;
   int stage_pitch, sums_pitch;  // From one matrix to the next, in elements.
   int shared_bytes;
+  int shortfall = 0;  // The columns that the last a lacks, where the batch is a split product.
 };
 
 inline int shared_limit(const Device& device) {

@@ -75,8 +75,11 @@ void try_real_gemms(Trials& trials) {
   const auto run = [&](const auto& p, const Answer& c) {
     trials.run_as_if_large(p.matrix(0), {c});
   };
-  try_products<float, float>(trials, for_tiles, Lay::by_rows, run);
-  try_products<double, double>(trials, for_tiles, Lay::by_rows, run);
+  constexpr Size for_split{1, 20, 24, 600};
+  for (const Size& size : {for_tiles, for_split}) {
+    try_products<float, float>(trials, size, Lay::by_rows, run);
+    try_products<double, double>(trials, size, Lay::by_rows, run);
+  }
 }
 
 template <>

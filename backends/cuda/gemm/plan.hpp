@@ -111,6 +111,6 @@ cudaError_t pack_rows(const Strided<const std::uint16_t, 2>& from,
 
 // Finishes split-K: c = alpha·Σ parts + beta·c, in the order of the parts. They follow each other,
 // each contiguous, and column-major if c is.
-cudaError_t add_parts(const float* parts, int count, Any<ops::Gemm> problem, cudaStream_t stream);
+cudaError_t add_parts(const void* parts, int count, Any<ops::Gemm> problem, cudaStream_t stream);
 
 }  // namespace kiln::cuda

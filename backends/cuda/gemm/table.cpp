@@ -1,7 +1,7 @@
 #include <array>
 
-#include "batched_gemm/kernels.hpp"
 #include "gemm/launch.hpp"
+#include "gemm/real.hpp"
 #include "gemm/sm100/configs.hpp"
 #include "gemm/sm90/configs.hpp"
 
@@ -65,23 +65,6 @@ std::string_view why_none(Any<ops::Gemm> problem) {
              : "the kernels are built for compute capabilities 9.0 and 10.0 only";
 }
 
-// Floats and doubles are a batch of one. Those kernels have no split-K, which a vendor's BLAS has.
-template <Planner<ops::BatchedGemm> plan_batch>
-Plan plan_real(Any<ops::Gemm> problem, const Device& device) {
-  const GemmShape shape = shape_of(problem);
-  if (shape.input_bytes == 2) return Plan::accept().only_if(false);
-  const Index warps = detail::ceil_div(shape.m, 32) * detail::ceil_div(shape.n, 32);
-  if (shape.k > 2048 && warps < device.multiprocessors)
-    return Plan::decline("a small, deep product would leave most of the device idle");
-  return problem.visit([&](const auto& p) { return plan_batch(detail::as_batch(p), device); });
-}
-
-template <Launcher<ops::BatchedGemm> launch_batch>
-cudaError_t launch_real(Any<ops::Gemm> problem, const Plan& plan, const Queue& queue) {
-  return problem.visit(
-      [&](const auto& p) { return launch_batch(detail::as_batch(p), plan, queue); });
-}
-
 constexpr GemmKernel hopper{"kiln::cuda::sm90::gemm", sm90::unsplit_tilings, sm90::cheapest_tiling};
 constexpr GemmKernel blackwell{"kiln::cuda::sm100::gemm", sm100::unsplit_tilings,
                                sm100::cheapest_tiling};
@@ -89,12 +72,12 @@ constexpr GemmKernel blackwell{"kiln::cuda::sm100::gemm", sm100::unsplit_tilings
 constexpr Row<ops::Gemm> rows[] = {
     {hopper.name, exactly<90>, plan<hopper>, gemm::launch<sm90::multiply_tiles>, suffix},
     {blackwell.name, exactly<100>, plan<blackwell>, gemm::launch<sm100::multiply_tiles>, suffix},
-    {"kiln::cuda::sm90::real_gemm_tiles", exactly<90>, plan_real<batched_gemm::plan_tiles>,
-     launch_real<sm90::launch_gemm_tiles>},
-    {"kiln::cuda::sm100::real_gemm_tiles", exactly<100>, plan_real<batched_gemm::plan_tiles>,
-     launch_real<sm100::launch_gemm_tiles>},
-    {"kiln::cuda::real_gemm_fragments", since<80>, plan_real<batched_gemm::plan_fragments>,
-     launch_real<batched_gemm::launch_fragments>},
+    {"kiln::cuda::sm90::real_gemm_tiles", exactly<90>, real_gemm::plan_tiles,
+     real_gemm::launch_tiles<sm90::launch_gemm_tiles>},
+    {"kiln::cuda::sm100::real_gemm_tiles", exactly<100>, real_gemm::plan_tiles,
+     real_gemm::launch_tiles<sm100::launch_gemm_tiles>},
+    {"kiln::cuda::real_gemm_fragments", since<80>, real_gemm::plan_fragments,
+     real_gemm::launch_fragments, real_gemm::fragments_suffix},
 };
 
 }  // namespace

@@ -41,6 +41,26 @@ TEST(Selectors, ABatchOfProductsGoesByItsOrder) {
   EXPECT_EQ(kernel_for<half>(hopper, 4, 1000), "in_turn");
 }
 
+template <class T>
+auto single_product(Index m, Index n, Index k) {
+  return table<ops::Gemm>().select(batch_of<T>(1, m, n, k).matrix(0), {90, 132});
+}
+
+TEST(Selectors, ASingleProductThatLeavesTheDeviceIdleIsSplit) {
+  EXPECT_EQ(single_product<float>(64, 64, 100000).name(), "kiln::cuda::real_gemm_fragments_split");
+  EXPECT_EQ(single_product<float>(64, 64, 100).name(), "kiln::cuda::real_gemm_fragments");
+  EXPECT_EQ(single_product<double>(64, 1 << 20, 200).name(), "kiln::cuda::real_gemm_fragments");
+  for (Index m = 1; m < 4000; m += m / 3 + 1)
+    EXPECT_LE(single_product<double>(m, m, 1 << 22).plan.workspace_bytes(), 16U << 20) << m;
+}
+
+TEST(Selectors, OnlyALargeSingleProductGoesBeforeTheVendors) {
+  EXPECT_TRUE(single_product<float>(256, 256, 256).plan.yields());
+  EXPECT_TRUE(single_product<double>(2000, 2000, 2000).plan.yields());
+  EXPECT_FALSE(single_product<float>(2000, 2000, 2000).plan.yields());
+  EXPECT_FALSE(single_product<double>(4096, 4096, 4096).plan.yields());
+}
+
 TEST(Selectors, ABatchOfFloatsAboveOrder16NeedsFastFp64) {
   EXPECT_EQ(kernel_for<float>({80, 108}, 64, 500), "fragments");
   EXPECT_EQ(kernel_for<float>({89, 128}, 64, 16), "lanes");

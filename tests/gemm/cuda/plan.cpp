@@ -68,10 +68,8 @@ TEST(Selectors, GemmPacksWhatTmaCannotRead) {
 }
 
 TEST(Selectors, GemmDeclinesWhatItCannotServe) {
-  GemmShape floats = row_major_gemm(64, 64, 100000);
-  floats.input_bytes = 4;
   for (const GemmShape& shape :
-       {floats, row_major_gemm(64, 64, 0), row_major_gemm(Index{1} << 31, 64, 64),
+       {row_major_gemm(64, 64, 0), row_major_gemm(Index{1} << 31, 64, 64),
         row_major_gemm(1 << 24, 1 << 24, 64), row_major_gemm(2, 2, (1 << 24) + 1)}) {
     EXPECT_FALSE(select_gemm(shape, h100)) << shape.m << " x " << shape.k;
   }
