@@ -1,6 +1,7 @@
 #pragma once
 
-// The tile kernels take a large batch-fastest argument as a dense copy in scratch memory.
+// The tile kernels take a large batch-fastest argument as a dense copy in scratch memory, unless
+// they pack it anyway.
 
 #include <utility>
 
@@ -20,9 +21,12 @@ Index copy_bytes(const Strided<U, 3>& x) {
   return varies_fastest(x) ? detail::ceil_div(bytes_of(x), cache_line) * cache_line : 0;
 }
 
+template <class In>
+inline constexpr bool copies_operands = sizeof(In) == sizeof(double);
+
 template <class In, class Out>
 Index copies_bytes(const BatchedGemmProblem<In, Out>& p) {
-  return copy_bytes(p.a) + copy_bytes(p.b) + copy_bytes(p.c);
+  return (copies_operands<In> ? copy_bytes(p.a) + copy_bytes(p.b) : 0) + copy_bytes(p.c);
 }
 
 // Calls `multiply(problem, the memory after the copies)`.
@@ -37,8 +41,10 @@ cudaError_t on_copies(const BatchedGemmProblem<T, T>& p, char* memory, cudaStrea
     x = transposed(row_major(copy, x.extent[0], x.extent[2], x.extent[1]));
     return is_read ? regroup(given, copy, stream) : cudaSuccess;
   };
-  KILN_TRY(replace(dense.a, true));
-  KILN_TRY(replace(dense.b, true));
+  if constexpr (copies_operands<T>) {
+    KILN_TRY(replace(dense.a, true));
+    KILN_TRY(replace(dense.b, true));
+  }
   KILN_TRY(replace(dense.c, p.beta != 0));
   KILN_TRY(multiply(dense, memory));
   return varies_fastest(p.c) ? regroup(p.c, dense.c.data, stream) : cudaSuccess;

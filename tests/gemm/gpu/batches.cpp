@@ -49,7 +49,7 @@ TEST_P(BatchedTiles, EveryOrientationAndAlignment) {
       check<double, double>({256, 380, 500, Layout::left, Layout::right, Layout::left, 2, 1}));
 }
 
-TEST_P(BatchedTiles, BatchFastestArgumentsAreCopied) {
+TEST_P(BatchedTiles, BatchFastestArguments) {
   const Layout l = Layout::left, r = Layout::right;
   for (const Batch& t :
        {Batch{35, 125, 121, 499, l, l, l, 2, -1}, Batch{3, 250, 121, 499, l, l, r, 1, 0, Shared::a},
@@ -58,6 +58,12 @@ TEST_P(BatchedTiles, BatchFastestArgumentsAreCopied) {
     expect_tiles(check_batch<float>(t));
     expect_tiles(check_batch<double>(t));
   }
+}
+
+TEST_P(BatchedTiles, FloatsArePackedFromBatchFastestOperands) {
+  const Layout l = Layout::left, r = Layout::right;
+  for (const Index batch : {32, 45})
+    expect_tiles(check_batch<float>({batch, 135, 250, 499, l, l, r, 2, -1}));
 }
 
 TEST_P(BatchedTiles, EqualTermsStayAccurate) {

@@ -3,6 +3,7 @@
 // Large products of floats, on a tile product. Both operands are first packed as bfloat16 words.
 
 #include "batched_gemm/tiles/order.cuh"
+#include "batched_gemm/tiles/packing.cuh"
 #include "blocks/fragment_epilogue.cuh"
 
 namespace kiln::cuda::batched_gemm {
@@ -18,10 +19,6 @@ struct PackedJob {
   __host__ __device__ unsigned tickets() const { return order.count(); }
   __device__ Index rule_depth() const { return whole_depth; }
   __device__ TileTask task(unsigned number) const { return order.task(number); }
-
-  __host__ __device__ unsigned tiles_of(const PackedTiles<float>& operand) const {
-    return (operand.shared ? 1U : order.matrices) * operand.down * operand.deep;
-  }
 
   template <class Stages>
   __device__ void feed(const TileTask& task, Stages& ring) const {
@@ -44,21 +41,6 @@ struct PackedJob {
   }
 };
 
-// A block to a tile of either operand. It also starts the tickets.
-template <class Product>
-__global__ __launch_bounds__(consumer_threads) void pack_operands_kernel(
-    const __grid_constant__ PackedJob<Product> job) {
-  if (blockIdx.x == 0 && threadIdx.x == 0) *job.ticket = 0;
-  const bool of_a = blockIdx.x < job.tiles_of(job.a);
-  const PackedTiles<float>& packed = of_a ? job.a : job.b;
-  const unsigned number = of_a ? blockIdx.x : blockIdx.x - job.tiles_of(job.a);
-  const int depth = number % packed.deep;
-  const int row = number / packed.deep % packed.down;
-  const int matrix = number / packed.deep / packed.down;
-  pack_tile<Product>(tile_of(slice(of_a ? job.p.a : transposed(job.p.b), matrix), row, depth),
-                     false, packed.tile(matrix, row, depth));
-}
-
 // The later groups of columns add to what the earlier ones left.
 template <class Product>
 cudaError_t start_floats(const BatchedGemmProblem<float, float>& p, const TileGroup& group,
@@ -76,8 +58,8 @@ cudaError_t start_floats(const BatchedGemmProblem<float, float>& p, const TileGr
       const PackedTiles<float> b{order.across, a.deep, false, p.b.stride[0] == 0,
                                  a.base + a.bytes(order.matrices)};
       const PackedJob<Product> job{part, order, a, b, reinterpret_cast<unsigned*>(memory), p.k()};
-      KILN_TRY(start(pack_operands_kernel<Product>,
-                     {job.tiles_of(a) + job.tiles_of(b), consumer_threads}, queue.stream, job));
+      KILN_TRY(
+          pack_operands<Product>({part.a, a}, {transposed(part.b), b}, job.ticket, queue.stream));
       KILN_TRY(start_tasks<Product>(job, queue));
     }
   }

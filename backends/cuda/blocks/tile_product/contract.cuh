@@ -15,7 +15,7 @@
 //                   `close(ring)`s. Its `keep_gemm_rule(depth)` keeps partial sums short enough for
 //                   GEMM's accuracy rule.
 //   put(packed_tile, panel, x)
-//                   writes a warp's share of a finished panel
+//                   writes a warp's share of a finished panel. Floats may name another warp's.
 //   subtract(warp_tile, prepare, ring, storage, cursor, tiles, diagonal)
 //                   warp_tile −= A·Bᵀ, over `tiles` packed tiles. It calls `prepare()` once before
 //                   it touches the warp tile, and the later the better: that is still being loaded.

@@ -49,8 +49,9 @@ struct TensorProduct : WordPacking<Words> {
     __device__ std::uint32_t small_sum() const { return state.address + tile_size; }
   };
 
-  static __device__ void put(char* packed_tile, unsigned panel, const Panel<float>& x) {
-    Packing::put_at(packed_tile, panel, place_of(warp_index()), x);
+  static __device__ void put(char* packed_tile, unsigned panel, const Panel<float>& x,
+                             int warp = warp_index()) {
+    Packing::put_at(packed_tile, panel, place_of(warp), x);
   }
 
   template <class Prepare>

@@ -16,8 +16,9 @@ struct WarpgroupProduct : WordPacking<Words>, Stateless {
   using WordPacking<Words>::panel_bytes;
   using WordPacking<Words>::chunk_panels;
 
-  static __device__ void put(char* packed_tile, unsigned panel, const Panel<float>& x) {
-    WordPacking<Words>::put_at(packed_tile, panel, warp_index(), x);
+  static __device__ void put(char* packed_tile, unsigned panel, const Panel<float>& x,
+                             int warp = warp_index()) {
+    WordPacking<Words>::put_at(packed_tile, panel, warp, x);
   }
 
   // A stage's two operands, as a warpgroup needs them.
