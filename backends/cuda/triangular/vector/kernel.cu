@@ -17,7 +17,9 @@
 namespace kiln::cuda::triangular {
 namespace {
 
-constexpr int tiles_ahead = 3;  // Those that are on their way to L2.
+// Those that are on their way to L2.
+template <class T>
+constexpr int tiles_ahead = sizeof(T) == 8 ? 2 : 3;
 
 // A thread's share of a tile: its warp has 16 lines, and it has every 32nd entry of each. Lines run
 // the way that the matrix lies.
@@ -171,9 +173,9 @@ __device__ __forceinline__ void finish_rows(Shared<T>& shared) {
     }
     sample_solved(shared, k + 1, solved);  // A block that lags then does not wait for the tile.
     share.load();
-    if (k >= 0 && k + tiles_ahead < tiles)
+    if (k >= 0 && k + tiles_ahead<T> < tiles)
       prefetch_tile<vector_threads>(
-          block(rows, 0, (k + tiles_ahead) * tile_size, tile_size, tile_size));
+          block(rows, 0, (k + tiles_ahead<T>)*tile_size, tile_size, tile_size));
   }
 }
 
@@ -223,7 +225,7 @@ __global__ __launch_bounds__(vector_threads,
                         launch.sweep[0].unit);
   const auto prefetch = [&] {
     prefetch_tile<vector_threads>(
-        block(rows, 0, 0, tile_size, min(shared.tile, tiles_ahead) * tile_size));
+        block(rows, 0, 0, tile_size, min(shared.tile, tiles_ahead<T>) * tile_size));
   };
   double given = 0;
   if (shared.first_given == nullptr) {
