@@ -34,6 +34,11 @@ class ProductMicrokernels {
 
 inline constexpr Index largest_unpacked = 128;
 
+template <class T>
+bool has_contiguous_rows(const Strided<T, 3>& x) {
+  return x.stride[2] == 1 || x.extent[2] == 1;
+}
+
 // For batches of floats or doubles that are too small to repay packing. Neither takes a product
 // whose k or alpha is 0.
 template <class T>

@@ -93,14 +93,14 @@ bool can_interleave(const Batch<In, Out>& p) {
 
 template <class In, class Out>
 bool can_skip_packing(const Batch<In, Out>& p) {
-  return detail::is_real<In> && p.batch() > 1 && (p.n() == 1 || p.c.stride[2] == 1) &&
+  return detail::is_real<In> && p.batch() > 1 && has_contiguous_rows(p.c) &&
          std::max({p.m(), p.n(), p.k()}) <= largest_unpacked;
 }
 
 // For each k. A b whose rows are not contiguous is packed after all.
 template <class In, class Out>
 Index unpacked_steps(const Batch<In, Out>& p) {
-  const bool packs = p.n() > 1 && p.b.stride[2] != 1 && p.b.stride[0] != 0;
+  const bool packs = !has_contiguous_rows(p.b) && p.b.stride[0] != 0;
   return (round_up(p.m(), 4) + (packs ? 8 : 0)) * ceil_div(p.n() * Index{sizeof(In)}, line_bytes);
 }
 

@@ -10,11 +10,6 @@ namespace {
 
 inline constexpr int largest_tiny = 8;
 
-template <class T>
-bool has_contiguous_rows(const Strided<const T, 3>& b) {
-  return b.stride[2] == 1 || b.extent[2] == 1;
-}
-
 // c must not be read: a masked load would wait for the store to the row before.
 template <class T>
 bool is_tiny(const BatchedGemmProblem<T, T>& p) {

@@ -36,7 +36,7 @@ class UnpackedProducts {
  public:
   explicit UnpackedProducts(const BatchedGemmProblem<T, T>& p)
       : p_(p),
-        packs_(p.b.stride[2] != 1 && p.n() > 1),
+        packs_(!has_contiguous_rows(p.b)),
         runs_(detail::ceil_div(p.k(), 16 + p.k() / 20)),
         run_length_(detail::ceil_div(p.k(), runs_)),
         group_(smaller(detail::ceil_div(2048 / sizeof(T), largest()), largest_unpacked / p.k())),
