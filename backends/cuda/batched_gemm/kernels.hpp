@@ -8,7 +8,7 @@
 
 namespace kiln::cuda::batched_gemm {
 
-Planner<ops::BatchedGemm> plan_lanes, plan_fragments, plan_tiles;
+Planner<ops::BatchedGemm> plan_lanes, plan_fragments, plan_interleaved, plan_tiles;
 Launcher<ops::BatchedGemm> launch_lanes, launch_fragments;
 
 // Whether the batch index runs fastest. It does not in a matrix that the batch shares.
@@ -66,6 +66,17 @@ struct FragmentsBlock {
   int shortfall = 0;  // The columns that the last a lacks, where the batch is a split product.
 };
 
+// What the interleaved kernel takes at once of a batch-fastest operand.
+inline constexpr int slab_matrices = 16;
+inline constexpr int slab_depth = 8;
+
+// Whether such matrices can be moved 16 bytes at a time.
+template <class U>
+bool moves_in_packs(const Strided<U, 3>& x) {
+  return x.stride[0] == 1 && (x.extent[0] | x.stride[1] | x.stride[2]) % (16 / sizeof(U)) == 0 &&
+         reinterpret_cast<std::uintptr_t>(x.data) % 16 == 0;
+}
+
 inline int shared_limit(const Device& device) {
   return has_large_shared_memory(device) ? most_shared_bytes : 99 * 1024;
 }
@@ -82,10 +93,10 @@ Problem with_c_by_rows(bool by_rows, const Problem& p) {
 namespace kiln::cuda {
 
 namespace sm90 {
-Launcher<ops::BatchedGemm> launch_gemm_tiles;
+Launcher<ops::BatchedGemm> launch_gemm_tiles, launch_gemm_interleaved;
 }
 namespace sm100 {
-Launcher<ops::BatchedGemm> launch_gemm_tiles;
+Launcher<ops::BatchedGemm> launch_gemm_tiles, launch_gemm_interleaved;
 }
 
 }  // namespace kiln::cuda

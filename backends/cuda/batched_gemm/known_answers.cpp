@@ -64,7 +64,10 @@ void try_batches(Trials& trials, ops::Type<BatchedGemmProblem<In, Out>> /*types*
     try_products<In, Out>(trials, {37, 11, 7, 13}, lay, run);
     try_products<In, Out>(trials, {5, 72, 56, 40}, lay, run);
   }
-  if (sizeof(In) > 2) try_products<In, Out>(trials, {2, 125, 120, 500}, Lay::batch_fastest, run);
+  if (sizeof(In) > 2) {
+    try_products<In, Out>(trials, {20, 40, 35, 20}, Lay::batch_fastest, run);
+    try_products<In, Out>(trials, {2, 125, 120, 500}, Lay::batch_fastest, run);
+  }
   try_products<In, Out>(trials, sizeof(In) > 2 ? for_tiles : Size{1, 72, 56, 40}, Lay::by_rows,
                         run);
 }

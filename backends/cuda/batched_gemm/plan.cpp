@@ -16,6 +16,13 @@ bool has_batch_fastest(const Problem& p) {
   return varies_fastest(p.a) || varies_fastest(p.b) || varies_fastest(p.c);
 }
 
+template <class In, class Out>
+bool can_interleave(const BatchedGemmProblem<In, Out>& p) {
+  const auto suits = [](const auto& x) { return is_batch_fastest(x) || x.stride[0] == 0; };
+  return sizeof(In) > 2 && suits(p.a) && suits(p.b) && varies_fastest(p.c) &&
+         p.batch() >= slab_matrices && p.batch() < INT_MAX / 2;
+}
+
 // Calls `plan(p)` for a problem that has a product to add, and that fits a grid.
 template <class Planned>
 Plan if_there_is_work(Any<ops::BatchedGemm> problem, const Planned& plan) {
@@ -89,21 +96,25 @@ FragmentsBlock best_fragments_block(const BatchedGemmProblem<In, Out>& p, const 
 // In microseconds, from each kernel's rate on an H100.
 template <class In, class Out>
 bool tiles_are_faster(const BatchedGemmProblem<In, Out>& p, const Device& device) {
-  const auto waves = [&](Index side) {
-    const Index tiles = p.batch() * ceil_div(p.m(), side) * ceil_div(p.n(), side);
+  constexpr bool doubles = sizeof(In) == 8;
+  const auto waves = [&](Index side, Index matrices = 1) {
+    const Index tiles =
+        ceil_div(p.batch(), matrices) * ceil_div(p.m(), side) * ceil_div(p.n(), side);
     return static_cast<double>(ceil_div(tiles, device.multiprocessors));
   };
   const auto depth = [&](Index step) { return static_cast<double>(round_up(p.k(), step)); };
   const auto megabytes = [](Index bytes) { return static_cast<double>(bytes) * 1e-6; };
-  const double copying = has_batch_fastest(p) ? 0.75 * megabytes(copies_bytes(p)) + 10 : 0;
-  const double slowness = has_batch_fastest(p) ? 1.7 : 1;
-  const double by_fragments = slowness * waves(2 * strip_rows) *
-                              (depth(strip_depth) * (sizeof(In) == 8 ? 0.029 : 0.023) + 0.4);
-  if (sizeof(In) == 8)
-    return p.k() >= 256 &&
-           copying + waves(tile_size) * (depth(strip_depth) * 0.074 + 6) < by_fragments;
+  const double by_fragments = (has_batch_fastest(p) ? 1.7 : 1) * waves(2 * strip_rows) *
+                              (depth(strip_depth) * (doubles ? 0.029 : 0.023) + 0.4);
+  const double interleaved = (moves_in_packs(p.a) && moves_in_packs(p.b) ? 1 : 1.6) *
+                             waves(strip_rows, slab_matrices) *
+                             (depth(slab_depth) * (doubles ? 0.155 : 0.116) + 2);
+  const double copying = has_batch_fastest(p) ? 0.67 * megabytes(copies_bytes(p)) + 10 : 0;
   const double packing = megabytes(bytes_of(p.a) + bytes_of(p.b)) + 8;
-  return copying + packing + waves(tile_size) * (depth(tile_size) * 0.035 + 3) < by_fragments;
+  const double by_tiles = doubles ? waves(tile_size) * (depth(strip_depth) * 0.074 + 6)
+                                  : packing + waves(tile_size) * (depth(tile_size) * 0.035 + 3);
+  return (!doubles || p.k() >= 256) &&
+         copying + by_tiles < (can_interleave(p) ? interleaved : by_fragments);
 }
 
 template <class In, class Out>
@@ -133,6 +144,11 @@ Plan plan_fragments(Any<ops::BatchedGemm> problem, const Device& device) {
       return Plan::decline("the kernel for floats needs fast fp64 tensor cores");
     return Plan::accept(0, best_fragments_block(with_c_by_rows(false, p), device));
   });
+}
+
+Plan plan_interleaved(Any<ops::BatchedGemm> problem, const Device& /*device*/) {
+  return if_there_is_work(problem,
+                          [](const auto& p) { return Plan::accept().only_if(can_interleave(p)); });
 }
 
 Plan plan_tiles(Any<ops::BatchedGemm> problem, const Device& device) {

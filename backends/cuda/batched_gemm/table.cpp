@@ -38,6 +38,10 @@ constexpr Row<ops::BatchedGemm> rows[] = {
      sm90::launch_gemm_tiles},
     {"kiln::cuda::sm100::batched_gemm_tiles", exactly<100>, batched_gemm::plan_tiles,
      sm100::launch_gemm_tiles},
+    {"kiln::cuda::sm90::batched_gemm_interleaved", exactly<90>, batched_gemm::plan_interleaved,
+     sm90::launch_gemm_interleaved},
+    {"kiln::cuda::sm100::batched_gemm_interleaved", exactly<100>, batched_gemm::plan_interleaved,
+     sm100::launch_gemm_interleaved},
     {"kiln::cuda::batched_gemm_fragments", since<80>, batched_gemm::plan_fragments,
      batched_gemm::launch_fragments},
 };

@@ -31,13 +31,16 @@ TEST(Selectors, ABatchOfProductsGoesByItsOrder) {
   const Device hopper{90, 132};
   for (const bool batch_fastest : {false, true}) {
     EXPECT_EQ(kernel_for<float>(hopper, 1000, 16, batch_fastest), "lanes");
-    EXPECT_EQ(kernel_for<double>(hopper, 1000, 17, batch_fastest), "fragments");
-    EXPECT_EQ(kernel_for<float>(hopper, 1000, 100, batch_fastest), "fragments");
+    const std::string middle = batch_fastest ? "interleaved" : "fragments";
+    EXPECT_EQ(kernel_for<double>(hopper, 1000, 17, batch_fastest), middle);
+    EXPECT_EQ(kernel_for<float>(hopper, 1000, 100, batch_fastest), middle);
     EXPECT_EQ(kernel_for<float>(hopper, 64, 500, batch_fastest), "tiles");
-    EXPECT_EQ(kernel_for<double>(hopper, 64, 500, batch_fastest), "tiles");
+    EXPECT_EQ(kernel_for<double>(hopper, 64, 1000, batch_fastest), "tiles");
     EXPECT_EQ(kernel_for<half>(hopper, 64, 500, batch_fastest), "fragments");
   }
   EXPECT_EQ(kernel_for<double>(hopper, 2, 500), "fragments");  // It has too few tiles.
+  EXPECT_EQ(kernel_for<double>(hopper, 128, 256, true), "interleaved");
+  EXPECT_EQ(kernel_for<double>(hopper, 15, 100, true), "fragments");
   EXPECT_EQ(kernel_for<half>(hopper, 4, 1000), "in_turn");
 }
 

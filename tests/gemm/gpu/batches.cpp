@@ -1,5 +1,5 @@
-// The kernels for large batches. On a device that poses as a small one, every block gets several
-// tiles of modest matrices.
+// The persistent kernels for batches. On a device that poses as a small one, every block gets
+// several tiles of modest matrices.
 
 #include "blocks/packed_tiles.hpp"
 #include "gemm/batch_fixture.hpp"
@@ -86,6 +86,48 @@ TEST_P(BatchedTiles, FloatsArePackedInGroupsOfMatricesAndOfColumns) {
 
 TEST_P(BatchedTiles, LargeProductsOfHalvesAreMadeInTurn) {
   EXPECT_EQ((check_batch<half, float>({2, 700, 650, 608})), "kiln::cuda::batched_gemm_in_turn");
+}
+
+class InterleavedFixture : public TilesFixture {
+ protected:
+  void check_interleaved(const Batch& t) const {
+    for (const std::string_view kernel : {check_batch<float>(t), check_batch<double>(t)})
+      EXPECT_NE(kernel.find("gemm_interleaved"), kernel.npos) << kernel;
+  }
+};
+
+KILN_SUITE(BatchedInterleaved, InterleavedFixture);
+
+// A batch of 36 moves in packs, and one of 37 does not.
+TEST_P(BatchedInterleaved, AroundEveryEdge) {
+  const Layout l = Layout::left;
+  for (const Index size : {17, 24, 25, 32, 33, 48, 49, 64, 65, 100}) {
+    const Index batch = 36 + size % 3 % 2;
+    const double beta = size % 2 == 0 ? 0 : -0.5;
+    check_interleaved({batch, size, 7, 5, l, l, l, 2, beta});
+    check_interleaved({batch, 7, size, 5, l, l, l, 2, beta});
+    check_interleaved({batch, 7, 5, size, l, l, l, 2, beta});
+  }
+}
+
+TEST_P(BatchedInterleaved, SeededShapesAndOrientations) {
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    Batch t = seeded(seed, 30, 70);
+    t.batch = seed % 2 == 0 ? 32 + t.batch : 32 + t.batch / 4 * 4;
+    t.m += 16;
+    t.a = t.c = seed % 3 == 0 ? Layout::padded_left : Layout::left;
+    t.b = seed % 4 == 0 ? Layout::padded_left : Layout::left;
+    check_interleaved(t);
+  }
+}
+
+TEST_P(BatchedInterleaved, EqualTermsStayAccurate) {
+  const Layout l = Layout::left;
+  const auto equal = [](int seed, Index /*i*/) { return seed == 1 ? 1.0 : 0.7; };
+  for (const Index k : {128, 1000, 5000}) {
+    const std::string_view kernel = check_batch<double, double>({32, 3, 9, k, l, l, l}, equal);
+    EXPECT_NE(kernel.find("gemm_interleaved"), kernel.npos) << kernel;
+  }
 }
 
 }  // namespace
