@@ -42,11 +42,12 @@ std::vector<Call> candidates(const std::shared_ptr<cublasLtContext>& handle,
   const auto c = layout_of(shape.c);
   const auto product =
       own(cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy, CUBLAS_COMPUTE_32F, CUDA_R_32F);
-  for (const auto& [attribute, operand] : {std::pair{CUBLASLT_MATMUL_DESC_TRANSA, shape.a},
-                                           std::pair{CUBLASLT_MATMUL_DESC_TRANSB, shape.b}}) {
-    const cublasOperation_t mode = is_transposed(operand) ? CUBLAS_OP_T : CUBLAS_OP_N;
+  const auto orient = [&](cublasLtMatmulDescAttributes_t attribute, bool transposes) {
+    const cublasOperation_t mode = transposes ? CUBLAS_OP_T : CUBLAS_OP_N;
     check(cublasLtMatmulDescSetAttribute(product.get(), attribute, &mode, sizeof(mode)));
-  }
+  };
+  orient(CUBLASLT_MATMUL_DESC_TRANSA, is_transposed(shape.a));
+  orient(CUBLASLT_MATMUL_DESC_TRANSB, is_transposed(shape.b));
   const auto preference = own(cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
   check(cublasLtMatmulPreferenceSetAttribute(preference.get(),
                                              CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,

@@ -49,7 +49,8 @@ std::vector<Call> candidates(const Machine& machine, const Workload& workload,
   std::vector<Call> calls;
   if (p.b.extent[0] > 1) calls.push_back(batched_gemm(handle, p.a, given, CUBLAS_OP_N, p.b));
   if (p.b.extent[0] > longest_loop) return calls;
-  for (const Strided<const T, 3>& from : {given, Strided<const T, 3>(p.b)}) {
+  for (const bool in_place : {false, true}) {
+    const Strided<const T, 3> from = in_place ? Strided<const T, 3>(p.b) : given;
     calls.emplace_back([=](const AnyProblem& /*same*/) {
       const auto [batch, n, columns] = p.b.extent;
       for (Index at = 0; at < batch; ++at) {
