@@ -109,10 +109,14 @@ KILN_INLINE void with_summation(Index depth, const Use& use) {
 template <Summation summation, class T, int Count>
 __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index depth, T sign,
                                          Lines<const T> from, Lines<T> to) {
+  // If GCC saw that these are the addresses of the loads below, it would keep them in vector
+  // registers, and spill the panel's.
+  Lines<const T> ahead = from;
+  asm("" : "+r"(ahead.data), "+r"(ahead.pitch));
   KILN_UNROLLED
   for (int at = 0; at < patch_rows * Count; ++at) {
     if (at % Count * sizeof(Vec<T>) % line_bytes == 0)
-      prefetch(from.data + at / Count * from.pitch + at % Count * lanes<T>);
+      prefetch(ahead.data + at / Count * ahead.pitch + at % Count * lanes<T>);
   }
   const auto patch = summed<summation, Count>(strip, product_depth, 1, panel, depth);
   KILN_UNROLLED
