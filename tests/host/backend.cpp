@@ -69,7 +69,7 @@ TEST(HostPlans, BorrowLessThanTheInputWithAnyNumberOfThreads) {
       EXPECT_TRUE(thread_plan.teams >= 1 && thread_plan.teams <= threads);
     };
     const Index operands = (m + n) * k * Index{sizeof(T) == 4 ? 2 : 8};
-    const host::Tiling tiling = host::best_tiling<T>(threads, 1, m, n, operands);
+    const host::Tiling tiling = host::best_tiling<T, T>(threads, 1, m, n, operands);
     EXPECT_GE(tiling.thread_plan.work_bytes, host::tile_work_bytes<T>(tiling.rows, tiling.columns));
     EXPECT_GT(tiling.rows * tiling.columns, 0);
     expect_within(tiling.thread_plan, operands);

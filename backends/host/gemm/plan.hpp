@@ -12,17 +12,19 @@ struct Tiling {
   ThreadPlan thread_plan;
 };
 
-// The tiling that finishes soonest with workspaces that stay below `budget`. The largest keeps a
-// workspace well within a 1 MiB cache.
-template <class Acc>
+// The tiling that finishes soonest with workspaces that stay below `budget`. For 16-bit operands
+// the largest stays well within a 1 MiB cache. Floats and doubles cost more to pack, and so
+// gain from tiles that do not.
+template <class In, class Acc>
 Tiling best_tiling(Index threads, Index batch, Index m, Index n, Index budget) {
   using detail::ceil_div;
   constexpr Index step = panel_bytes / sizeof(Acc);
   constexpr Index packing = 12;  // Packing an element costs about this many of its products.
+  constexpr Index widest = (detail::is_real<In> ? 24 : 8) * step;
   Tiling best{};
   double least = 0;
   for (Index rows = strip_rows; rows <= 256 && rows < m + strip_rows; rows += strip_rows) {
-    for (Index columns = step; columns <= 8 * step && columns < n + step; columns += step) {
+    for (Index columns = step; columns <= widest && columns < n + step; columns += step) {
       const Index tiles = batch * ceil_div(m, rows) * ceil_div(n, columns);
       const ThreadPlan thread_plan =
           ThreadPlan::within(threads, tiles, tile_work_bytes<Acc>(rows, columns), budget);

@@ -34,7 +34,7 @@ Tiling tiling_for(const Batch<In, Out>& p, int threads) {
   using Acc = detail::Accumulator<Out>;
   const Index budget = (p.a.size() + p.b.size()) * Index{sizeof(In)};
   return is_thin(p) ? thin_tiling<Acc>(threads, p.batch(), p.m(), p.n(), p.k(), budget)
-                    : best_tiling<Acc>(threads, p.batch(), p.m(), p.n(), budget);
+                    : best_tiling<In, Acc>(threads, p.batch(), p.m(), p.n(), budget);
 }
 
 template <class In, class Out>
