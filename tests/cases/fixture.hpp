@@ -54,11 +54,13 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
   void switch_to(std::unique_ptr<Target> target) { target_ = std::move(target); }
 
   // Runs the problem, asserting which path takes it, so that a silent fallback cannot pass.
-  // `covered` says whether a hand-written kernel should. False if the target has no way to run it.
+  // `covered` says whether a hand-written kernel should, unless it yields to a vendor's BLAS. False
+  // if the target has no way to run it.
   bool run_if(bool covered, const AnyProblem& problem, Workspace* workspace = nullptr) const {
     const Kernel& kernel = last_kernel_ = target_->kernel(problem);
     const bool handwritten = kernel.name.rfind("kiln::cuda::", 0) == 0;
-    EXPECT_EQ(handwritten, covered && target_->uses_handwritten_kernels())
+    const bool by_vendor = kernel.name.rfind("kiln::kokkos_kernels::", 0) == 0;
+    EXPECT_EQ(handwritten, covered && !by_vendor && target_->uses_handwritten_kernels())
         << "kernel: " << kernel.name << "; reason: " << kernel.reason;
     if (kernel.name.empty()) {
       EXPECT_THROW(target_->run(problem, workspace), std::runtime_error);
