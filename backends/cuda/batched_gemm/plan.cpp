@@ -106,7 +106,7 @@ bool tiles_are_faster(const BatchedGemmProblem<In, Out>& p, const Device& device
   const auto megabytes = [](Index bytes) { return static_cast<double>(bytes) * 1e-6; };
   const double by_fragments = (has_batch_fastest(p) ? 1.7 : 1) * waves(2 * strip_rows) *
                               (depth(strip_depth) * (doubles ? 0.029 : 0.023) + 0.4);
-  const double interleaved = (moves_in_packs(p.a) && moves_in_packs(p.b) ? 1 : 1.6) *
+  const double interleaved = (moves_in_packs(p.a) && moves_in_packs(p.b) ? 1 : 1.35) *
                              waves(strip_rows, slab_matrices) *
                              (depth(slab_depth) * (doubles ? 0.155 : 0.116) + 2);
   const double copying = has_batch_fastest(p) ? 0.67 * megabytes(copies_bytes(p)) + 10 : 0;

@@ -16,15 +16,14 @@ namespace kiln::cuda::batched_gemm {
 
 static_assert(slab_matrices == 2 * tile_warps && slab_depth == core_size);
 
-template <class T>
+template <class T, int StageCount>
 struct InterleavedJob {
   static constexpr int producers = tile_threads - consumer_threads;
-  static constexpr int stages = (most_shared_bytes / sizeof(Slab<T>) - 1) / 2;
-  using Stages = RingCursor<stages, sizeof(Slab<T>)>;
+  using Stages = RingCursor<StageCount, sizeof(Slab<T>)>;
 
   struct Shared {
     Slab<T> results;
-    Ring<stages, sizeof(Slab<T>)> ring;  // A stage has slabs of a and of bᵀ, or one of c.
+    Ring<StageCount, sizeof(Slab<T>)> ring;  // A stage has slabs of a and of bᵀ, or one of c.
   };
 
   BatchedGemmProblem<T, T> p;
@@ -203,9 +202,9 @@ __global__ __launch_bounds__(tile_threads,
   __pipeline_wait_prior(0);
 }
 
-template <class Tag, class T>
+template <class Tag, int StageCount, class T>
 cudaError_t start_interleaved(const BatchedGemmProblem<T, T>& p, const Queue& queue) {
-  using Job = InterleavedJob<T>;
+  using Job = InterleavedJob<T, StageCount>;
   constexpr std::size_t shared_bytes = sizeof(typename Job::Shared);
   static_assert(shared_bytes <= most_shared_bytes);
   const Job job(p);
@@ -222,7 +221,11 @@ cudaError_t launch_interleaved(Any<ops::BatchedGemm> problem, const Queue& queue
     if constexpr (sizeof(*p.a.data) == 2) {
       return cudaErrorNotSupported;
     } else {
-      return start_interleaved<Tag>(p, queue);
+      // Copies of single entries pass through L1, which has what the ring leaves of its memory.
+      constexpr int most = (most_shared_bytes / sizeof(Slab<decltype(p.alpha)>) - 1) / 2;
+      return moves_in_packs(p.a) && moves_in_packs(p.b)
+                 ? start_interleaved<Tag, most>(p, queue)
+                 : start_interleaved<Tag, (most + 1) / 2>(p, queue);
     }
   });
 }

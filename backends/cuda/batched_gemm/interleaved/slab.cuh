@@ -43,7 +43,7 @@ struct Slab {
     const int rows = w.matrix + matrix < x.extent[0] ? w.rows - lane / 4 : 0;
     U* entry = &x(w.matrix + matrix, w.row + lane / 4, w.column + lane % 4 * 2);
     __builtin_assume(__isGlobal(entry));
-#pragma unroll(Width > 1 ? strip_rows : 2)
+#pragma unroll
     for (int row = 0; row < strip_rows; row += step, entry += step * x.stride[1]) {
       if (row >= rows) break;
 #pragma unroll
