@@ -65,7 +65,7 @@ def rows_of(shapes: list[Shape]) -> list[Row]:
                 speedups.append(speedup)
                 winners.append(PEERS[peer])
         if speedups:
-            rows.append((f"{title}, over {statistics.mode(winners)}", speedups))
+            rows.append((f"{title}, over {max(PEERS.values(), key=winners.count)}", speedups))
     if not rows:
         raise ValueError("no shape has both Kiln and a peer")
     return rows
