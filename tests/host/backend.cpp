@@ -35,7 +35,7 @@ void expect_every_code_converts(Simd simd) {
 }
 
 TEST(HostConversions, AgreeWithTheScalarOnesOnEveryCode) {
-  for (const Simd form : {Simd::avx512, Simd::avx2, Simd::plain}) {
+  for (const Simd form : {Simd::avx512, Simd::avx2, Simd::neon, Simd::plain}) {
     SCOPED_TRACE(host::name_of(form));
     expect_every_code_converts<half>(form);
     expect_every_code_converts<bfloat16>(form);
@@ -44,7 +44,7 @@ TEST(HostConversions, AgreeWithTheScalarOnesOnEveryCode) {
 
 TEST(HostMicrokernels, EachInstructionSetHasItsOwnVectors) {
   for (const auto& [simd, lanes] :
-       {std::pair{Simd::avx512, 16}, {Simd::avx2, 8}, {Simd::plain, 4}}) {
+       {std::pair{Simd::avx512, 16}, {Simd::avx2, 8}, {Simd::neon, 8}, {Simd::plain, 4}}) {
     if (host::resolve(simd) != simd) continue;
     EXPECT_EQ(host::cholesky_microkernels<float>({1, simd}).lanes(), lanes);
   }

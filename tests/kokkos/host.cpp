@@ -21,6 +21,9 @@ class InstructionSet : public testing::Test {
 };
 
 TEST_F(InstructionSet, TheWidestThatTheSystemListsIsChosen) {
+#ifdef __aarch64__
+  EXPECT_EQ(host::resolve(Simd::automatic), Simd::neon);
+#else
   std::ifstream listing("/proc/cpuinfo");
   if (!listing) GTEST_SKIP() << "the system lists no features";
   const std::set<std::string> words(std::istream_iterator<std::string>(listing), {});
@@ -28,6 +31,8 @@ TEST_F(InstructionSet, TheWidestThatTheSystemListsIsChosen) {
   EXPECT_EQ(host::name_of(host::resolve(Simd::automatic)), has("avx512bw") ? "avx512"
                                                            : has("avx2")   ? "avx2"
                                                                            : "plain");
+  EXPECT_EQ(host::resolve(Simd::neon), Simd::plain);
+#endif
   EXPECT_EQ(host::resolve(Simd::avx512), host::resolve(Simd::automatic));
 }
 

@@ -15,7 +15,7 @@ std::vector<NamedTarget> targets() {
       {"portable",
        [] { return make_kokkos_target(Path::portable, on_host ? 3 : 0, nullptr, Simd::none); }}};
   for (const Simd form : {Simd::avx2, Simd::plain}) {
-    if (!on_host || form <= host::resolve(Simd::automatic)) continue;
+    if (!on_host || host::resolve(form) != form || form == host::resolve(Simd::automatic)) continue;
     all.push_back({std::string(host::name_of(form)),
                    [form] { return make_kokkos_target(Path::portable, 0, nullptr, form); }, true});
   }

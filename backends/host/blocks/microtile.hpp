@@ -32,7 +32,7 @@ struct Patch {
       for (int j = 0; j < Count; ++j) right[j] = load(panel + j * lanes<T>);
       KILN_UNROLLED
       for (int i = 0; i < patch_rows; ++i) {
-        const Vec<T> left = broadcast(strip[i * down]);
+        const auto left = broadcast(strip[i * down]);
         KILN_UNROLLED
         for (int j = 0; j < Count; ++j) sum[i][j] = multiply_add(left, right[j], sum[i][j]);
       }
@@ -47,9 +47,11 @@ struct Patch {
     for (Index end = depth, first = (depth - 1) / Length * Length;; end = first, first -= Length) {
       Patch patch(strip + (end - 1) * along, down, -along, panel + (end - 1) * pitch, end - first,
                   -pitch);
-      KILN_UNROLLED
-      for (int at = 0; at < patch_rows * Count && end < depth; ++at)
-        patch.sum[at / Count][at % Count] = patch.sum[at / Count][at % Count] + load(later[at]);
+      if (end < depth) {
+        KILN_UNROLLED
+        for (int at = 0; at < patch_rows * Count; ++at)
+          patch.sum[at / Count][at % Count] = patch.sum[at / Count][at % Count] + load(later[at]);
+      }
       if (first == 0) return patch;
       KILN_UNROLLED
       for (int at = 0; at < patch_rows * Count; ++at)

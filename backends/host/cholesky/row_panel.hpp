@@ -114,7 +114,7 @@ class RowPanel {
       }
       KILN_UNROLLED
       for (int later = j + 1; later < patch_rows; ++later) {
-        const Vec<T> factor = broadcast(l[later * down + j * along]);
+        const auto factor = broadcast(l[later * down + j * along]);
         KILN_UNROLLED
         for (int v = 0; v < Count; ++v)
           patch.sum[later][v] = multiply_add(factor, patch.sum[j][v], patch.sum[later][v]);
@@ -147,7 +147,7 @@ class RowPanel {
       }
       KILN_UNROLLED
       for (int later = j + 1; later < patch_rows; ++later) {
-        const Vec<T> factor = broadcast(column[lane + later]);
+        const auto factor = broadcast(column[lane + later]);
         KILN_UNROLLED
         for (int v = 0; v < Count; ++v)
           patch.sum[later][v] = multiply_add(factor, solved[v], patch.sum[later][v]);

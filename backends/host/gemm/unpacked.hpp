@@ -117,8 +117,10 @@ class UnpackedProducts {
                              p.a.stride[2],
                              {at.b.data + matrix * at.b_step + k * at.b.pitch, at.b.pitch},
                              smaller(run_length_, p.k() - k), at.last);
-        KILN_UNROLLED
-        for (int i = 0; i < Rows * Count && k > 0; ++i) sum[i] = sum[i] + load(earlier[i]);
+        if (k > 0) {
+          KILN_UNROLLED
+          for (int i = 0; i < Rows * Count; ++i) sum[i] = sum[i] + load(earlier[i]);
+        }
         if (k + run_length_ >= p.k()) break;
         KILN_UNROLLED
         for (int i = 0; i < Rows * Count; ++i) store(earlier[i], sum[i]);
@@ -145,7 +147,7 @@ class UnpackedProducts {
             j < Count - 1 ? load(line + j * lanes<T>) : load_masked(line + j * lanes<T>, last);
       KILN_UNROLLED
       for (int i = 0; i < Rows; ++i) {
-        const Vec<T> left = broadcast(column[row[i]]);
+        const auto left = broadcast(column[row[i]]);
         KILN_UNROLLED
         for (int j = 0; j < Count; ++j)
           sum[i * Count + j] = multiply_add(left, right[j], sum[i * Count + j]);

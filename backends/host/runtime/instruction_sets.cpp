@@ -2,8 +2,12 @@
 #include <kiln/host/backend.hpp>
 #include <stdexcept>
 
+#include "runtime/microkernels.hpp"
+
 #ifdef KILN_HOST_X86
 #include <cpuid.h>
+#elif defined(KILN_HOST_ARM) && defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 namespace kiln::host {
@@ -31,6 +35,12 @@ bool has_avx512() {
 #endif
 }
 
+#ifdef KILN_HOST_ARM
+constexpr bool has_neon = true;
+#else
+constexpr bool has_neon = false;
+#endif
+
 struct InstructionSet {
   Simd simd;
   std::string_view name;
@@ -39,11 +49,10 @@ struct InstructionSet {
 
 // One that the processor lacks gives way to the next in this list.
 const auto& instruction_sets() {
-  static const InstructionSet sets[] = {{Simd::automatic, "automatic", false},
-                                        {Simd::avx512, "avx512", has_avx512()},
-                                        {Simd::avx2, "avx2", has_avx2()},
-                                        {Simd::plain, "plain", true},
-                                        {Simd::none, "none", true}};
+  static const InstructionSet sets[] = {
+      {Simd::automatic, "automatic", false}, {Simd::avx512, "avx512", has_avx512()},
+      {Simd::avx2, "avx2", has_avx2()},      {Simd::neon, "neon", has_neon},
+      {Simd::plain, "plain", true},          {Simd::none, "none", true}};
   return sets;
 }
 
@@ -60,6 +69,16 @@ Simd named_by_environment() {
 }
 
 }  // namespace
+
+bool has_byte_dot_products() {
+#ifdef __ARM_FEATURE_DOTPROD
+  return true;
+#elif defined(KILN_HOST_ARM) && defined(__linux__)
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
+}
 
 Simd resolve(Simd wanted) {
   if (wanted == Simd::automatic) wanted = named_by_environment();

@@ -56,8 +56,14 @@ const Of& built_for([[maybe_unused]] Simd simd) {
   if (simd == Simd::avx512) return built_for<Of, Simd::avx512>();
   if (simd == Simd::avx2) return built_for<Of, Simd::avx2>();
 #endif
+#ifdef KILN_HOST_ARM
+  if (simd == Simd::neon) return built_for<Of, Simd::neon>();
+#endif
   return built_for<Of, Simd::plain>();
 }
+
+// Whether this is an Arm processor with dot products of bytes (FEAT_DotProd).
+bool has_byte_dot_products();
 
 template <class Interface, class... All>
 const Interface& get(const Family<All...>& family) {

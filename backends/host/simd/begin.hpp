@@ -23,7 +23,10 @@
 #define KILN_TARGET_END
 #include "simd/generic.hpp"
 #else
-#ifdef __clang__
+#ifdef __aarch64__
+#include <arm_neon.h>
+#define KILN_TARGET_END
+#elif defined(__clang__)
 #include <immintrin.h>
 #define KILN_TARGET_BEGIN(names) \
   KILN_PRAGMA(clang attribute push(__attribute__((target(names))), apply_to = function))

@@ -36,6 +36,8 @@ KILN_INLINE Vec<T> by_lane(const Lane& lane) {
   return {typename Vec<T>::Lanes{lane(0), lane(1), lane(2), lane(3)}};
 }
 
+// An instruction set may return a type derived from Vec, which is quicker as the first operand of
+// `multiply_add`.
 template <class T>
 KILN_INLINE Vec<T> broadcast(T value) {
   return by_lane<T>([&](int /*i*/) { return value; });
@@ -195,7 +197,7 @@ struct Decoder {
     }
   }
 
-  // Of each block's doubled values with `even` and `odd`, which have a number for each byte. A
+  // Of each block's doubled values with `even` and `odd`, which have a number for each byte. An
   // instruction set may add a constant bias to the values.
   static Vec<float> dots(const std::uint8_t* codes, const std::int8_t* even,
                          const std::int8_t* odd) {

@@ -109,7 +109,7 @@ class SidesPanel {
     KILN_UNROLLED
     for (int i = k + 1; i < patch_rows; ++i) {
       if (!Whole && i >= rows) break;
-      const Vec<T> entry = broadcast(column[i * l_.stride[0]]);
+      const auto entry = broadcast(column[i * l_.stride[0]]);
       KILN_UNROLLED
       for (int j = 0; j < Count; ++j) patch.sum[i][j] = multiply_add(entry, x[j], patch.sum[i][j]);
     }

@@ -20,6 +20,7 @@ enum class Simd {
   plain,  ///< Without intrinsics, for any processor.
   none,   ///< No microkernels: the host runs the teams that a GPU would. Slow; for checking
           ///< portability.
+  neon,   ///< For 64-bit Arm. It comes between avx2 and plain.
 };
 
 /// The optional last argument of every operation.

@@ -36,7 +36,7 @@ void for_each_portable_way(const Visit& visit) {
     for_each_host_space(portable_way(team_size, Simd::none), visit);
     visit(Exec{}, portable_way(team_size, Simd::none));
   }
-  for (const Simd simd : {Simd::avx512, Simd::avx2, Simd::plain}) {
+  for (const Simd simd : {Simd::avx512, Simd::avx2, Simd::neon, Simd::plain}) {
     SCOPED_TRACE(testing::Message() << "simd " << static_cast<int>(simd));
     for_each_host_space(portable_way(0, simd), visit);
   }
@@ -76,7 +76,7 @@ TEST(LongSameBits, AScanThatOutrunsTheCaches) {
   const auto terms = exact_terms<float>(4500001);
   const auto expected = view_on(exec, terms);
   inclusive_scan(exec, expected, expected);
-  for (const Simd simd : {Simd::avx512, Simd::avx2, Simd::plain}) {
+  for (const Simd simd : {Simd::avx512, Simd::avx2, Simd::neon, Simd::plain}) {
     const auto y = view_on(exec, terms);
     inclusive_scan(exec, view_on(exec, terms), y, portable_way(0, simd));
     EXPECT_TRUE(values_of(y) == values_of(expected));

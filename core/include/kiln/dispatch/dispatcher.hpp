@@ -40,7 +40,7 @@ inline std::string_view why_portable(const Options& options) {
 inline void check(const Options& options) {
   const detail::Checker c("kiln::Options");
   c.require(options.team_size >= 0, "team_size is ", options.team_size);
-  c.require(options.simd >= Simd::automatic && options.simd <= Simd::none, "simd is ",
+  c.require(options.simd >= Simd::automatic && options.simd <= Simd::neon, "simd is ",
             static_cast<int>(options.simd));
 }
 
