@@ -1,4 +1,4 @@
-# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS, KILN_HAS_MPI, KILN_HAS_CUDA and KILN_CUDA_ON_DEMAND.
+# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS, KILN_HAS_MPI, KILN_HAS_CUDA, KILN_HAS_SM100 and KILN_CUDA_ON_DEMAND.
 
 # Sets KILN_HAS_<part>, and fails if the part was asked for by name and is missing.
 macro(kiln_settle part advice)
@@ -45,10 +45,19 @@ if(KILN_ENABLE_CUDA)
     find_package(CUDAToolkit QUIET)
   endif()
 endif()
-kiln_settle(CUDA "nvcc 13 or later was not found. Set CMAKE_CUDA_COMPILER."
-            CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+kiln_settle(CUDA "nvcc 12.2 or later was not found. Set CMAKE_CUDA_COMPILER."
+            CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.2)
+set(KILN_HAS_SM100 ${KILN_HAS_CUDA})
+if(KILN_HAS_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.8)
+  set(KILN_HAS_SM100 OFF)
+  message(STATUS "Kiln: nvcc ${CMAKE_CUDA_COMPILER_VERSION} has no sm_100a, so the rows kiln::cuda::sm100::* are off, "
+                 "and a B200 gets the kernels of an A100. They need 12.8.")
+elseif(KILN_HAS_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.9)
+  message(STATUS "Kiln: nvcc ${CMAKE_CUDA_COMPILER_VERSION} has no 256-bit accesses, so a B200's sum, scan and GEMV "
+                 "use pairs of 128-bit ones. They need 12.9.")
+endif()
 if(Kokkos_ENABLE_CUDA AND KILN_ENABLE_CUDA AND NOT KILN_HAS_CUDA)
-  message(WARNING "Kokkos has CUDA, but Kiln's CUDA backend needs nvcc 13 or later, which was not found. "
+  message(WARNING "Kokkos has CUDA, but Kiln's CUDA backend needs nvcc 12.2 or later, which was not found. "
                   "Every call on Kokkos::Cuda will take the much slower portable path. "
                   "Set CMAKE_CUDA_COMPILER, or set KILN_ENABLE_CUDA=OFF to accept that.")
 endif()
@@ -76,7 +85,7 @@ if(NOT PROJECT_IS_TOP_LEVEL AND KILN_HAS_CUDA AND KILN_ENABLE_CUDA STREQUAL "AUT
 endif()
 
 if(NOT KILN_HAS_KOKKOS AND NOT KILN_HAS_CUDA)
-  message(FATAL_ERROR "Kiln needs Kokkos (set Kokkos_ROOT), or nvcc 13 for the CUDA backend alone.")
+  message(FATAL_ERROR "Kiln needs Kokkos (set Kokkos_ROOT), or nvcc 12.2 for the CUDA backend alone.")
 endif()
 message(STATUS "Kiln: Kokkos ${KILN_HAS_KOKKOS} ${Kokkos_VERSION} ${Kokkos_DEVICES}, "
                "Kokkos Kernels ${KILN_HAS_KOKKOS_KERNELS}, CUDA backend ${KILN_HAS_CUDA}, "

@@ -24,8 +24,8 @@ endfunction()
 # For code in tests and benchmarks whose speed matters only where there is a GPU, if at all.
 function(kiln_compile_quickly target)
   if(KILN_QUICK_TEST_BUILD)
-    target_compile_options(${target} PRIVATE
-      $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-O0>
+      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<VERSION_GREATER_EQUAL:${CMAKE_CUDA_COMPILER_VERSION},13>>:--Ofast-compile=max>)
   endif()
 endfunction()
 

@@ -26,7 +26,10 @@ if(KILN_HAS_CUDA)
   add_library(kiln_cuda_machine STATIC
     cuda/cub.cu cuda/cublas.cpp cuda/cublas_family.cpp cuda/cusolver.cpp
     cuda/limits.cu cuda/machine.cu)
-  set_target_properties(kiln_cuda_machine PROPERTIES CUDA_ARCHITECTURES "80;90-real;100-real")
+  set_target_properties(kiln_cuda_machine PROPERTIES CUDA_ARCHITECTURES "80;90-real")
+  if(KILN_HAS_SM100)
+    set_property(TARGET kiln_cuda_machine APPEND PROPERTY CUDA_ARCHITECTURES 100-real)
+  endif()
   target_link_libraries(kiln_cuda_machine
     PUBLIC kiln_suite CUDA::cudart PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver)
   kiln_compile_settings(kiln_cuda_machine)

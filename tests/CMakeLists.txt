@@ -87,15 +87,29 @@ if(KILN_HAS_CUDA)
   set_target_properties(kiln_cuda_tests PROPERTIES CUDA_ARCHITECTURES 80)
   target_link_options(kiln_cuda_tests PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
 
-  kiln_test_program(kiln_choices SOURCES released/choices.cpp LINK Kiln::cuda)
-  add_test(NAME Released.Choices
-           COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:kiln_choices>
-                   ${CMAKE_CURRENT_SOURCE_DIR}/released/choices.txt)
+  if(KILN_HAS_SM100)
+    kiln_test_program(kiln_choices SOURCES released/choices.cpp LINK Kiln::cuda)
+    add_test(NAME Released.Choices
+             COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:kiln_choices>
+                     ${CMAKE_CURRENT_SOURCE_DIR}/released/choices.txt)
+    add_subdirectory(model)
+  endif()
+  # Its limits on spills are those of this assembler.
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    add_subdirectory(sm100)
+  endif()
 
-  add_subdirectory(model)
-  add_subdirectory(sm100)
+  if(KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)
+    kiln_test_program(kiln_adapter_tests
+      SOURCES adapter/adapter.cpp
+      LINK Kokkos::kokkos Kiln::cuda GTest::gtest_main)
+    target_include_directories(kiln_adapter_tests PRIVATE ${backend_dir}/kokkos)
+    target_link_options(kiln_adapter_tests PRIVATE LINKER:--wrap=cudaGetDevice)
+  endif()
+endif()
 
-  # Programs of their own, because cuBLAS and cuSOLVER take a while to load.
+# Programs of their own, because cuBLAS and cuSOLVER take a while to load.
+if(KILN_HAS_CUDA AND TARGET CUDA::cusolver)
   kiln_case_library(kiln_residual_cases
     SOURCES residuals/oracle.cu residuals/large.cpp LINK CUDA::cublas CUDA::cudart CUDA::cusolver)
   set_target_properties(kiln_residual_cases PROPERTIES CUDA_ARCHITECTURES "80;90-real")
@@ -107,14 +121,6 @@ if(KILN_HAS_CUDA)
     kiln_test_program(kiln_kokkos_residual_tests
       SOURCES kokkos/main.cpp kokkos/targets.cpp
       LINK kiln_residual_cases kiln_kokkos_target)
-  endif()
-
-  if(KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)
-    kiln_test_program(kiln_adapter_tests
-      SOURCES adapter/adapter.cpp
-      LINK Kokkos::kokkos Kiln::cuda GTest::gtest_main)
-    target_include_directories(kiln_adapter_tests PRIVATE ${backend_dir}/kokkos)
-    target_link_options(kiln_adapter_tests PRIVATE LINKER:--wrap=cudaGetDevice)
   endif()
 endif()
 

@@ -9,4 +9,6 @@ inline constexpr Device consumer{89, 128};
 inline constexpr Device h100{90, 132};
 inline constexpr Device b200{100, 148};
 
+inline constexpr bool toolkit_has_sm100 = CUDART_VERSION >= 12080;
+
 }  // namespace kiln::cuda

@@ -42,6 +42,7 @@ TEST(Selectors, EachCapabilityGetsOnlyKernelsThatAreBuiltForIt) {
   }
   EXPECT_EQ(kernels_on(h100), (Names{"sum", "scan", "gemv_16_byte", "sm90::gemm",
                                      "sm90::cholesky_tiles", "sm90::cholesky_fast_tiles"}));
+  if (!toolkit_has_sm100) return;
   EXPECT_EQ(kernels_on(b200),
             (Names{"sm100::sum", "sm100::scan", "sm100::gemv_32_byte", "sm100::gemm",
                    "sm100::cholesky_tiles", "sm100::cholesky_fast_tiles"}));
@@ -82,6 +83,7 @@ TEST(Selectors, AMixedBatchKeepsToTheBoundOnScratchMemory) {
 }
 
 TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
+  if (!toolkit_has_sm100) GTEST_SKIP() << "the toolkit has no sm_100a";
   Device device = b200;
   const Names before = kernels_on(device);
   for (const KernelId kernel :
@@ -104,6 +106,7 @@ TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
 }
 
 TEST(Selectors, BlackwellLoads32BytesOnlyWhereTheyAreAligned) {
+  if (!toolkit_has_sm100) GTEST_SKIP() << "the toolkit has no sm_100a";
   const auto gemv = [](const GemvShape& shape) { return select_gemv(shape, b200).kernel; };
   for (const GemvShape& shape : {GemvShape{1, 9, 4096, 16, 4}, GemvShape{1, 9, 4096, 32, 2},
                                  GemvShape{1, 9, 4128, 32, 4}, GemvShape{1, 9, 1024, 32, 4}})

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "cuda/devices.hpp"
 #include "runtime/trials.hpp"
 
 namespace kiln::cuda {
@@ -26,6 +27,7 @@ class DryTrials final : public check::Trials {
 };
 
 TEST(Tables, EveryRowHasAKnownAnswerOnEveryDeviceThatRunsIt) {
+  if (!toolkit_has_sm100) GTEST_SKIP() << "the toolkit has no sm_100a";
   std::set<std::string_view> tried;
   // Each set of rows once, at the first capability that runs it.
   std::set<std::vector<bool>> seen;

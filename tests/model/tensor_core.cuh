@@ -3,10 +3,9 @@
 // The queue of a block's products. They complete as late as they can: when the warp that issued
 // them is stuck at a barrier, it works through them itself, up to the next commit.
 
-#include <cuda/ptx>
-
 #include "model/decode.hpp"
 #include "model/rules.cuh"
+#include "ptx/mbarrier.cuh"
 #include "ptx/mma.cuh"
 
 namespace kiln::model {
@@ -120,7 +119,7 @@ __forceinline__ __device__ void complete_up_to_a_commit(Block& block) {
       block.completed = next + 1;
       atomicAdd(&settings.card->status.progress, 1);
       if (committed) unawaited(block, operation.barrier) = true;
-      if (committed) ::cuda::ptx::mbarrier_arrive(operation.barrier);
+      if (committed) cuda::ptx::mbarrier_arrive(operation.barrier);
     }
     __syncwarp();
   }

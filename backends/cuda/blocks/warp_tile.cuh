@@ -102,7 +102,12 @@ __device__ __forceinline__ void advance(WarpTile<T, Fragments>& warp_tile, const
 
 // A packed panel is written while the one before it is still being read.
 template <class T, int Fragments>
-using PanelBuffers = Pair<T>[2][Fragments * FragmentB<T>::pairs];
+struct PanelBuffersOf {
+  using type = Pair<T>[2][Fragments * FragmentB<T>::pairs];
+};
+// Not the array itself, whose bound crashes nvcc 12.8 and earlier in a parameter.
+template <class T, int Fragments>
+using PanelBuffers = typename PanelBuffersOf<T, Fragments>::type;
 
 // Where a diagonal tile's first bad pivot is reported, unless an earlier tile's already has been.
 struct Verdict {

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <cstdint>
-#include <cuda/ptx>
+#include "ptx/mbarrier.cuh"
 
 namespace kiln::cuda::ptx {
 
 // Waits for the end of a barrier's phase with this parity. A fresh barrier has just ended phase 1.
 inline __device__ void wait_for_phase(std::uint64_t* barrier, std::uint32_t parity) {
 #if __CUDA_ARCH__ >= 900
-  while (!::cuda::ptx::mbarrier_try_wait_parity(barrier, parity)) {
+  while (!has_phase_ended<true>(barrier, parity)) {
   }
 #else
-  while (!::cuda::ptx::mbarrier_test_wait_parity(barrier, parity)) __nanosleep(32);
+  while (!has_phase_ended<false>(barrier, parity)) __nanosleep(32);
 #endif
 }
 

@@ -5,18 +5,10 @@
 
 #include <cuda.h>
 
-#include <cstdint>
-#include <cuda/ptx>
-
+#include "ptx/mbarrier.cuh"
 #include "ptx/phase.cuh"
 
 namespace kiln::cuda::ptx {
-
-namespace isa = ::cuda::ptx;
-
-inline __device__ std::uint32_t shared_address(const void* pointer) {
-  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
-}
 
 // Where a box starts in the matrix that a tensor map describes.
 struct Box {
@@ -34,17 +26,29 @@ inline __device__ std::uint64_t evict_first() {
 
 class Barrier {
  public:
-  __device__ void init(std::uint32_t arrivals) { isa::mbarrier_init(&state_, arrivals); }
-  __device__ void arrive() { isa::mbarrier_arrive(&state_); }
-  __device__ void arrive(std::uint32_t count) { isa::mbarrier_arrive(&state_, count); }
+  __device__ void init(std::uint32_t arrivals) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(&state_)), "r"(arrivals)
+                 : "memory");
+  }
+
+  __device__ void arrive() { mbarrier_arrive(&state_); }
+  __device__ void arrive(std::uint32_t count) {
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;" ::"r"(shared_address(&state_)),
+                 "r"(count)
+                 : "memory");
+  }
 
   __device__ void arrive_expecting(std::uint32_t bytes) {
-    isa::mbarrier_arrive_expect_tx(isa::sem_release, isa::scope_cta, isa::space_shared, &state_,
-                                   bytes);
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(&state_)),
+                 "r"(bytes)
+                 : "memory");
   }
 
   // Arrives once this thread's calls of `copy_async` are complete.
-  __device__ void arrive_after_copies() { isa::cp_async_mbarrier_arrive_noinc(&state_); }
+  __device__ void arrive_after_copies() {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(shared_address(&state_))
+                 : "memory");
+  }
 
   __device__ void wait(std::uint32_t parity) { wait_for_phase(&state_, parity); }
 
@@ -83,7 +87,11 @@ class Barrier {
 
   // Addresses and the size are multiples of 16.
   __device__ void load_bytes(void* to, const void* from, std::uint32_t bytes) {
-    isa::cp_async_bulk(isa::space_cluster, isa::space_global, to, from, bytes, &state_);
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+            "r"(shared_address(to)),
+        "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(shared_address(&state_))
+        : "memory");
   }
 
   // The same for bytes that L2 should drop first.
@@ -113,38 +121,44 @@ inline __device__ void prefetch_box(const Box& box) {
 }
 
 // Every thread that wrote part of a box calls this before the barrier that precedes `store_box`.
-inline __device__ void publish_shared() { isa::fence_proxy_async(isa::space_shared); }
+inline __device__ void publish_shared() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
 
 // Every thread that read a buffer with ordinary loads calls this before it lets a copy refill it.
 // An arrival at a barrier does not wait for those loads, and the copy can overtake them.
-inline __device__ void fence_before_refill() { isa::fence_proxy_async(isa::space_shared); }
+inline __device__ void fence_before_refill() { publish_shared(); }
 
 inline __device__ void store_box(const Box& box, std::uint32_t from) {
   asm volatile(
       "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];" ::"l"(box.map),
       "r"(box.element), "r"(box.line), "r"(from)
       : "memory");
-  isa::cp_async_bulk_commit_group();
+  asm volatile("cp.async.bulk.commit_group;");
 }
 
 // Waits until this thread's stores have read their shared memory.
-inline __device__ void wait_for_stores() { isa::cp_async_bulk_wait_group_read(isa::n32_t<0>{}); }
+inline __device__ void wait_for_stores() {
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
 
 // Makes initialised barriers visible to the copy engine.
-inline __device__ void publish_barriers() { isa::fence_proxy_async(isa::space_shared); }
+inline __device__ void publish_barriers() { publish_shared(); }
 
 // The same for a whole cluster, whose blocks then meet. It is cheaper: it orders nothing else.
 inline __device__ void publish_barriers_to_cluster() {
-  isa::fence_mbarrier_init(isa::sem_release, isa::scope_cluster);
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
 // Every thread of the cluster arrives, and then either exits or waits for them all. Racecheck
 // deadlocks on a thread that does neither.
-inline __device__ void arrive_at_cluster() { isa::barrier_cluster_arrive(isa::sem_relaxed); }
-inline __device__ void wait_for_cluster() { isa::barrier_cluster_wait(); }
+inline __device__ void arrive_at_cluster() { asm volatile("barrier.cluster.arrive.relaxed;"); }
+inline __device__ void wait_for_cluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 
 // Makes ordinary stores to global memory, once this thread has acquired them, visible to its
 // copies.
-inline __device__ void fence_before_copy() { isa::fence_proxy_async(isa::space_global); }
+inline __device__ void fence_before_copy() {
+  asm volatile("fence.proxy.async.global;" ::: "memory");
+}
 
 }  // namespace kiln::cuda::ptx

@@ -47,6 +47,17 @@ __device__ void wgmma_settle(float (&d)[Count]) {
   for (float& value : d) asm volatile("" : "+f"(value)::"memory");
 }
 
+// For accumulators whose first product overwrites them. Unless they have a value all the same, CUDA
+// 12's assembler makes every wgmma wait for the one before.
+template <int Count>
+__device__ void wgmma_declare([[maybe_unused]] float (&d)[Count]) {
+#if __CUDACC_VER_MAJOR__ < 13
+#pragma unroll
+  for (float& value : d) value = 0;
+  wgmma_settle(d);
+#endif
+}
+
 // Inline assembly names every accumulator twice: as text, and as an operand.
 // clang-format off
 #define KILN_TEXT_8 "%0, %1, %2, %3, %4, %5, %6, %7"

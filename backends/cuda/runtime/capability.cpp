@@ -11,6 +11,9 @@ cudaError_t read_capability(int ordinal, int& capability) {
   KILN_TRY(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
   KILN_TRY(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
   capability = 10 * major + minor;
+#ifdef KILN_WITHOUT_SM100
+  if (capability == 100) capability = 80;  // It has only the PTX for 8.0 to run.
+#endif
   return cudaSuccess;
 }
 

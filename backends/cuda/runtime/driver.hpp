@@ -14,7 +14,11 @@ namespace kiln::cuda {
 template <class Function>
 Function* driver_function(const char* name) {
   void* function = nullptr;
+#if CUDART_VERSION >= 13000
   cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint(name, &function, cudaEnableDefault);
+#endif
   return reinterpret_cast<Function*>(function);
 }
 

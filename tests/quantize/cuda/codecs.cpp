@@ -1,5 +1,9 @@
 // Kiln's NVFP4 codecs against the CUDA toolkit's host conversions. These need no GPU.
 
+#include <cuda_runtime_api.h>
+
+#if CUDART_VERSION >= 12080  // The first with e2m1.
+
 #include <cuda_fp4.h>
 #include <cuda_fp8.h>
 #include <gtest/gtest.h>
@@ -64,3 +68,5 @@ TEST(Codecs, EncodeScalesAroundEveryCode) {
 
 }  // namespace
 }  // namespace kiln::support
+
+#endif

@@ -94,6 +94,7 @@ struct WordsProduct : WarpgroupProduct<Words> {
     const int warpgroup = warp_index() / 4;
     float large[64] = {};
     float small[64];
+    ptx::wgmma_declare(small);
     bool compensates = false;
     const auto add_small = [&](const Chunks& chunks, bool accumulate) {
       Base::for_each_small_product(
@@ -149,6 +150,7 @@ struct FastProduct : WarpgroupProduct<1> {
                                                   Storage&, Cursor&, int tiles, bool diagonal) {
     const int warpgroup = warp_index() / 4;
     float sum[64];
+    ptx::wgmma_declare(sum);
 #pragma unroll 1
     for (int chunk = 0; chunk < tiles * tile_chunks<FastProduct>; ++chunk) {
       const Chunks chunks(ring.take(), warpgroup, diagonal);

@@ -15,7 +15,7 @@ __forceinline__ __device__ void wait_for_phase(std::uint64_t* barrier, std::uint
   const bool completes = block != nullptr && block->warp == threadIdx.x / 32;
   Watchdog watchdog;
   for (unsigned naps = 1;; ++naps) {
-    const bool over = ::cuda::ptx::mbarrier_test_wait_parity(barrier, parity);
+    const bool over = has_phase_ended<false>(barrier, parity);
     if (completes ? __all_sync(whole_warp, over) : over) break;
     if (completes && naps % naps_for_a_copy == 0) complete_up_to_a_commit(*block);
     watchdog.nap("a wait at a barrier never ends");

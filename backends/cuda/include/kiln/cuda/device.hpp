@@ -18,7 +18,8 @@ struct Retirement {
 
 /// All that a plan knows of a device.
 struct Device {
-  int capability = 0;  ///< 90 for compute capability 9.0.
+  /// 90 for compute capability 9.0. To a library built with CUDA before 12.8, 10.0 counts as 8.0.
+  int capability = 0;
   int multiprocessors = 0;
   std::uint64_t retired = 0;  ///< For the kernels that have a `KernelId`, their bits.
   const Retirement* retirements = nullptr;
