@@ -19,6 +19,8 @@ KILN_FUNCTION std::uint32_t shift_rounded(std::uint32_t bits, int count) {
 KILN_FUNCTION std::uint16_t encode_half(float value) {
 #ifdef __CUDA_ARCH__
   return __half_as_ushort(__float2half_rn(value));
+#elif defined(KILN_COMPILING_FOR_DEVICE)
+  return bit_cast<std::uint16_t>(static_cast<_Float16>(value));
 #else
   const std::uint32_t bits = ieee::bits_of(value);
   const std::uint32_t sign = (bits >> 16) & 0x8000;
@@ -41,6 +43,10 @@ KILN_FUNCTION std::uint16_t encode_half(float value) {
 KILN_FUNCTION float decode_half(std::uint16_t code) {
 #ifdef __CUDA_ARCH__
   return __half2float(__ushort_as_half(code));
+#elif defined(KILN_COMPILING_FOR_DEVICE)
+  return static_cast<float>(bit_cast<_Float16>(code));
+#elif defined(__aarch64__) && defined(__ARM_FP16_FORMAT_IEEE) && !defined(__CUDACC__)
+  return bit_cast<__fp16>(code);
 #else
   const std::uint32_t sign = (code & 0x8000U) << 16;
   const std::uint32_t magnitude = code & 0x7FFFU;

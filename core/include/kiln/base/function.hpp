@@ -17,3 +17,11 @@
 #else
 #define KILN_UNROLL
 #endif
+
+// For AMD GPUs, Clang works out addresses and starts loads so early that it spills them. It moves
+// no load across this, and takes the value for a new one.
+#ifdef __HIP_DEVICE_COMPILE__
+#define KILN_AFRESH(value) asm volatile("" : "+v"(value) : : "memory")
+#else
+#define KILN_AFRESH(value) static_cast<void>(0)
+#endif

@@ -24,7 +24,11 @@ template <class To, class From>
 KILN_FUNCTION To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
+#ifdef __HIPCC__
+  __builtin_memcpy(&to, &from, sizeof(To));  // The device's memcpy may not be declared yet.
+#else
   memcpy(&to, &from, sizeof(To));
+#endif
   return to;
 }
 

@@ -30,6 +30,16 @@ bool runs_on_calling_thread() {
   return false;
 }
 
+// The threads that a device can hold at once.
+template <class Exec>
+int resident_threads(const Exec& exec) {
+#if defined(KOKKOS_ENABLE_SYCL) && defined(KOKKOS_ARCH_INTEL_GPU)
+  // Kokkos takes each vector engine for a core, and an Xe core has at least eight.
+  if constexpr (!is_host<Exec>) return exec.concurrency() / 8;
+#endif
+  return exec.concurrency();
+}
+
 // Of work that is cut into `Shares`, how many a thread can hold in private memory at once: one in a
 // GPU's registers, and all of them on a host's stack.
 template <class Exec, int Shares>

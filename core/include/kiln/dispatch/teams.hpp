@@ -26,13 +26,21 @@ struct NeedsNoWorkspace {
 struct NoScratch {};
 
 template <class Task, class = void>
-struct BoundsOf {
-  using type = Kokkos::LaunchBounds<>;
-};
+inline constexpr int resident_teams = 0;
 template <class Task>
-struct BoundsOf<Task, std::void_t<typename Task::Bounds>> {
-  using type = typename Task::Bounds;
-};
+inline constexpr int resident_teams<Task, std::void_t<decltype(Task::resident)>> = Task::resident;
+
+#ifdef KOKKOS_ENABLE_HIP
+// Here a kernel without bounds gets only 128 registers, and the second bound counts wavefronts of
+// 64 threads on each of a compute unit's four SIMD units.
+template <class Task>
+using BoundsOf =
+    Kokkos::LaunchBounds<Task::width, std::max(1, resident_teams<Task>* Task::width / (4 * 64))>;
+#else
+template <class Task>
+using BoundsOf =
+    Kokkos::LaunchBounds<(resident_teams<Task> > 0 ? Task::width : 0), resident_teams<Task>>;
+#endif
 
 // Gives each team its scratch and its share of the tasks, which may outnumber an int.
 template <class Task>
@@ -52,12 +60,13 @@ struct TaskLoop {
 };
 
 // Calls `task(member, index, scratch)` for every index below `count`, a team each. A task names its
-// `Scratch`, and in `width` the threads it can keep busy on a GPU. It may name its launch `Bounds`.
+// `Scratch`, and in `width` the threads it can keep busy on a GPU. It may name in `resident` the
+// teams that a core must have the registers for.
 template <class Exec, class Task>
 void for_each_task(const char* label, const Exec& exec, const Options& options, Index count,
                    const Task& task) {
   if (count == 0) return;
-  dispatch::launch_teams<typename BoundsOf<Task>::type>(
+  dispatch::launch_teams<BoundsOf<Task>>(
       label, exec, count, options.team_size > 0 ? options.team_size : Task::width,
       sizeof(typename Task::Scratch), TaskLoop<Task>{task, count});
 }
@@ -109,11 +118,11 @@ void for_each_thread(const char* label, const Exec& exec, const Options& options
                 ThreadTasks<Body>{body, count});
 }
 
-// How many teams of this width give every core of the machine one. A GPU reports the threads that
-// it can hold, which is about eight times as many.
+// How many teams of this width give every core of the machine one. A GPU can hold about eight
+// times as many.
 template <class Exec>
 int teams_to_fill(const Exec& exec, int width) {
-  return exec.concurrency() / (8 * width);
+  return detail::resident_threads(exec) / (8 * width);
 }
 inline int teams_to_fill(const Threads& threads, int /*width*/) { return threads.count(); }
 

@@ -10,7 +10,7 @@ namespace kiln::portable {
 inline constexpr int tile_columns = 64;
 
 // Two teams to a core, so that one multiplies while the other waits at a barrier.
-using TileBounds = Kokkos::LaunchBounds<team::TileScratch<float>::patches, 2>;
+inline constexpr int resident_tiles = 2;
 
 template <class Acc, int Rows>
 struct TileKind {

@@ -200,7 +200,7 @@ struct SolvePanel {
 template <class T, class Tile>
 struct UpdateTile {
   using Scratch = Tile;
-  using Bounds = TileBounds;
+  static constexpr int resident = resident_tiles;
   static constexpr int width = Tile::patches;
 
   CholeskyStep<T> step;

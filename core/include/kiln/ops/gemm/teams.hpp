@@ -12,7 +12,7 @@ template <class In, class Out, class Tile>
 struct GemmTile {
   using Acc = detail::Accumulator<Out>;
   using Scratch = Tile;
-  using Bounds = TileBounds;
+  static constexpr int resident = resident_tiles;
   static constexpr int width = Tile::patches;
 
   BatchedGemmProblem<In, Out> all;

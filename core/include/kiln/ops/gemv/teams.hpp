@@ -73,7 +73,7 @@ struct GemvRows {
   static constexpr int width = 128;
   static constexpr int group_rows = 8;
   static constexpr int gather = 8;  // The lanes whose sums are added first; no group has fewer.
-  using Bounds = Kokkos::LaunchBounds<width, 4>;
+  static constexpr int resident = 4;
   struct Scratch {
     float table[16];
     float lane[group_rows][width + 1];
@@ -98,6 +98,7 @@ struct GemvRows {
         a.is_tiled() ? detail::tiled_row_offset(1, 0) * scales.stride : a.scales.stride[1];
     const auto last = static_cast<int>(detail::smaller(group_rows, a.rows() - first_row)) - 1;
     for (Index block = lane; block < a.blocks(); block += 1 << shift) {
+      KILN_AFRESH(block);
       CodeBlock codes[group_rows];
       std::uint8_t scale[group_rows];
       const auto load_rows = [&](bool whole) {

@@ -77,7 +77,7 @@ KOKKOS_INLINE_FUNCTION void update_tile(const Member& member, T alpha, const Str
 template <class T>
 struct RankKTile {
   using Scratch = team::TileScratch<T, 64, tile_columns>;
-  using Bounds = TileBounds;
+  static constexpr int resident = resident_tiles;
   static constexpr int width = Scratch::patches;
 
   detail::RankKForm<T> p;

@@ -71,7 +71,7 @@ struct ScaleSides {
 template <class T>
 struct AddStrip {
   using Scratch = team::TileScratch<T, 64, strip_columns>;
-  using Bounds = TileBounds;
+  static constexpr int resident = resident_tiles;
   static constexpr int width = Scratch::patches;
 
   Strided<const T, 3> a, x;

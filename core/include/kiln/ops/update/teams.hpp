@@ -9,7 +9,7 @@ namespace kiln::portable {
 template <class T>
 struct UpdateShare {
   using Scratch = team::TileScratch<T, 64, tile_columns>;
-  using Bounds = TileBounds;
+  static constexpr int resident = resident_tiles;
   static constexpr int width = Scratch::patches;
 
   UpdateProblem<T> p;
