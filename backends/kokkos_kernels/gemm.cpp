@@ -11,18 +11,21 @@ using detail::blas_takes_instance;
 using dispatch::Any;
 using dispatch::Plan;
 
-template <class Exec>
+template <class Exec, class T>
+using Matrix = Kokkos::View<T**, Kokkos::LayoutLeft, typename Exec::device_type,
+                            Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+// Asks the trait by which Kokkos Kernels itself chooses between a vendor's gemm and its own.
+template <class Exec, template <class...> class Trait = KokkosBlas::Impl::gemm_tpl_spec_avail>
 constexpr bool space_has_blas() {
-  bool found = false;
-#ifdef KOKKOSKERNELS_ENABLE_TPL_BLAS
-  // Before calls took an instance they ran on the default one, the only one a serial build has.
-  found = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace> &&
-          (blas_takes_instance || std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace>);
-#endif
-#if defined(KOKKOSKERNELS_ENABLE_TPL_CUBLAS) && defined(KOKKOS_ENABLE_CUDA)
-  found = found || (std::is_same_v<Exec, Kokkos::Cuda> && blas_takes_instance);
-#endif
-  return found;
+  using In = Matrix<Exec, const double>;
+  using Out = Matrix<Exec, double>;
+  if constexpr (blas_takes_instance) {
+    return Trait<Exec, In, In, Out>::value;
+  } else {
+    // Calls then ran on the default instance, the only one that a serial build has.
+    return std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace> && Trait<In, In, Out>::value;
+  }
 }
 
 template <class T>
@@ -39,8 +42,7 @@ bool has_blas_layout(const Strided<T, 2>& m) {
 // The column-major View of a matrix, or of its transpose if it is row-major.
 template <class Exec, class T>
 auto column_major_view(const Strided<T, 2>& matrix) {
-  using View =
-      Kokkos::View<T**, Kokkos::LayoutLeft, typename Exec::device_type, Kokkos::MemoryUnmanaged>;
+  using View = Matrix<Exec, T>;
   const Strided<T, 2> m = is_column_major(matrix) ? matrix : transposed(matrix);
   const View padded(m.data, m.stride[1], m.extent[1]);
   return View(Kokkos::subview(padded, Kokkos::make_pair(Index{0}, m.extent[0]), Kokkos::ALL));

@@ -76,7 +76,11 @@ TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
 #ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS
   has_blas = true;
 #endif
-#elif defined(KOKKOSKERNELS_ENABLE_TPL_BLAS)
+#elif defined(KOKKOS_ENABLE_HIP)
+#ifdef KOKKOSKERNELS_ENABLE_TPL_ROCBLAS
+  has_blas = true;
+#endif
+#elif defined(KOKKOSKERNELS_ENABLE_TPL_BLAS) && !defined(KOKKOS_ENABLE_SYCL)
   has_blas = true;
 #endif
 #endif
