@@ -15,7 +15,7 @@ function(kiln_manual_examples source header)
   file(CONFIGURE OUTPUT ${source} CONTENT "@tests@" @ONLY)
 endfunction()
 
-set(reference ${PROJECT_SOURCE_DIR}/docs/api)
+set(reference ${CMAKE_CURRENT_LIST_DIR}/../docs/api)
 set(manual ${CMAKE_CURRENT_BINARY_DIR}/manual)
 file(GLOB pages CONFIGURE_DEPENDS ${reference}/*.md)
 file(GLOB mpi_pages ${reference}/mpi_*.md)

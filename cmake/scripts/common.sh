@@ -25,6 +25,11 @@ is_available() {
     libopenblas-dev) have c++ && [[ $(c++ -print-file-name=libopenblas.so) == /* ]] ;;
     libopenmpi-dev) have mpicxx && have mpiexec ;;
     libscalapack-openmpi-dev) have c++ && [[ $(c++ -print-file-name=libscalapack-openmpi.so) == /* ]] ;;
+    clang-tools-22) have clang-offload-bundler-22 ;;
+    llvm-22) have llvm-mca-22 ;;
+    g++-12-aarch64-linux-gnu) have aarch64-linux-gnu-g++-12 ;;
+    qemu-user) have qemu-aarch64 ;;
+    iproute2) have ip ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;
   esac
