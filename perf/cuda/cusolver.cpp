@@ -59,6 +59,7 @@ Call batched_solve(const Handle& handle, const Target& target, const CholeskySol
   const auto batch = static_cast<int>(p.l.extent[0]);
   const auto n = static_cast<int>(p.l.extent[1]);
   std::vector<support::Buffer<T*>> columns;
+  columns.reserve(p.b.extent[2]);
   for (Index j = 0; j < p.b.extent[2]; ++j)
     columns.push_back(addresses_of(target, block(p.b, 0, j, n, 1)));
   return [=, l = addresses_of(target, p.l),

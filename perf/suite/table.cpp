@@ -56,7 +56,7 @@ struct Column {
 
 // A column that describes one result of a row.
 template <class Pick, class Text>
-Column column(const std::string& title, Pick pick, Text text) {
+Column column(const std::string& title, const Pick& pick, Text text) {
   return {title, [=](const Row& row) {
             const Result* result = std::invoke(pick, row);
             return result == nullptr ? std::string() : text(*result);

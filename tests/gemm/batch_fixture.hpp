@@ -43,6 +43,7 @@ class BatchFixture : public GemmFixture {
       const auto all = row_major(stored.data(), batch, rows, columns);
       const auto one = slice(turned != transposes ? transposed(all) : all, at % batch);
       std::vector<U> values;
+      values.reserve(one.size());
       for (Index i = 0; i < one.size(); ++i)
         values.push_back(one(i / one.extent[1], i % one.extent[1]));
       return values;

@@ -82,6 +82,6 @@ int main(int argc, char** argv) {
   testing::GTEST_FLAG(filter) = "Planted*";
   testing::InitGoogleTest(&argc, argv);
   if (const char* const fault = std::getenv("KILN_PLANTED_FAULT"))
-    kiln::model::plant(static_cast<kiln::model::Fault>(std::atoi(fault)));
+    kiln::model::plant(static_cast<kiln::model::Fault>(std::stoi(fault)));
   return RUN_ALL_TESTS();
 }

@@ -10,7 +10,7 @@ namespace {
 // Ranks after the first print only their failures.
 class Failures : public testing::EmptyTestEventListener {
   void OnTestPartResult(const testing::TestPartResult& result) override {
-    if (result.failed()) std::cout << "On rank " << world_rank() << ": " << result << std::endl;
+    if (result.failed()) std::cout << "On rank " << world_rank() << ": " << result << std::flush;
   }
 };
 

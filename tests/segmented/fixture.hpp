@@ -74,6 +74,7 @@ class SegmentedFixture : public OnTarget {
                 SegmentedSumProblem<In, Out>{*x.set(values), *results, upload_offsets(cut)}))
       return;
     std::vector<Out> expected;
+    expected.reserve(cut.count());
     for (Index at = 0; at < cut.count(); ++at)
       expected.push_back(sum_by_levels<Out>(cut.part(values, at)));
     expect_same(results.get(), expected);
@@ -95,6 +96,7 @@ class SegmentedFixture : public OnTarget {
     for (std::size_t i = 0; i < left.size(); ++i)
       products[i] = detail::convert<Acc>(left[i]) * detail::convert<Acc>(right[i]);
     std::vector<Out> expected;
+    expected.reserve(cut.rows);
     for (Index at = 0; at < cut.rows; ++at)
       expected.push_back(sum_by_levels<Out>(cut.part(products, at)));
     expect_same(results.get(), expected);

@@ -37,6 +37,7 @@ class SolveFixture : public OnTarget {
   template <class T>
   static std::vector<System<T>> dense(Index batch, Index n, Index columns) {
     std::vector<System<T>> systems;
+    systems.reserve(batch);
     for (Index at = 0; at < batch; ++at)
       systems.emplace_back(make_matrix<T>(Family::dense, n, at), n, columns, at);
     return systems;

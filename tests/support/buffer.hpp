@@ -26,7 +26,8 @@ class Buffer {
   Strided<T, 1> vector() const { return row_major(data(), count_); }
 
   void write(Index first, const std::vector<T>& values) const {
-    target_->copy(data() + first, values.data(), values.size() * sizeof(T), Direction::upload);
+    target_->copy(static_cast<void*>(data() + first), static_cast<const void*>(values.data()),
+                  values.size() * sizeof(T), Direction::upload);
   }
   std::vector<T> read(Index first, Index count) const {
     return download(*target_, data() + first, count);

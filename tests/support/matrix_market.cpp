@@ -163,9 +163,11 @@ void assemble(const Lines& lines, std::vector<Entry>& entries) {
   for (const Entry& e : entries) {
     if (kept == 0 || entries[kept - 1].row != e.row || entries[kept - 1].column != e.column) {
       entries[kept++] = e;
-    } else if (!std::isfinite(entries[kept - 1].value += e.value)) {
-      lines.fail_at(e.line, "the sum for entry (", e.row, ", ", e.column, ") is too large to hold");
+      continue;
     }
+    entries[kept - 1].value += e.value;
+    if (!std::isfinite(entries[kept - 1].value))
+      lines.fail_at(e.line, "the sum for entry (", e.row, ", ", e.column, ") is too large to hold");
   }
   entries.resize(kept);
 }

@@ -61,6 +61,7 @@ class Checker {
 
  private:
   template <class... Parts>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): references would keep numbers in memory.
   [[noreturn, gnu::noinline, gnu::cold]] void refuse(Parts... message) const {
     std::ostringstream text;
     ((text << function_ << ": ") << ... << message);
