@@ -29,6 +29,13 @@ function(kiln_compile_quickly target)
   endif()
 endfunction()
 
+# For C++ that would be too slow without optimisation, but gains little from all of it.
+function(kiln_optimise_lightly target)
+  if(KILN_QUICK_TEST_BUILD)
+    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>>:-O1>)
+  endif()
+endfunction()
+
 # Exports the target kiln_<name> as Kiln::<name>.
 function(kiln_export name)
   add_library(Kiln::${name} ALIAS kiln_${name})

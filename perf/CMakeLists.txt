@@ -10,6 +10,7 @@ add_library(kiln_suite OBJECT ${sources})
 target_include_directories(kiln_suite PUBLIC .)
 target_link_libraries(kiln_suite PUBLIC kiln_support benchmark::benchmark)
 kiln_compile_settings(kiln_suite)
+kiln_optimise_lightly(kiln_suite)
 
 add_custom_target(kiln_all_perf)
 

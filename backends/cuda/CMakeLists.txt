@@ -10,6 +10,7 @@ function(kiln_cuda_settings target architectures)
     CUDA_ARCHITECTURES "${architectures}" EXCLUDE_FROM_ALL ${KILN_CUDA_ON_DEMAND})
   target_include_directories(${target} PRIVATE . include)
   target_link_libraries(${target} PUBLIC Kiln::base CUDA::cudart)
+  kiln_optimise_lightly(${target})
 endfunction()
 
 # Takes the files NAME.cu and NAME/*.cu from the sources, and compiles them for one architecture. With
@@ -41,8 +42,8 @@ set_source_files_properties(gemm/sm90/kernel.cu PROPERTIES COMPILE_OPTIONS -Xptx
 # Everything else. The PTX for 8.0 serves any device without machine code here.
 target_sources(kiln_cuda PRIVATE ${sources})
 if(KILN_QUICK_TEST_BUILD AND KILN_HAS_SM100)
-  # The code for 10.0 takes every branch that the code for 9.0 would.
-  kiln_cuda_settings(kiln_cuda "80;100a-real")
+  # The code for 10.0 takes every branch that the code for 9.0 would. `tests/run -L cuda12` has 8.0.
+  kiln_cuda_settings(kiln_cuda 100a-real)
 else()
   set(architectures 80 90a-real ${sm100})
   kiln_cuda_settings(kiln_cuda "${architectures}")

@@ -36,7 +36,7 @@ endfunction()
 set(never Long* Large* Lifetime.NothingIsLeftAfterFinalize */portable */plain)
 # These take a hundred times as long as on a processor, which comes to minutes.
 set(slow *EverySizeEdge* *EveryFamily* *Large* *Deep* *Structured* *LikeTerms* *InfinitePivot* *FastMode* *TileEdge*
-         *FourToAThousand* CholeskyShift.* CholeskyAccuracy.* Manners.* Reuse.*)
+         *FourToAThousand* *RealMatrices* CholeskyShift.* CholeskyAccuracy.* Manners.* Reuse.*)
 emulate(Arm.Base arm neoverse-n1 kiln_base_tests *)
 emulate(Arm.Host arm neoverse-n1 kiln_host_tests *)
 emulate(Arm.Cases arm neoverse-n1 kiln_kokkos_tests "-${never};${slow}")

@@ -11,8 +11,9 @@ target_compile_options(Kokkos::kokkos INTERFACE --extended-lambda)
 set(KILN_ENABLE_CUDA ON CACHE STRING "")
 add_subdirectory(${kiln_root} kiln EXCLUDE_FROM_ALL)
 add_custom_target(cuda_backend ALL DEPENDS kiln_cuda)
-# For speed, only the kernels for sm_90a are optimised, and the others are compiled for it alone.
-set_target_properties(kiln_cuda PROPERTIES CUDA_ARCHITECTURES 90a-real)
+# For speed, the generic kernels are compiled for 8.0 alone, and little is optimised. This assembler
+# crashes on the kernels for sm_90a at -O0.
+set_target_properties(kiln_cuda PROPERTIES CUDA_ARCHITECTURES 80-real)
 target_compile_options(kiln_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcicc=-O1;-Xptxas=-O0>")
 
 # Debian does not ship Kokkos's nvcc_wrapper, and CMake 3.25.1 knows no C++20 for nvcc.
