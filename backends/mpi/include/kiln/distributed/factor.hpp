@@ -166,10 +166,9 @@ class Factorisation {
       return static_cast<int>(std::lround(tiles * (1 - std::sqrt(1 - thirds / 3.0))));
     };
     const Index down = 1 + meet(a_.own.area.rows, columns).size() / tile;
-    const int stride =
-        detail::is_host<Exec>
-            ? static_cast<int>(detail::ceil_div(8 * detail::resident_threads(call_.exec), down))
-            : tiles;
+    const int stride = detail::is_host<Exec>
+                           ? static_cast<int>(detail::ceil_div(8 * call_.exec.concurrency(), down))
+                           : tiles;
     for (int at = cut(third); !alone() && at < cut(third + 1); at += stride) {
       const IndexSet part = own.between(at * tile, std::min(at + stride, cut(third + 1)) * tile);
       subtract({part.begin, part.end});
