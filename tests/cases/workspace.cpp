@@ -121,7 +121,7 @@ TEST_P(LongReuse, TheSameBitsBesideABusyStream) {
   Workspace workspace;
   Workspace others_workspace;
   std::vector<float> first;
-  for (int repeat = 0; repeat < (target().capability() > 0 ? 200 : 20); ++repeat) {
+  for (int repeat = 0; repeat < 200; ++repeat) {
     y.repeat({0});
     other->run(ScanProblem<int, int>{ScanKind::inclusive, busy.vector(), busy.vector()},
                &others_workspace);
