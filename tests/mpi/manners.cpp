@@ -62,7 +62,24 @@ TEST_F(MpiManners, UpdatesRunOnTheRightKernelWhileMessagesAreUnderway) {
   EXPECT_EQ(kernels, std::set{expected});
   EXPECT_EQ(expected == "kiln::cuda::sm90::update_tiles",
             target().uses_handwritten_kernels() && target().capability() == 90);
-  EXPECT_EQ(overlapped >= n / panel / 2, world_size() > 1) << overlapped;
+  // A GPU's updates are queued first, as the next case checks.
+  EXPECT_EQ(overlapped >= n / panel / 2, world_size() > 1 && detail::is_host<Exec>) << overlapped;
+}
+
+TEST_F(MpiManners, AnUpdateIsQueuedBeforeMessagesAreStaged) {
+  namespace tools = Kokkos::Tools::Experimental;
+  static bool after_update = false;
+  static int overlapped = 0;
+  const tools::EventSet before = tools::get_callbacks();
+  tools::set_push_region_callback([](const char* label) {
+    const bool leaves = std::strstr(label, "staging") != nullptr && !traffic().underway;
+    overlapped += leaves && after_update ? 1 : 0;
+    after_update = std::strstr(label, "update") != nullptr && !traffic().underway;
+  });
+  options.transport = mpi::Transport::staged;
+  factor();
+  tools::set_callbacks(before);
+  EXPECT_EQ(overlapped >= 3, world_size() > 1) << overlapped;
 }
 
 TEST_F(MpiManners, AWorkspaceIsReusedAndLeavesNoTrace) {

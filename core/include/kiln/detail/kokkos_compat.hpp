@@ -27,6 +27,15 @@ void fence(const Exec& exec, [[maybe_unused]] const char* label) {
 #endif
 }
 
+// On a GPU, an instance of the same device with a queue of its own. A host's threads stay together.
+template <class Exec>
+Exec instance_beside(const Exec& exec) {
+#if KOKKOS_VERSION >= 30600
+  if constexpr (!is_host<Exec>) return Kokkos::Experimental::partition_space(exec, 1)[0];
+#endif
+  return exec;
+}
+
 // Kokkos's 16-bit types are plain float on backends without them.
 template <class T>
 inline constexpr bool is_kokkos_half = std::is_same_v<T, Kokkos::Experimental::half_t> &&

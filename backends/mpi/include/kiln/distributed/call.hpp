@@ -52,11 +52,11 @@ class Call : public Agreement {
   // These are queued on the instance.
   template <class T>
   void upload(T* to, const T* from, Index count) const {
-    copy<Memory, Kokkos::HostSpace>(to, from, count * sizeof(T));
+    copy<Memory, Kokkos::HostSpace>(exec, to, from, count * sizeof(T));
   }
   template <class T>
   void download(T* to, const T* from, Index count) const {
-    copy<Kokkos::HostSpace, Memory>(to, from, count * sizeof(T));
+    copy<Kokkos::HostSpace, Memory>(exec, to, from, count * sizeof(T));
   }
   template <class T>
   void zero(T* data, Index count) const {
@@ -68,6 +68,17 @@ class Call : public Agreement {
                         char{0});
     }
   }
+
+  // The same two on another instance, if `open_copier` has made one. They wait for the copy.
+  template <class T>
+  void stage_in(T* to, const T* from, Index count) const {
+    stage<Memory, Kokkos::HostSpace>(to, from, count * sizeof(T));
+  }
+  template <class T>
+  void stage_out(T* to, const T* from, Index count) const {
+    stage<Kokkos::HostSpace, Memory>(to, from, count * sizeof(T));
+  }
+  void open_copier() { copier_ = detail::instance_beside(exec); }
 
   void wait() const { detail::fence(exec, "kiln::mpi::wait"); }
 
@@ -86,17 +97,26 @@ class Call : public Agreement {
   using Bytes = Kokkos::View<T*, Space, Kokkos::MemoryUnmanaged>;
 
   template <class To, class From>
-  void copy(void* to, const void* from, std::size_t bytes) const {
+  void copy([[maybe_unused]] const Exec& on, void* to, const void* from, std::size_t bytes) const {
     if (bytes == 0) return;
     if constexpr (detail::is_host<Exec>) {
       wait();
       std::memcpy(to, from, bytes);
     } else {
-      Kokkos::deep_copy(exec, Bytes<char, To>(static_cast<char*>(to), bytes),
+      Kokkos::deep_copy(on, Bytes<char, To>(static_cast<char*>(to), bytes),
                         Bytes<const char, From>(static_cast<const char*>(from), bytes));
     }
   }
 
+  template <class To, class From>
+  void stage(void* to, const void* from, std::size_t bytes) const {
+    if (bytes == 0) return;
+    const dispatch::Region region([] { return "kiln::mpi::staging"; });
+    copy<To, From>(copier_, to, from, bytes);
+    detail::fence(copier_, "kiln::mpi::staging");
+  }
+
+  Exec copier_ = exec;
   dispatch::Region region_;
   detail::DefaultFloatingPoint environment_;  // For the sums that join the ranks' results.
   Workspace own_;

@@ -1,12 +1,15 @@
 #pragma once
 
 // Rounds of messages between submatrices on different ranks. A round is described, started and
-// finished, and the instance is free for other work in between.
+// finished, and the instance is free for other work in between. A staged round leaves the device
+// only at its first `poll`, so that its copies run beside whatever has been queued by then.
 
 #include <climits>
+#include <functional>
 #include <kiln/distributed/call.hpp>
 #include <kiln/distributed/copy.hpp>
 #include <kiln/mpi/options.hpp>
+#include <utility>
 
 namespace kiln::distributed {
 
@@ -34,6 +37,8 @@ class Exchange {
     call_.zero(out_, out);  // Packing skips the entries above a diagonal.
   }
 
+  bool is_staged() const { return staged_; }
+
   Submatrix<T> submatrix(T* memory, const Area& area) const {
     return packed(memory, area, by_rows_);
   }
@@ -59,38 +64,41 @@ class Exchange {
   }
 
   void start() {
-    if (call_.ranks() == 1) return;
-    hand_over(posted_out_, out_, sent_);
-    for (const Message& m : receives_) {
-      check_mpi(MPI_Irecv(posted_in_ + m.offset, count(m.area), type(), m.peer, 0, call_.comm(),
-                          &requests_.emplace_back()));
-    }
-    for (const Message& m : sends_) {
-      check_mpi(MPI_Isend(posted_out_ + m.offset, count(m.area), type(), m.peer, 0, call_.comm(),
-                          &requests_.emplace_back()));
-    }
+    begin([this] {
+      hand_over(posted_out_, out_, sent_);
+      for (const Message& m : receives_) {
+        check_mpi(MPI_Irecv(posted_in_ + m.offset, count(m.area), type(), m.peer, 0, call_.comm(),
+                            &requests_.emplace_back()));
+      }
+      for (const Message& m : sends_) {
+        check_mpi(MPI_Isend(posted_out_ + m.offset, count(m.area), type(), m.peer, 0, call_.comm(),
+                            &requests_.emplace_back()));
+      }
+    });
   }
 
   // Starts a round that gives every rank the root's packed submatrix, and its `word` if there is
   // one.
   void start_broadcast(const Submatrix<T>& all, int root, int* word = nullptr) {
-    if (call_.ranks() == 1) return;
-    T* const posted = staged_ ? posted_in_ : all.data.data;
-    hand_over(posted, all.data.data, call_.rank() == root ? all.area.size() : 0);
-    if (transport_ == mpi::Transport::direct) {
-      // Open MPI's nonblocking collectives take a GPU's memory only through UCX.
-      check_mpi(MPI_Bcast(posted, count(all.area), type(), root, call_.comm()));
-    } else {
-      check_mpi(MPI_Ibcast(posted, count(all.area), type(), root, call_.comm(),
-                           &requests_.emplace_back()));
-    }
-    if (word != nullptr)
-      check_mpi(MPI_Ibcast(word, 1, MPI_INT, root, call_.comm(), &requests_.emplace_back()));
-    if (call_.rank() != root) broadcast_ = all;
+    begin([this, all, root, word] {
+      T* const posted = staged_ ? posted_in_ : all.data.data;
+      hand_over(posted, all.data.data, call_.rank() == root ? all.area.size() : 0);
+      if (transport_ == mpi::Transport::direct) {
+        // Open MPI's nonblocking collectives take a GPU's memory only through UCX.
+        check_mpi(MPI_Bcast(posted, count(all.area), type(), root, call_.comm()));
+      } else {
+        check_mpi(MPI_Ibcast(posted, count(all.area), type(), root, call_.comm(),
+                             &requests_.emplace_back()));
+      }
+      if (word != nullptr)
+        check_mpi(MPI_Ibcast(word, 1, MPI_INT, root, call_.comm(), &requests_.emplace_back()));
+      if (call_.rank() != root) broadcast_ = all;
+    });
   }
 
   // Many MPIs move data only inside their calls.
   void poll() {
+    post();
     int done = 0;
     if (!requests_.empty())
       check_mpi(MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done,
@@ -98,6 +106,7 @@ class Exchange {
   }
 
   void finish() {
+    post();
     if (!requests_.empty())
       check_mpi(
           MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE));
@@ -116,6 +125,7 @@ class Exchange {
     if (call_.ranks() == 1) return;
     const bool is_root = call_.rank() == root;
     T* const posted = staged_ ? posted_in_ : all.data.data;
+    call_.attempt([&] { call_.wait(); });
     hand_over(posted, all.data.data, all.area.size());
     check_mpi(MPI_Reduce(is_root ? MPI_IN_PLACE : posted, is_root ? posted : nullptr,
                          count(all.area), type(), MPI_SUM, root, call_.comm()));
@@ -148,16 +158,24 @@ class Exchange {
     sent_ += area.size();
   }
 
-  // The wait also frees the buffers from the round before.
+  // The wait is for the packing, and also frees the buffers from the round before.
+  void begin(std::function<void()> messages) {
+    if (call_.ranks() == 1) return;
+    call_.attempt([&] { call_.wait(); });
+    unposted_ = std::move(messages);
+    if (!staged_) post();
+  }
+
+  void post() {
+    if (unposted_) std::exchange(unposted_, nullptr)();
+  }
+
   void hand_over(T* posted, const T* own, Index entries) {
-    call_.attempt([&] {
-      if (staged_) call_.download(posted, own, entries);
-      call_.wait();
-    });
+    if (staged_) call_.attempt([&] { call_.stage_out(posted, own, entries); });
   }
 
   void take_back(T* own, Index entries) {
-    if (staged_) call_.attempt([&] { call_.upload(own, posted_in_, entries); });
+    if (staged_) call_.attempt([&] { call_.stage_in(own, posted_in_, entries); });
   }
 
   Call<Exec>& call_;
@@ -168,6 +186,7 @@ class Exchange {
   T *posted_out_ = nullptr, *posted_in_ = nullptr;  // What MPI sees of them.
   Index sent_ = 0, received_ = 0;
   std::vector<Message> sends_, receives_;
+  std::function<void()> unposted_;
   std::vector<MPI_Request> requests_;
   Submatrix<T> broadcast_;
 };

@@ -46,6 +46,7 @@ class Factorisation {
     }
     diagonal_ = take(w * w);
     exchange_.reserve(take(out + in), out, in);
+    if (exchange_.is_staged()) call_.open_copier();
     info_ = reinterpret_cast<int*>(take(1));
     call_.zero(diagonal_, w * w);
   }
