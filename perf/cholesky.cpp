@@ -217,10 +217,10 @@ Workload mixed_workload(const Machine& machine, Index batch, int least, int most
   target.copy(a, blocks.data(), blocks.size() * sizeof(T), support::Direction::upload);
   p.a = row_major(a, 1, 1, p.mixed.entries);
   p.l = row_major(p.l.data, 1, 1, p.mixed.entries);
-  w.variants[Role::kiln] = w.variants[Role::portable] = p;
+  w.variants[Role::kiln] = w.variants[Role::portable] = w.variants[Role::generic] = p;
 
   w.judge = [&target, p, members, padded = w.judge](Role role) {
-    if (role != Role::kiln && role != Role::portable) return padded(role);
+    if (role != Role::kiln && role != Role::portable && role != Role::generic) return padded(role);
     Outcome outcome;
     for (const Index at : spread(p.mixed.count, 12)) {
       const Index n = members[at].order;
@@ -299,6 +299,7 @@ void list_mixed(Lister& list, const char* type) {
       return mixed_workload<T>(on, mix.batch, mix.least, mix.most, mix.logarithmic);
     };
     list.shapes.push_back({"cholesky", type, label, "mixed", make, {Role::padded}});
+    list.compare("cusolver", "", "mixed");
     list.shapes.back().batched = true;
     if (list.quick) return;
   }

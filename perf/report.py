@@ -81,13 +81,15 @@ def over_best_peer(shapes: list[Shape]) -> str:
     return means(["operation", "type", "group"], speedups) if speedups else ""
 
 
-def portable_over_yardstick(shapes: list[Shape]) -> str:
+def path_over_yardstick(shapes: list[Shape], path: str) -> str:
     speedups: dict[tuple[str, ...], list[float]] = defaultdict(list)
     for shape in shapes:
+        own = f"kiln-{path}"
         # On a host, the portable path is what `kiln` runs.
-        own = "kiln-portable" if "kiln-portable" in shape.seconds else "kiln"
+        if path == "portable" and own not in shape.seconds and kernel(shape).startswith(path):
+            own = "kiln"
         peers = [name for name in shape.seconds if name.startswith(shape.yardstick)]
-        if shape.yardstick and peers and kernel(shape, own).startswith("portable::"):
+        if shape.yardstick and peers and own in shape.seconds:
             key = shape.operation, shape.kind, shape.size_range, shape.yardstick
             speedups[key].append(shape.speedup(own, shape.fastest(peers.__contains__)))
     return means(["operation", "type", "range", "peer"], speedups) if speedups else ""
@@ -98,7 +100,8 @@ def page(run: Run, arguments: argparse.Namespace) -> str:
         raise ValueError("the run has no results")
     sections = {
         "Speedup over the fastest peer": over_best_peer(run.shapes),
-        "Speedup of the portable path": portable_over_yardstick(run.shapes),
+        "Speedup of the portable path": path_over_yardstick(run.shapes, "portable"),
+        "Speedup of the generic path": path_over_yardstick(run.shapes, "generic"),
     }
     for operation in dict.fromkeys(shape.operation for shape in run.shapes):
         sections[operation] = measurements([s for s in run.shapes if s.operation == operation])

@@ -22,9 +22,11 @@ Workload solve_workload(const Machine& machine, Index batch, Index n, Index colu
 template <class T>
 void list_solve(Lister& list) {
   const auto add = [&](const char* group, const std::vector<Size>& sizes) {
-    for (const auto& [batch, n, columns] : sizes)
+    for (const auto& [batch, n, columns] : sizes) {
       add_shape<T>(list, "solve", group, joined({batch, n, columns}), {batch, n, columns},
                    solve_workload<T>);
+      if (columns == 1 && (n <= 128 || batch == 1)) list.compare("cusolver", "", "one column");
+    }
   };
   if (list.quick) return add("batched", {{4096, 32, 1}});
   add("batched", {{100000, 7, 1},

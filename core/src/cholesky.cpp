@@ -8,7 +8,7 @@ namespace kiln::dispatch {
 
 template <>
 Compiled<ops::Cholesky> compiled() {
-  return over<ops::Cholesky, Cuda, Host>();
+  return over<ops::Cholesky, Cuda, Host, KokkosKernels>();
 }
 
 template <>

@@ -9,17 +9,17 @@ namespace kiln::dispatch {
 
 template <>
 Compiled<ops::Trsm> compiled() {
-  return over<ops::Trsm, Cuda, Host>();
+  return over<ops::Trsm, Cuda, Host, KokkosKernels>();
 }
 
 template <>
 Compiled<ops::Trmm> compiled() {
-  return over<ops::Trmm, Cuda, Host>();
+  return over<ops::Trmm, Cuda, Host, KokkosKernels>();
 }
 
 template <>
 Compiled<ops::Solve> compiled() {
-  return over<ops::Solve, Cuda, Host>();
+  return over<ops::Solve, Cuda, Host, KokkosKernels>();
 }
 
 template <>
@@ -29,7 +29,7 @@ Compiled<ops::Syrk> compiled() {
 
 template <>
 Compiled<ops::Inverse> compiled() {
-  return over<ops::Inverse, Cuda, Host>();
+  return over<ops::Inverse, Cuda, Host, KokkosKernels>();
 }
 
 }  // namespace kiln::dispatch

@@ -24,6 +24,7 @@ using Timer = std::function<double()>;  // Runs something once, and returns the 
 enum class Role {
   kiln,
   portable,
+  generic,        // Kiln without its hand-written kernels, where a vendor's BLAS may serve it.
   fast,           // Kiln's Cholesky in fast mode,
   batch_fastest,  // in the layout of a plain View on CUDA,
   padded,         // and on a mixed batch padded to its largest order. Only some shapes have these.
@@ -102,8 +103,9 @@ class Machine {
   std::unique_ptr<Target> target_;
 };
 
-// Enters Kiln, on this target, for every operation.
-void add_kiln(Machine& machine, const Target& target, const std::string& name, Role role);
+// Enters Kiln, on this target, for these operations or else for all.
+void add_kiln(Machine& machine, const Target& target, const std::string& name, Role role,
+              const std::vector<std::string>& only = {});
 
 // Reads the command line, runs the benchmarks and prints the table. Returns the exit status.
 int run_suite(int argc, char** argv, const std::function<std::unique_ptr<Machine>()>& make_machine);

@@ -70,7 +70,8 @@ class Runner {
  private:
   bool interleaves(const Contender& c) const {
     if (!machine_.is_gpu()) return !c.wake;
-    return c.role != Role::portable && c.role != Role::kokkos && c.role != Role::limit;
+    return c.role != Role::portable && c.role != Role::generic && c.role != Role::kokkos &&
+           c.role != Role::limit;
   }
 
   void measure_with_rivals(const Contender& asked) {
@@ -183,15 +184,18 @@ int run_benchmarks(const Machine& machine, const std::vector<Shape>& shapes, dou
 
 }  // namespace
 
-void add_kiln(Machine& machine, const Target& target, const std::string& name, Role role) {
+void add_kiln(Machine& machine, const Target& target, const std::string& name, Role role,
+              const std::vector<std::string>& only) {
   const auto prepare = [&target, role](const Workload& workload) -> Call {
     return [&target, &workload, role,
             workspace = std::make_shared<Workspace>()](const AnyProblem& problem) {
       target.run(workload.problem_for(role, problem), workspace.get());
     };
   };
-  for (const Operation& operation : operations())
-    machine.contenders.push_back({operation.name, name, role, prepare, true, &target});
+  for (const Operation& operation : operations()) {
+    if (only.empty() || std::count(only.begin(), only.end(), operation.name) > 0)
+      machine.contenders.push_back({operation.name, name, role, prepare, true, &target});
+  }
 }
 
 int run_suite(int argc, char** argv,

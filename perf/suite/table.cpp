@@ -155,27 +155,28 @@ void print_means(std::ostream& out, const std::vector<Row>& rows) {
   }
 }
 
-// The portable path's speedups over its yardsticks. On a host, it is what `kiln` runs.
-void print_portable_means(std::ostream& out, const std::vector<Row>& rows) {
+// The portable or the generic path's speedups over its yardsticks. On a host, the portable path is
+// what `kiln` runs.
+void print_path_means(std::ostream& out, const std::vector<Row>& rows, Role role) {
+  const bool portable = role == Role::portable;
   std::map<std::string, std::vector<double>> logs;
   for (const Row& row : rows) {
-    const Result* portable =
-        row.fastest([](const Contender& c) { return c.role == Role::portable; });
-    if (portable == nullptr) portable = row.kiln();
+    const Result* own = row.fastest([&](const Contender& c) { return c.role == role; });
+    if (own == nullptr && portable) own = row.kiln();
     const Result* peer =
         row.fastest([&](const Contender& c) { return c.name.rfind(row.shape->yardstick, 0) == 0; });
-    if (row.shape->yardstick.empty() || portable == nullptr || peer == nullptr ||
-        portable->kernel.rfind("kiln::portable::", 0) != 0)
+    if (row.shape->yardstick.empty() || own == nullptr || peer == nullptr ||
+        (portable && own->kernel.rfind("kiln::portable::", 0) != 0))
       continue;
     logs[row.shape->yardstick + ", " + row.shape->type + ", " + row.shape->range].push_back(
-        std::log(peer->seconds / portable->seconds));
+        std::log(peer->seconds / own->seconds));
   }
   const char* lead = "\n";
   for (const auto& [title, terms] : logs) {
     const double mean =
         std::accumulate(terms.begin(), terms.end(), 0.0) / static_cast<double>(terms.size());
-    out << std::exchange(lead, "") << "- Portable path over " << title << ": "
-        << format("%.2f", std::exp(mean));
+    out << std::exchange(lead, "") << (portable ? "- Portable" : "- Generic") << " path over "
+        << title << ": " << format("%.2f", std::exp(mean));
     if (terms.size() > 1) {
       out << " (" << terms.size() << " shapes, the worst "
           << format("%.2f", std::exp(*std::min_element(terms.begin(), terms.end()))) << ')';
@@ -197,7 +198,7 @@ void print_table(std::ostream& out, const std::vector<Result>& results) {
     if (rows.empty()) continue;
     print_rows(out, rows);
     print_means(out, rows);
-    print_portable_means(out, rows);
+    for (const Role role : {Role::portable, Role::generic}) print_path_means(out, rows, role);
   }
 }
 

@@ -54,12 +54,12 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
   void switch_to(std::unique_ptr<Target> target) { target_ = std::move(target); }
 
   // Runs the problem, asserting which path takes it, so that a silent fallback cannot pass.
-  // `covered` says whether a hand-written kernel should, unless it yields to a vendor's BLAS. False
+  // `covered` says whether a hand-written kernel should, unless it yields to a vendor's gemm. False
   // if the target has no way to run it.
   bool run_if(bool covered, const AnyProblem& problem, Workspace* workspace = nullptr) const {
     const Kernel& kernel = last_kernel_ = target_->kernel(problem);
     const bool handwritten = kernel.name.rfind("kiln::cuda::", 0) == 0;
-    const bool by_vendor = kernel.name.rfind("kiln::kokkos_kernels::", 0) == 0;
+    const bool by_vendor = kernel.name == "kiln::kokkos_kernels::gemm";
     EXPECT_EQ(handwritten, covered && !by_vendor && target_->uses_handwritten_kernels())
         << "kernel: " << kernel.name << "; reason: " << kernel.reason;
     if (kernel.name.empty()) {

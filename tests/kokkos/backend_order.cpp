@@ -15,6 +15,7 @@ struct Replying {
     using Queue = typename Base::Queue;
     using Base::Base;
     static constexpr bool is_portable = false;
+    static constexpr bool is_generic = Number == 2;
 
     static Plan plan(Any<ops::Sum> /*problem*/, const typename Base::AnyDevice& /*device*/) {
       return Plan::accept().yielding_if(Gives == Reply::yields).only_if(Gives != Reply::declines);
@@ -49,6 +50,8 @@ TEST(BackendOrder, AYieldedCallComesBackUnlessALaterBackendTakesIt) {
   EXPECT_EQ((winner<Reply::declines, Reply::yields>()), "second");
   EXPECT_EQ((winner<Reply::declines, Reply::declines>()), "kiln::portable::sum");
   EXPECT_EQ((winner<Reply::yields, Reply::declines>(Path::portable)), "kiln::portable::sum");
+  EXPECT_EQ((winner<Reply::takes, Reply::takes>(Path::generic)), "second");
+  EXPECT_EQ((winner<Reply::takes, Reply::declines>(Path::generic)), "kiln::portable::sum");
 }
 
 }  // namespace

@@ -2,11 +2,8 @@
 
 #include <cstdlib>
 
+#include "kokkos/vendor.hpp"
 #include "kokkos/views.hpp"
-
-#ifdef KILN_HAS_KOKKOS_KERNELS
-#include <KokkosKernels_config.h>
-#endif
 
 namespace kiln::support {
 namespace {
@@ -70,20 +67,7 @@ TEST_F(Dispatch, TheRegionIsNamedAfterTheKernel) {
 TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
   const auto a = make_view<View<float**, Kokkos::LayoutLeft>>({1}, 50, 3000);
   const auto c = make_view<View<float**, Kokkos::LayoutRight>>({0}, 50, 50);
-  bool has_blas = false;
-#ifdef KILN_HAS_KOKKOS_KERNELS
-#ifdef KOKKOS_ENABLE_CUDA
-#ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS
-  has_blas = true;
-#endif
-#elif defined(KOKKOS_ENABLE_HIP)
-#ifdef KOKKOSKERNELS_ENABLE_TPL_ROCBLAS
-  has_blas = true;
-#endif
-#elif defined(KOKKOSKERNELS_ENABLE_TPL_BLAS) && !defined(KOKKOS_ENABLE_SYCL)
-  has_blas = true;
-#endif
-#endif
+  const bool has_blas = vendor != Vendor::none;
   const bool has_kernel = on.capability() == 80 || on.capability() == 90 || on.capability() == 100;
   EXPECT_EQ(gemm_kernel(on.exec, "N", "T", 1, a, a, 0, c).name,
             has_blas     ? "kiln::kokkos_kernels::gemm"

@@ -14,7 +14,13 @@ namespace {
 
 namespace tools = Kokkos::Tools::Experimental;
 
-constexpr bool has_instances = KOKKOS_VERSION >= 40200;
+// Kokkos::Threads has one pool, which fences around every kernel and serves the main thread only.
+#ifdef KOKKOS_ENABLE_THREADS
+constexpr bool is_threads = std::is_same_v<Exec, Kokkos::Threads>;
+#else
+constexpr bool is_threads = false;
+#endif
+constexpr bool has_instances = KOKKOS_VERSION >= 40200 && !is_threads;
 
 // Instances that are not the default one, where this Kokkos can make them.
 std::vector<Instance> two_instances() {
@@ -153,7 +159,8 @@ TEST_P(Manners, AWarmWorkspaceMeansNoAllocation) {
     const Seen seen = Seen::during([&] { call.run(&workspace); });
     EXPECT_EQ(seen.allocations, std::vector<std::string>{}) << call.name;
     // A host's own scratch memory shows only as the wait before it is freed.
-    EXPECT_TRUE(seen.fences.empty()) << call.name << ": " << seen.fences[0].label;
+    for (const Seen::Event& fence : seen.fences)
+      EXPECT_TRUE(is_threads && !is_kilns(fence.label)) << call.name << ": " << fence.label;
   }
   EXPECT_EQ(workspace.block(Workspace::Part::scratch).memory.get(), memory);
   EXPECT_EQ(workspace.bytes(), bytes);

@@ -14,6 +14,7 @@ std::vector<NamedTarget> targets() {
       {"automatic", [] { return make_kokkos_target(Path::automatic); }},
       {"portable",
        [] { return make_kokkos_target(Path::portable, on_host ? 3 : 0, nullptr, Simd::none); }}};
+  if (!on_host) all.push_back({"generic", [] { return make_kokkos_target(Path::generic); }});
   for (const Simd form : {Simd::avx2, Simd::plain}) {
     if (!on_host || host::resolve(form) != form || form == host::resolve(Simd::automatic)) continue;
     all.push_back({std::string(host::name_of(form)),

@@ -55,4 +55,62 @@ struct System {
   }
 };
 
+class SolveFixture : public OnTarget {
+ protected:
+  template <class T>
+  std::vector<T> solve(const std::vector<System<T>>& systems, const Form& form = {},
+                       Layout of_b = Layout::right, Workspace* workspace = nullptr) const {
+    std::vector<T> factors;
+    std::vector<T> sides;
+    for (const System<T>& system : systems) {
+      system.append_factor(factors, form.triangle);
+      system.append_right_sides(sides);
+    }
+    const auto batch = static_cast<Index>(systems.size());
+    const Index n = systems[0].n;
+    const Array<T, 3> l(target(), {batch, n, n}, form.layout);
+    const Array<T, 3> b(target(), {batch, n, systems[0].columns}, of_b);
+    run(CholeskySolveProblem<T>{*l.set(factors), *b.set(sides), form.triangle}, workspace);
+    EXPECT_TRUE(same_bits(l.get(), factors));
+    return b.get();
+  }
+
+  template <class T>
+  void expect_solved(const std::vector<System<T>>& systems, const Form& form = {},
+                     Layout of_b = Layout::right) const {
+    const std::vector<T> x = solve(systems, form, of_b);
+    for (std::size_t at = 0; at < systems.size(); ++at) {
+      SCOPED_TRACE(testing::Message() << "matrix " << at << ", layout " << int(form.layout));
+      systems[at].expect_solved_by(x.data() + at * systems[at].b.size());
+    }
+  }
+
+  template <class T>
+  static std::vector<System<T>> dense(Index batch, Index n, Index columns) {
+    std::vector<System<T>> systems;
+    systems.reserve(batch);
+    for (Index at = 0; at < batch; ++at)
+      systems.emplace_back(make_matrix<T>(Family::dense, n, at), n, columns, at);
+    return systems;
+  }
+
+  template <class T>
+  void expect_families_solved(Index n, Index columns) const {
+    std::vector<System<T>> systems;
+    for (const Family family : all_families)
+      systems.emplace_back(make_matrix<T>(family, n, n), n, columns, n);
+    for (const Family family : structured_families)
+      systems.emplace_back(make_matrix<T>(family, n, n), n, columns, n).aim_at_a_constant();
+    expect_solved(systems);
+  }
+
+  template <class T>
+  std::vector<T> logdet(const std::vector<T>& factors, Index batch, Index n, Layout layout) const {
+    const Array<T, 3> l(target(), {batch, n, n}, layout);
+    const Array<T, 1> result(target(), {batch}, layout);
+    run(CholeskyLogdetProblem<T>{*l.set(factors), *result});
+    return result.get();
+  }
+};
+
 }  // namespace kiln::support

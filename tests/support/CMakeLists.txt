@@ -15,6 +15,8 @@ add_library(kiln_support STATIC
   cholesky_reference.cpp families.cpp matrix_market.cpp reference.cpp text_file.cpp)
 target_include_directories(kiln_support PUBLIC ..)
 target_link_libraries(kiln_support PUBLIC Kiln::base LAPACK::LAPACK Threads::Threads PRIVATE ZLIB::ZLIB)
+# By default icpx assumes that there are no NaNs, which the checks look for.
+target_compile_options(kiln_support PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise>)
 kiln_compile_settings(kiln_support)
 
 if(KILN_HAS_KOKKOS)

@@ -1,31 +1,15 @@
 #pragma once
 
-// A mixed batch runs in groups of like order, each on the kernel that suits its largest matrix.
+// How a table's rows share the groups of a mixed batch.
+
+#include <kiln/base/mixed_groups.hpp>
 
 #include "runtime/table.hpp"
 
 namespace kiln::cuda {
 
-inline Index count_above(const MixedOrders& mixed, int order) {
-  return std::partition_point(mixed.on_host, mixed.on_host + mixed.count,
-                              [&](const MixedMember& member) { return member.order > order; }) -
-         mixed.on_host;
-}
-
-// The group that starts at member `first`, cut to `most` members. Classes of orders end at
-// `smallest` and its doubles up to 128.
-inline MixedOrders group_at(MixedOrders mixed, Index first, int smallest, Index most = INT64_MAX) {
-  // Fewer matrices than this take no longer on a kernel that is too large than on their own.
-  constexpr Index fewest = 256;
-  mixed.members += first;
-  mixed.on_host += first;
-  mixed.count -= first;
-  mixed.largest = mixed.on_host->order;
-  int next_class = -1;
-  for (int order = smallest; order <= 128 && order < mixed.largest; order *= 2) next_class = order;
-  mixed.count = std::min({std::max(count_above(mixed, next_class), fewest), mixed.count, most});
-  return mixed;
-}
+using detail::count_above;
+using detail::group_at;
 
 inline constexpr int smallest_class = 8;
 

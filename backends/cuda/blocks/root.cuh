@@ -1,18 +1,15 @@
 #pragma once
 
-// A pivot's square root and its reciprocal, without a branch. Every column waits for these, and
-// `sqrt` and division take over twice as long.
+// The roots of base/root.hpp, from the hardware's estimate.
 
 #include <cuda/std/limits>
+#include <kiln/base/root.hpp>
 
 #include "ptx/root.cuh"
 
 namespace kiln::cuda {
 
-template <class T>
-struct Root {
-  T value, inverse;
-};
+using detail::Root;
 
 // For a pivot that is not subnormal. One that is not positive gives NaN.
 template <class T>
@@ -21,11 +18,7 @@ __device__ Root<T> root_of_normal(T pivot) {
   if constexpr (sizeof(T) == 8) {
     estimate = fma(estimate / 2, fma(-pivot * estimate, estimate, T{1}), estimate);
   }
-  const T rough = pivot * estimate;
-  const T value = fma(fma(-rough, rough, pivot), estimate / 2, rough);
-  const T inverse = fma(fma(-value, estimate, T{1}), estimate, estimate);
-  const bool infinite = pivot == ::cuda::std::numeric_limits<T>::infinity();
-  return {infinite ? pivot : value, infinite ? 0 : inverse};
+  return detail::refined_root(pivot, estimate);
 }
 
 template <class T>

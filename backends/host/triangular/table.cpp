@@ -95,7 +95,8 @@ template <class Op>
 Plan plan(Any<Op> problem, const Device& device) {
   const Tasks tasks =
       problem.visit([&](const auto& p) { return tasks_for(sweeps_of(p).first, device.threads); });
-  return Plan::accept(tasks.thread_plan.borrowed_bytes(), tasks);
+  return Plan::accept(tasks.thread_plan.borrowed_bytes(), tasks)
+      .yielding_if(device.simd == Simd::plain);
 }
 
 template <class Op>

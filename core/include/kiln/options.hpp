@@ -9,6 +9,7 @@ namespace kiln {
 enum class Path {
   automatic,  ///< A backend's kernel if one takes the call, else the portable one.
   portable,   ///< Always the portable one. KILN_FORCE_PORTABLE=1 does this for every call.
+  generic,    ///< No hand-written kernel: a vendor's BLAS if Kokkos Kernels has one, else portable.
 };
 
 /// The instruction set of the microkernels on a host. A processor that lacks one takes the next

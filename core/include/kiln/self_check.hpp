@@ -9,7 +9,7 @@ namespace kiln {
 /// Runs known answers through every hand-written kernel for the device of `exec`, waits for `exec`,
 /// and reports. A kernel that answers wrongly or cannot start is retired on that device until the
 /// process ends: later calls take the next kernel or the portable path, and the kernel queries say
-/// why. Nothing runs if the portable path is forced. Throws if a kernel traps or memory runs out.
+/// why. Nothing runs unless the path is automatic. Throws if a kernel traps or memory runs out.
 template <class Exec>
 SelfCheckReport self_check(const Exec& exec, const Options& options = {}) {
   static_assert(detail::is_instance<Exec>,
@@ -18,7 +18,8 @@ SelfCheckReport self_check(const Exec& exec, const Options& options = {}) {
   const dispatch::Region region([] { return "kiln::self_check"; });
   SelfCheckReport report;
   if constexpr (!detail::is_host<Exec> && dispatch::is_compiled<dispatch::PlaceOf<Exec>>) {
-    if (dispatch::why_portable(options).empty()) report = dispatch::self_check_compiled(exec);
+    if (options.path == Path::automatic && !dispatch::environment_forces_portable())
+      report = dispatch::self_check_compiled(exec);
   }
   detail::fence(exec, "kiln::self_check");
   return report;

@@ -35,7 +35,7 @@ __global__ __launch_bounds__(warps* warp_size) void copy_kernel(CholeskyProblem<
 
 // A warp to 32 rows of the panel; `groups` blocks cover one matrix.
 template <class T>
-__global__ __launch_bounds__(warps* warp_size) void solve_kernel(detail::CholeskyStep<T> step,
+__global__ __launch_bounds__(warps* warp_size) void solve_kernel(CholeskyStep<T> step,
                                                                  Strided<int, 1> info,
                                                                  unsigned groups) {
   const Index matrix = blockIdx.x / groups;
@@ -73,8 +73,8 @@ cudaError_t start_steps(const CholeskyProblem<T>& p, cudaStream_t stream, int mu
                    stream, p, size));
   }
   for (int first = 0; first < n; first += panel_width) {
-    const auto step = detail::cholesky_step(p.l, first, panel_width);
-    KILN_TRY(factor_diagonal_blocks(detail::diagonal_of(p, step), first, stream));
+    const auto step = cholesky_step(p.l, first, panel_width);
+    KILN_TRY(factor_diagonal_blocks(diagonal_of(p, step), first, stream));
     const Index groups = ceil_div(step.panel.extent[1], warps * warp_size);
     KILN_TRY(start(solve_kernel<T>, {batch * groups, warps * warp_size, solve_bytes<T>}, stream,
                    step, p.info, static_cast<unsigned>(groups)));

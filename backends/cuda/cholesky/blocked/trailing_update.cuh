@@ -5,8 +5,7 @@
 // is symmetric, so the kernel is free to call x whichever index of the target runs faster in
 // memory, and y the other.
 
-#include <kiln/ops/cholesky/steps.hpp>
-
+#include "cholesky/blocked/steps.hpp"
 #include "runtime/kernel.cuh"
 
 namespace kiln::cuda::trailing {
@@ -70,7 +69,7 @@ class Feed {
 
 template <class T, int Patch>
 __global__ __launch_bounds__(threads, Patch == 4 ? 2 : 1) void update_kernel(
-    detail::CholeskyStep<T> step, Strided<int, 1> info, unsigned tile_rows, unsigned tile_columns) {
+    CholeskyStep<T> step, Strided<int, 1> info, unsigned tile_rows, unsigned tile_columns) {
   using F = Feed<T, Patch>;
   __shared__ alignas(16) typename F::Slice x_slice, y_slice;
   const Index matrix = blockIdx.x / (tile_rows * tile_columns);
@@ -135,7 +134,7 @@ __global__ __launch_bounds__(threads, Patch == 4 ? 2 : 1) void update_kernel(
 }
 
 template <int Patch, class T>
-cudaError_t start_patch(const detail::CholeskyStep<T>& step, const Strided<int, 1>& info,
+cudaError_t start_patch(const CholeskyStep<T>& step, const Strided<int, 1>& info,
                         cudaStream_t stream) {
   const Index rows = ceil_div(step.target.extent[1], side * Patch);
   const Index columns = ceil_div(step.target.extent[2], side * Patch);
@@ -144,8 +143,8 @@ cudaError_t start_patch(const detail::CholeskyStep<T>& step, const Strided<int, 
 }
 
 template <class T>
-cudaError_t update(const detail::CholeskyStep<T>& step, const Strided<int, 1>& info,
-                   cudaStream_t stream, int multiprocessors) {
+cudaError_t update(const CholeskyStep<T>& step, const Strided<int, 1>& info, cudaStream_t stream,
+                   int multiprocessors) {
   // Large tiles are more efficient, but only when there are enough of them and they are mostly
   // full. Their sums do not fit in registers as doubles.
   constexpr Index large = side * 8;

@@ -54,6 +54,7 @@ struct Answer {
 // taken it. A `Backend<Place>` has:
 //   serves       whether it runs on that place at all
 //   is_portable  whether it may still serve when the portable path is forced
+//   is_generic   whether it may serve on `Path::generic`, where portable rows come last
 //   table<Op>()  its rows
 //   queue        where they launch, for as long as the object lives
 //   require(result, selection)
@@ -63,18 +64,22 @@ Answer dispatch(const Place& place, Any<Op> problem, const Options& options) {
   problem.visit([](const auto& p) { Op::check(p); });
   check(options);
   const std::string_view forced = why_portable(options);
-  Answer answer{{{}, forced.empty() ? "no backend serves this execution space" : forced}};
+  const bool generic = options.path == Path::generic;
+  const std::string_view unserved = generic ? "Options::path leaves out the hand-written kernels"
+                                            : "no backend serves this execution space";
+  Answer answer{{{}, forced.empty() ? unserved : forced}};
   bool has_yielded = false;
   const auto takes = [&](auto kind, [[maybe_unused]] bool may_yield) {
     using Backend = typename decltype(kind)::type;
     if constexpr (Backend::serves) {
-      if (!Backend::is_portable && !forced.empty()) return false;
+      if ((!Backend::is_portable && !forced.empty()) || (!Backend::is_generic && generic))
+        return false;
       const Backend backend(place, options);
       const auto chosen = Backend::template table<Op>().select(problem, backend.queue.device);
       if (!Backend::is_portable && (chosen || !chosen.reason.empty()))
         answer.kernel.reason = chosen.reason;
       if (!chosen) return false;
-      if (may_yield && chosen.plan.yields()) {
+      if (may_yield && (chosen.plan.yields() || (Backend::is_portable && generic))) {
         has_yielded = true;
         return false;
       }

@@ -65,6 +65,7 @@ KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower
       row[j] = detail::ieee::subtract(b(i, j), row[j] + row[0] * l(j, 0)) * inverse[j];
       KILN_UNROLL
       for (int later = j + 1; later < Order; ++later) row[later] += row[j] * l(later, j);
+      KILN_AFRESH(row[Order - 1]);
     }
     KILN_UNROLL
     for (int j = 0; j < Order; ++j) b(i, j) = row[j];

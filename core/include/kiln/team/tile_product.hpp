@@ -69,7 +69,8 @@ struct Patch {
         for (int at = 0; at < wide * columns; ++at)
           part[i][at % columns] += left[at / columns] * right[at % columns][at / columns];
       }
-      KILN_AFRESH(part[rows - 1][columns - 1]);
+      KILN_UNROLL
+      for (int at = 0; at < rows * columns; ++at) KILN_AFRESH(part[at / columns][at % columns]);
     }
     KILN_UNROLL
     for (int at = 0; at < rows * columns; ++at) {

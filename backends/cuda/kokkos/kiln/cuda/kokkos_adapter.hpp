@@ -39,6 +39,7 @@ class Backend {
 
   static constexpr bool serves = true;
   static constexpr bool is_portable = false;
+  static constexpr bool is_generic = false;
 
   Queue queue;
 

@@ -44,6 +44,7 @@ struct Backend {
 
   static constexpr bool serves = true;
   static constexpr bool is_portable = true;
+  static constexpr bool is_generic = true;
 
   Queue queue;
 

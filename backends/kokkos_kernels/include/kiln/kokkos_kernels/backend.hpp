@@ -24,12 +24,20 @@ struct Instance {
 #endif
     return uses(host->as<Kokkos::DefaultHostExecutionSpace>());
   }
+
+  // Calls `use` with the place, as the dispatcher and the team policies take it.
+  template <class Use>
+  void visit_place(const Use& use) const {
+    if (host != nullptr) return use(*host);
+    if constexpr (!detail::is_host<Kokkos::DefaultExecutionSpace>) use(*device);
+  }
 };
 
 struct Queue {
   using Result = void;
 
-  Instance device;
+  const Options& options;
+  Instance device{};
 };
 
 // Each operation's file defines its own.
@@ -42,10 +50,11 @@ struct Backend {
 
   static constexpr bool serves = true;
   static constexpr bool is_portable = false;
+  static constexpr bool is_generic = true;
 
   Queue queue;
 
-  Backend(const Place& place, const Options& /*options*/) {
+  Backend(const Place& place, const Options& options) : queue{options} {
     if constexpr (std::is_same_v<Place, dispatch::Threads>) {
       queue.device.host = &place;
     } else {
@@ -59,7 +68,7 @@ struct Backend {
   }
 };
 
-// Whether Kokkos Kernels was built with a vendor's BLAS for the instance.
-bool has_blas(const Instance& instance);
+// Whether Kokkos Kernels was built with a vendor's gemm for the instance.
+bool has_gemm(const Instance& instance);
 
 }  // namespace kiln::kokkos_kernels

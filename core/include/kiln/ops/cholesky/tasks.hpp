@@ -1,79 +1,39 @@
 #pragma once
 
-// The teams of the blocked factorisation. A matrix whose `info` is set sits out the later steps,
+// The teams of the factorisation. A matrix that has failed carries NaNs through its later steps,
 // and one that is skipped sits out all.
 
-#include <kiln/ops/cholesky/steps.hpp>
-#include <kiln/team/cholesky.hpp>
 #include <kiln/team/cholesky_group.hpp>
+#include <kiln/team/crossing.hpp>
 #include <kiln/team/tile_choice.hpp>
 
 namespace kiln::portable {
 
-using detail::CholeskyStep;
+using detail::Crossing;
 using detail::lies_by_rows;
 
+// Panels are narrow, to keep the serial part short. They go in pairs, of which the second takes the
+// products of the first for itself.
 inline constexpr int cholesky_panel_width = 32;
+inline constexpr int cholesky_pair_width = 2 * cholesky_panel_width;
 
-// A lane's part in copying the elements with j ≤ i + lead. It keeps to one place along the lines in
-// memory, so that neighbouring lanes touch neighbouring elements, and crosses `count` of them from
-// `first` on.
-struct Crossing {
-  bool by_rows;
-  int place, first, count;
-
-  template <class From, class T>
-  KOKKOS_INLINE_FUNCTION void copy(const Strided<From, 2>& from, const Strided<T, 2>& to,
-                                   Index lead, OtherTriangle other) const {
-    const auto in = by_rows ? from : transposed(from);
-    const auto out = by_rows ? to : transposed(to);
-    if (place >= out.extent[1]) return;
-    const auto end = static_cast<int>(detail::smaller(first + count, out.extent[0]));
-    const Index edge = by_rows ? place - lead : place + lead + 1;
-    const auto turn = static_cast<int>(edge < 0 ? 0 : detail::smaller(edge, end));
-    const auto is_lower = [&](int line) { return (line >= turn) == by_rows; };
-    constexpr int depth = 8;  // Loads in flight.
-    for (int line = first; line < end; line += depth) {
-      T values[depth] = {};
-      const T* const source = &in(line, place);
-      T* const target = &out(line, place);
-      KILN_UNROLL
-      for (int i = 0; i < depth; ++i) {
-        if (line + i < end && is_lower(line + i)) values[i] = source[i * in.stride[0]];
-      }
-      KILN_UNROLL
-      for (int i = 0; i < depth; ++i) {
-        if (line + i < end && (is_lower(line + i) || other == OtherTriangle::zero))
-          target[i * out.stride[0]] = values[i];
-      }
-    }
-  }
-};
-
-// Fills l with the triangle of a, a square to a team.
+// Notes the first bad pivot of a factored diagonal block, which has `before` columns before it.
 template <class T>
-struct CopyTriangle {
-  using Scratch = NoScratch;
-  static constexpr int side = 64;
-  static constexpr int width = 2 * side;
+KOKKOS_INLINE_FUNCTION void note_failure(const Strided<T, 2>& l, int before, int& info) {
+  // A failure spreads to every later pivot, so the last one tells whether there was any.
+  int failed = 0;
+  for (auto j = static_cast<int>(l.extent[0]); j > 0 && !detail::ieee::is_positive(l(j - 1, j - 1));
+       --j)
+    failed = before + j;
+  if (before == 0 || (failed != 0 && info == 0)) info = failed;
+}
 
-  CholeskyProblem<T> p;
-  Index squares;
-
-  template <class Member>
-  KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task,
-                                         Scratch& /*none*/) const {
-    const Index matrix = task / (squares * squares);
-    if (detail::skips(p, matrix)) return;
-    const Index row = task / squares % squares * side;
-    const Index column = task % squares * side;
-    team::for_each(member, width, [&](int lane) {
-      Crossing{lies_by_rows(p.l), lane % side, lane / side * (side / 2), side / 2}.copy(
-          block(slice(p.a, matrix), row, column, side, side),
-          block(slice(p.l, matrix), row, column, side, side), row - column, p.other);
-    });
-  }
-};
+// The entries from which the products of the columns before `start` have been subtracted.
+template <class T>
+KOKKOS_INLINE_FUNCTION Strided<const T, 2> unfactored(const CholeskyProblem<T>& p, Index at,
+                                                      int start) {
+  return start == 0 ? p.mixed.matrix(p.a, at) : Strided<const T, 2>(p.mixed.matrix(p.l, at));
+}
 
 // Factors matrices of one panel in team scratch, as many to a team as give each thread a row.
 template <class T>
@@ -83,12 +43,10 @@ struct FactorSmall {
   static_assert(Scratch::largest == cholesky_panel_width);
 
   CholeskyProblem<T> p;
-  int first;      // The columns before these.
   int shift = 0;  // A matrix has 2^shift threads.
 
-  KOKKOS_INLINE_FUNCTION FactorSmall(const CholeskyProblem<T>& problem, int columns_before)
-      : p(problem), first(columns_before) {
-    while (1 << shift < p.l.extent[1]) ++shift;
+  explicit FactorSmall(const CholeskyProblem<T>& problem) : p(problem) {
+    while (1 << shift < detail::largest_of(p)) ++shift;
   }
 
   KOKKOS_INLINE_FUNCTION int group() const { return width >> shift; }
@@ -96,136 +54,218 @@ struct FactorSmall {
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task, Scratch& scratch) const {
     const Index start = task * group();
-    const auto count = static_cast<int>(detail::smaller(group(), p.info.size() - start));
-    const auto n = static_cast<int>(p.l.extent[1]);
-    // Calls `use(matrix, crossing)`. A matrix on its own has all the lanes.
-    const auto for_each_crossing = [&](const Strided<const T, 3>& like, const auto& use) {
-      const bool batch_fastest =
-          count > 1 && like.stride[0] < detail::smaller(like.stride[1], like.stride[2]);
-      const int lines = count == 1 ? (n + group() - 1) / group() : n;
+    const auto count = static_cast<int>(detail::smaller(group(), detail::batch_of(p) - start));
+    const auto order = [&](int matrix) {
+      return p.mixed ? p.mixed.members[start + matrix].order : static_cast<int>(p.l.extent[1]);
+    };
+    const auto staged = [&](int matrix) { return scratch.matrix(matrix, shift, order(matrix)); };
+    // Calls `use(crossing, a matrix of all, its place in scratch)`.
+    const auto for_each_crossing = [&](const auto& all, const auto& use) {
+      const bool batch_fastest = detail::is_batch_fastest(all);
       team::for_each(member, width, [&](int lane) {
-        const int part = batch_fastest ? lane & (group() - 1) : lane >> shift;
+        const int matrix = batch_fastest ? lane & (group() - 1) : lane >> shift;
         const int place = batch_fastest ? (lane << shift) / width : lane & ((1 << shift) - 1);
-        if ((count == 1 || part < count) && !detail::skips(p, start + (count == 1 ? 0 : part)))
-          use(count == 1 ? 0 : part,
-              Crossing{lies_by_rows(like), place, count == 1 ? part * lines : 0, lines});
+        if (matrix >= count || detail::skips(p, start + matrix)) return;
+        const auto stored = p.mixed.matrix(all, start + matrix);
+        use(Crossing{lies_by_rows(stored), place, 0, order(matrix)}, stored, staged(matrix));
       });
     };
 
-    for_each_crossing(p.a, [&](int matrix, const Crossing& crossing) {
-      crossing.copy(slice(p.a, start + matrix), scratch.matrix(matrix, shift, n), 0,
-                    OtherTriangle::keep);
+    for_each_crossing(p.a, [](const Crossing& crossing, const auto& a, const Strided<T, 2>& to) {
+      crossing.copy(a, to, 0, OtherTriangle::keep);
     });
     if (p.shift.data != nullptr) {
-      team::for_each(member, count * n, [&](int at) {
-        const Strided<T, 2> a = scratch.matrix(at / n, shift, n);
-        a(at % n, at % n) += p.shift(start + at / n);
+      team::for_each(member, count << shift, [&](int at) {
+        const int i = at & ((1 << shift) - 1);
+        if (i < order(at >> shift))
+          scratch.row(at)[i] += detail::shift_at(p, start + (at >> shift));
       });
     }
-    team::cholesky_group(member, scratch, count, shift, n);
-    for_each_crossing(p.l, [&](int matrix, const Crossing& crossing) {
-      crossing.copy(scratch.matrix(matrix, shift, n), slice(p.l, start + matrix), 0, p.other);
+    // The first is the largest. What lies past the end of another does not reach its factor.
+    team::cholesky_group(member, scratch, count, shift, order(0));
+    for_each_crossing(p.l, [&](const Crossing& crossing, const auto& l, const Strided<T, 2>& from) {
+      crossing.copy(from, l, 0, p.other);
     });
     team::for_each(member, count, [&](int matrix) {
-      if (detail::skips(p, start + matrix)) return;
-      // A failure spreads to every later pivot, so the last one tells whether there was any.
-      const Strided<T, 2> l = scratch.matrix(matrix, shift, n);
-      int failed = 0;
-      for (int j = n; j > 0 && !detail::ieee::is_positive(l(j - 1, j - 1)); --j) failed = first + j;
-      int& info = p.info(start + matrix);
-      if (first == 0 || (failed != 0 && info == 0)) info = failed;
+      if (!detail::skips(p, start + matrix))
+        note_failure(staged(matrix), 0, p.info(p.mixed.index(start + matrix)));
     });
   }
 };
 
-// Which matrices take part in a step.
+// One panel J of every matrix. A team takes the diagonal block D and some rows R below it:
+//
+//   [D; R] −= L([D; R], J − 1)·L(D, J − 1)ᵀ for the second of a pair,
+//   L(D, J) = chol(D),   L(R, J) = R·L(D, J)⁻ᵀ.
+//
+// So each team factors D for itself, and none waits. As they all read D, only a team that is alone
+// may overwrite it. The other diagonal blocks are factored again and stored by a last launch.
 template <class T>
-struct Standing {
-  Strided<int, 1> info;
-  Strided<const T, 1> wanted;  // If there are any, those with a 0 here do not.
-
-  KOKKOS_INLINE_FUNCTION explicit Standing(const CholeskyProblem<T>& p)
-      : info(p.info), wanted(p.unshifted == Unshifted::skip ? p.shift : Strided<const T, 1>{}) {}
-
-  KOKKOS_INLINE_FUNCTION bool sits_out(Index matrix) const {
-    return (wanted.data != nullptr && detail::ieee::is_zero(wanted(matrix))) || info(matrix) != 0;
-  }
-};
-
-// Solves a strip of the panel's rows in team scratch.
-template <class T>
-struct SolvePanel {
+struct FactorPanel {
   static constexpr int side = cholesky_panel_width;
-  static constexpr int strip = 2 * side;
-  static constexpr int width = 4 * side;
+  static constexpr int width = team::GroupScratch<T>::rows;
+  static constexpr int pitch = team::GroupScratch<T>::pitch;
+  static constexpr int own_rows = width - side;
+  static constexpr int resident = sizeof(T) == 4 ? 5 : 8;
+  static constexpr int diagonals = -1;
   struct Scratch {
-    T diagonal[side][side + 1];
-    T row[strip][side + 1];
-    T inverse[side];
+    team::GroupScratch<T> panel;
+    T beside[side * pitch + 16 / sizeof(T)];  // L(D, J − 1).
   };
 
-  CholeskyStep<T> step;
-  Standing<T> standing;
-  Index strips;
+  CholeskyProblem<T> p;  // Its matrices may have more rows than columns.
+  int before;            // The columns of a larger matrix that come before them.
+  int first;             // The panel's first column, or `diagonals`.
+  int parts;             // The teams of a matrix.
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task, Scratch& scratch) const {
-    const Index matrix = task / strips;
-    if (standing.sits_out(matrix)) return;
-    const auto diagonal = slice(step.diagonal, matrix);
-    const auto rows = block(slice(step.panel, matrix), task % strips * strip, 0, strip, side);
-    const Strided<T, 2> l{scratch.diagonal[0], {side, side}, {side + 1, 1}};
-    const Strided<T, 2> staged{scratch.row[0], {rows.extent[0], side}, {side + 1, 1}};
-    const bool by_rows = lies_by_rows(rows);
-    const auto across_strip = [&](int lane) {
-      constexpr int each = strip * side / width;
-      const int places = by_rows ? side : strip;
-      return Crossing{by_rows, lane & (places - 1), (by_rows ? lane / side : lane / strip) * each,
-                      each};
+    const Index at = task / parts;
+    const auto part = static_cast<int>(task % parts);
+    if (detail::skips(p, at)) return;
+    const Strided<T, 2> l = p.mixed.matrix(p.l, at);
+    const bool again = first == diagonals;
+    const int column = again ? part * side : first;
+    const int left = static_cast<int>(l.extent[0]) - column;
+    const int gap = again ? 0 : part * own_rows;  // Rows between D and R.
+    if (again ? left <= width : part > 0 && side + gap >= left) return;
+    const int n = left < side ? left : side;
+    const int rows = again ? n : left - gap < width ? left - gap : width;
+
+    // A square of the panel has 32 lanes. Calls `body(lane, its first row, the square in scratch)`.
+    const auto for_each_square = [&](const auto& body) {
+      team::for_each(member, width, [&](int lane) {
+        const int top = lane / side * side;
+        if (top >= rows) return;
+        body(lane, top == 0 ? column : column + gap + top,
+             Strided<T, 2>{scratch.panel.row(top), {side, side}, {pitch, 1}});
+      });
     };
-    team::for_each(member, width, [&](int lane) {
-      constexpr int each = side * side / width;
-      if (lane < side) scratch.inverse[lane] = detail::ieee::divide(T{1}, diagonal(lane, lane));
-      Crossing{by_rows, lane % side, lane / side * each, each}.copy(diagonal, l, 0,
-                                                                    OtherTriangle::keep);
-      across_strip(lane).copy(rows, staged, side, OtherTriangle::keep);
+    const auto crossing = [](const auto& like, int lane) {
+      return Crossing{lies_by_rows(like), lane % side, 0, side};
+    };
+    const auto lead = [](int lane) { return lane < side ? 0 : side; };
+
+    const bool is_second = column % cholesky_pair_width != 0;
+    if (is_second) {
+      T* const beside = detail::pack_aligned(scratch.beside);
+      for_each_square([&](int lane, int row, const Strided<T, 2>& square) {
+        const Strided<T, 2> to{lane < side ? beside : square.data, {side, side}, {pitch, 1}};
+        crossing(l, lane).template copy<side>(block(l, row, column - side, side, side), to, side,
+                                              OtherTriangle::zero);
+      });
+      team::for_each(member, rows, [&](int i) {
+        multiply(i < side ? beside + i * pitch : scratch.panel.row(i), beside,
+                 scratch.panel.row(i));
+      });
+    }
+    const Strided<const T, 2> a = unfactored(p, at, is_second ? column - side : column);
+    for_each_square([&](int lane, int row, const Strided<T, 2>& square) {
+      crossing(a, lane).template copy<side>(
+          block(a, row, column, side, n), square, lead(lane), OtherTriangle::zero,
+          [&](T& sum, T entry) { sum = detail::ieee::subtract(entry, is_second ? sum : T{0}); });
     });
-    team::solve_rows<side>(member, l, scratch.inverse, staged);
-    team::for_each(member, width, [&](int lane) {
-      across_strip(lane).copy(staged, rows, side, OtherTriangle::keep);
+    if (p.shift.data != nullptr)
+      team::for_each(member, n, [&](int i) { scratch.panel.row(i)[i] += detail::shift_at(p, at); });
+
+    team::cholesky_group(member, scratch.panel, 1, width == 64 ? 6 : 7, n, rows - n);
+
+    for_each_square([&](int lane, int row, const Strided<T, 2>& square) {
+      if (lane >= side || again || left <= width)
+        crossing(l, lane).template copy<side>(square, block(l, row, column, side, n), lead(lane),
+                                              p.other);
+      if (lane >= side && p.other == OtherTriangle::zero)
+        crossing(l, lane).zero(block(l, column, row, side, side));
+      if (lane == 0 && part == 0 && !again)
+        note_failure(scratch.panel.matrix(0, 0, n), before + column, p.info(p.mixed.index(at)));
     });
+  }
+
+ private:
+  // The products of a row with each row of `square`, in runs of 16 from the last columns on.
+  // `products` may be the row.
+  KOKKOS_INLINE_FUNCTION static void multiply(const T* row, const T* square, T* products) {
+    using Four = detail::Pack<T, 4>;
+    Four own[side / 4];
+    KILN_UNROLL
+    for (int k = 0; k < side / 4; ++k) own[k] = Four::load(row + 4 * k);
+    for (int j = 0; j < side; j += 4) {
+      T runs[2][4] = {};
+      KILN_UNROLL
+      for (int k = side / 4 - 1; k >= 0; --k) {
+        KILN_UNROLL
+        for (int c = 0; c < 4; ++c) {
+          const Four other = Four::load(square + (j + c) * pitch + 4 * k);
+          KILN_UNROLL
+          for (int e = 3; e >= 0; --e) runs[k / 4][c] += own[k][e] * other[e];
+        }
+      }
+      Four::of([&](int c) {
+        return detail::ieee::add(runs[1][c], runs[0][c]);
+      }).store(products + j);
+    }
   }
 };
 
-template <class T, class Tile>
+// One matrix's part in an update: target = old − source·sourceᵀ, on and below the diagonal.
+template <class T>
+struct Trapezoid {
+  Strided<T, 2> source, target;
+  Strided<const T, 2> old;
+};
+
+// The trapezoids for the `depth` columns before column `next`, in any batch.
+template <class T>
+struct AnyTrapezoids {
+  CholeskyProblem<T> p;
+  int next, depth;
+
+  KOKKOS_INLINE_FUNCTION Trapezoid<T> operator()(Index at) const {
+    const Strided<T, 2> l = p.mixed.matrix(p.l, at);
+    const Index n = detail::skips(p, at) ? 0 : l.extent[0];
+    return {block(l, next, next - depth, n, depth), block(l, next, next, n, n),
+            block(unfactored(p, at, next - depth), next, next, n, n)};
+  }
+};
+
+// Those of a regular batch in place. They leave the tile product more registers.
+template <class T>
+struct RegularTrapezoids {
+  Strided<T, 3> source, target;
+
+  KOKKOS_INLINE_FUNCTION Trapezoid<T> operator()(Index at) const {
+    return {slice(source, at), slice(target, at), slice(target, at)};
+  }
+};
+
+template <class T, class Tile, class Trapezoids>
 struct UpdateTile {
   using Scratch = Tile;
   static constexpr int resident = resident_tiles;
   static constexpr int width = Tile::patches;
 
-  CholeskyStep<T> step;
-  Standing<T> standing;
+  Trapezoids trapezoids;
   Index down, across;
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task, Scratch& scratch) const {
-    const Index matrix = task / (down * across);
     // Rows run fastest, so a contiguous share of the tasks is whole columns of tiles. Taking those
     // from both ends in turn gives every share as much of the triangle.
     const Index turn = task / down % across;
     const Index column = (turn % 2 == 0 ? turn / 2 : across - 1 - turn / 2) * Tile::columns;
     const Index row = task % down * Tile::rows;
-    if (column >= row + Tile::rows || standing.sits_out(matrix)) return;
+    if (column >= row + Tile::rows) return;
+    const Trapezoid<T> t = trapezoids(task / (down * across));
+    if (row >= t.target.extent[0] || column >= t.target.extent[1]) return;
 
-    const auto source = slice(step.source, matrix);
-    const auto c = block(slice(step.target, matrix), row, column, Tile::rows, Tile::columns);
+    const auto old = block(t.old, row, column, Tile::rows, Tile::columns);
+    const auto c = block(t.target, row, column, Tile::rows, Tile::columns);
     const auto lead = static_cast<int>(detail::smaller(row - column, Tile::columns));
     team::tile_product(
-        member, block(source, row, 0, c.extent[0], source.extent[1]),
-        block(source, column, 0, c.extent[1], source.extent[1]), c, scratch,
-        [&](int i, int j) { return j <= i + lead ? c(i, j) : T{0}; },
-        [&](int i, int j, T sum, T old) {
-          if (j <= i + lead) c(i, j) = detail::ieee::subtract(old, sum);
+        member, segment(t.source, row, c.extent[0]), segment(t.source, column, c.extent[1]), c,
+        scratch, [&](int i, int j) { return j <= i + lead ? old(i, j) : T{0}; },
+        [&](int i, int j, T sum, T entry) {
+          if (j <= i + lead) c(i, j) = detail::ieee::subtract(entry, sum);
         });
   }
 };

@@ -1,98 +1,91 @@
 #pragma once
 
-// Blocked and right-looking. Each step is three launches over the whole batch, so one large matrix
-// and many small ones both fill the machine. Matrices of a single panel take one launch in all.
+// A launch over the whole batch for each panel, and an update after each pair of them, so one large
+// matrix and many small ones both fill the machine. Matrices of a single panel take one launch in
+// all.
 
+#include <kiln/base/mixed_groups.hpp>
 #include <kiln/base/overlap.hpp>
 #include <kiln/ops/cholesky/tasks.hpp>
 
 namespace kiln::portable {
 
-// A mixed batch has a team for each matrix, which takes all the tasks of its steps in turn.
+// Those of a mixed batch that have more than this many columns.
 template <class T>
-struct FactorWhole {
-  using Tile = team::TileScratch<T, tile_columns, tile_columns>;
-  union Scratch {
-    typename FactorSmall<T>::Scratch small;
-    typename SolvePanel<T>::Scratch panel;
-    Tile tile;
+CholeskyProblem<T> larger_than(CholeskyProblem<T> p, Index columns) {
+  if (p.mixed) p.mixed.count = detail::count_above(p.mixed, columns);
+  return p;
+}
+
+// Factors the columns as if by halving them again and again. Between the two halves of any part it
+// calls `update(next, depth)`, which must subtract the products of the `depth` columns before
+// column `next` from as many after it. The matrices may be block columns of larger ones, which have
+// `before` columns before them.
+template <class Exec, class T, class Update>
+void factor_by_halves(const Exec& exec, const Options& options, const CholeskyProblem<T>& all,
+                      int before, const Update& update) {
+  using Task = FactorPanel<T>;
+  const Index rows = detail::largest_of(all);
+  const Index columns = all.mixed ? rows : all.l.extent[2];
+  // For the matrices of over `least` rows.
+  const auto launch = [&](int first, Index least, Index parts) {
+    const CholeskyProblem<T> p = larger_than(all, least);
+    for_each_task("kiln::cholesky::panel", exec, options, detail::batch_of(p) * parts,
+                  Task{p, before, first, static_cast<int>(parts)});
   };
-  static constexpr int width = Tile::patches;
-
-  CholeskyProblem<T> all;
-
-  template <class Member>
-  KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index at, Scratch& scratch) const {
-    using detail::ceil_div;
-    if (detail::skips(all, at)) return;
-    const CholeskyProblem<T> p = detail::one_of(all, at);
-    const Index n = p.l.extent[1];
-    const CopyTriangle<T> copy{p, ceil_div(n, CopyTriangle<T>::side)};
-    NoScratch none;
-    for (Index task = 0; task < copy.squares * copy.squares; ++task) copy(member, task, none);
-    for (int first = 0; first == 0 || first < n; first += cholesky_panel_width) {
-      const CholeskyStep<T> step = detail::cholesky_step(p.l, first, cholesky_panel_width);
-      FactorSmall<T>(detail::diagonal_of(p, step), first)(member, 0, scratch.small);
-      const Index rows = step.panel.extent[1];
-      const SolvePanel<T> solve{step, Standing<T>(p), ceil_div(rows, SolvePanel<T>::strip)};
-      for (Index task = 0; task < solve.strips; ++task) solve(member, task, scratch.panel);
-      const UpdateTile<T, Tile> update{step, solve.standing, ceil_div(rows, Tile::rows),
-                                       ceil_div(step.target.extent[2], Tile::columns)};
-      for (Index task = 0; task < update.down * update.across; ++task)
-        update(member, task, scratch.tile);
-      member.team_barrier();  // Every thread has read `info`.
-    }
+  for (int first = 0; first < columns; first += Task::side) {
+    if (first > 0 && first % cholesky_pair_width == 0) update(first, first & -first);
+    launch(first, first,
+           std::max<Index>(1, detail::ceil_div(rows - first - Task::side, Task::own_rows)));
   }
-};
+  if (rows > Task::width) {
+    launch(Task::diagonals, Task::width,
+           detail::ceil_div(std::min(columns, rows - Task::width), Task::side));
+  }
+}
+
+// Subtracts the products of the `depth` columns before column `next` from up to `columns` after it.
+template <class Exec, class T>
+void update_by_tiles(const Exec& exec, const Options& options, const CholeskyProblem<T>& all,
+                     int next, int depth, Index columns) {
+  const CholeskyProblem<T> p = larger_than(all, next);
+  const Index batch = detail::batch_of(p);
+  const Index rows = detail::largest_of(p) - next;
+  const Index across = detail::ceil_div(std::min(rows, columns), tile_columns);
+  const auto launch = [&](auto kind, auto trapezoids) {
+    using Tile = typename decltype(kind)::Scratch;
+    const Index down = detail::ceil_div(rows, Tile::rows);
+    for_each_task("kiln::cholesky::update", exec, options, batch * down * across,
+                  UpdateTile<T, Tile, decltype(trapezoids)>{trapezoids, down, across});
+  };
+  if (detail::is_irregular(p) || (next == depth && !detail::coincide(p.a, p.l)))
+    return launch(TileKind<T, 64>{}, AnyTrapezoids<T>{p, next, depth});
+  const RegularTrapezoids<T> regular{block(p.l, next, next - depth, rows, depth),
+                                     block(p.l, next, next, rows, columns)};
+  with_best_tile<T>(exec, rows, batch * across, [&](auto kind) { launch(kind, regular); });
+}
 
 template <>
 struct Teams<ops::Cholesky> : NeedsNoWorkspace {
   template <class Exec, class T>
   static void run(const Exec& exec, const CholeskyProblem<T>& problem, const Options& options) {
-    const CholeskyProblem<T> p = detail::lower_form(problem);
-    const Index batch = detail::batch_of(p);
-    const Index n = detail::largest_of(p);
-    if (batch == 0) return;
-    if (p.mixed)
-      return for_each_task("kiln::cholesky::matrices", exec, options, batch, FactorWhole<T>{p});
-    if (n <= cholesky_panel_width) return factor(exec, options, p, 0);
-
-    if (p.other == OtherTriangle::zero || !detail::coincide(p.a, p.l)) {
-      const Index squares = detail::ceil_div(n, CopyTriangle<T>::side);
-      for_each_task("kiln::cholesky::copy", exec, options, batch * squares * squares,
-                    CopyTriangle<T>{p, squares});
+    CholeskyProblem<T> p = detail::lower_form(problem);
+    if (detail::batch_of(p) == 0) return;
+    if (detail::largest_of(p) > cholesky_panel_width) {
+      const CholeskyProblem<T> large = larger_than(p, cholesky_panel_width);
+      // A strip this wide is subtracted from all the rest at once, which makes more teams.
+      constexpr int strip = 256;
+      factor_by_halves(exec, options, large, 0, [&](int next, int depth) {
+        update_by_tiles(exec, options, large, next, std::min(depth, strip),
+                        depth < strip ? depth : detail::largest_of(p));
+      });
+      if (detail::batch_of(large) == detail::batch_of(p)) return;
+      p.mixed = detail::members_from(p.mixed, large.mixed.count);
     }
-    for (int first = 0; first < n; first += cholesky_panel_width) {
-      const CholeskyStep<T> step = detail::cholesky_step(p.l, first, cholesky_panel_width);
-      factor(exec, options, detail::diagonal_of(p, step), first);
-      if (step.panel.size() > 0) solve_and_update(exec, options, step, Standing<T>(p));
-    }
-  }
-
- private:
-  template <class Exec, class T>
-  static void factor(const Exec& exec, const Options& options, const CholeskyProblem<T>& p,
-                     int first) {
-    const FactorSmall<T> task(p, first);
-    for_each_task("kiln::cholesky::factor", exec, options,
-                  detail::ceil_div(p.info.size(), task.group()), task);
-  }
-
-  template <class Exec, class T>
-  static void solve_and_update(const Exec& exec, const Options& options,
-                               const CholeskyStep<T>& step, const Standing<T>& standing) {
-    using detail::ceil_div;
-    const Index batch = standing.info.size();
-    const Index rows = step.panel.extent[1];
-    const Index strips = ceil_div(rows, SolvePanel<T>::strip);
-    for_each_task("kiln::cholesky::solve", exec, options, batch * strips,
-                  SolvePanel<T>{step, standing, strips});
-    const Index across = ceil_div(step.target.extent[2], tile_columns);
-    with_best_tile<T>(exec, rows, batch * across, [&](auto kind) {
-      using Tile = typename decltype(kind)::Scratch;
-      const Index down = ceil_div(rows, Tile::rows);
-      for_each_task("kiln::cholesky::update", exec, options, batch * down * across,
-                    UpdateTile<T, Tile>{step, standing, down, across});
+    detail::for_each_group(p, 4, [&](const CholeskyProblem<T>& group) {
+      const FactorSmall<T> task(group);
+      for_each_task("kiln::cholesky::factor", exec, options,
+                    detail::ceil_div(detail::batch_of(group), task.group()), task);
     });
   }
 };

@@ -75,7 +75,7 @@ struct Teams<ops::Inverse> {
     detail::LeftForm<T> trtri = detail::trtri_form(p, v);
     trtri.from_identity = false;
     // A strip is zero to the left of its diagonal.
-    Teams<ops::Trsm>::for_each_strip(trtri, [&](Index first) {
+    Teams<ops::Trsm>::for_each_strip(trtri, strip_rows, [&](Index first) {
       trtri.b = block(v, 0, first, n, n);
       Teams<ops::Trsm>::step(exec, options, trtri, first);
     });

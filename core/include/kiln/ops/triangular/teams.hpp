@@ -4,7 +4,10 @@
 // few. A large one goes in strips of rows. For each, teams apply the triangle on its diagonal, and
 // all of them add its products to the rows that depend on it: after that for trsm, before for trmm.
 
-#include <kiln/team/tile_choice.hpp>
+#include <kiln/base/mixed_groups.hpp>
+#include <kiln/ops/triangular/strip.hpp>
+#include <kiln/ops/triangular/tiles.hpp>
+#include <kiln/ops/triangular/vectors.hpp>
 #include <kiln/team/triangular.hpp>
 
 namespace kiln::portable {
@@ -12,6 +15,7 @@ namespace kiln::portable {
 inline constexpr Index tiny_order = 16;
 inline constexpr Index strip_rows = 128;
 inline constexpr int strip_columns = 16;
+inline constexpr Index few_columns = 4;
 
 template <TriangularKind Kind, class T>
 struct ApplyTiny {
@@ -32,8 +36,8 @@ struct ApplyTiny {
   }
 };
 
-template <TriangularKind Kind, class T>
-struct ApplyStrip {
+template <class T>
+struct MultiplyStrip {
   using Scratch = NoScratch;
   static constexpr int width = 128;
 
@@ -43,8 +47,9 @@ struct ApplyStrip {
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task,
                                          Scratch& /*none*/) const {
-    detail::apply_triangle<Kind>(detail::Teammates<Member, true>{member}, p, task / parts,
-                                 task % parts * strip_columns, strip_columns);
+    detail::apply_triangle<TriangularKind::multiply>(detail::Teammates<Member, true>{member}, p,
+                                                     task / parts, task % parts * strip_columns,
+                                                     strip_columns);
   }
 };
 
@@ -54,29 +59,26 @@ struct ScaleSides {
   using Scratch = NoScratch;
   static constexpr int width = 256;
 
-  Strided<T, 3> b;
-  T alpha;
+  detail::LeftForm<T> p;
   Index parts;
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task,
                                          Scratch& /*none*/) const {
     detail::scale_sides(
-        detail::Teammates<Member, true>{member}, alpha,
-        block(slice(b, task / parts), 0, task % parts * strip_columns, b.extent[1], strip_columns));
+        detail::Teammates<Member, true>{member}, p.alpha,
+        block(p.sides(task / parts), 0, task % parts * strip_columns, p.order(), strip_columns));
   }
 };
 
-// y += sign·a·x.
+// c += alpha·a·b, where alpha is ±1.
 template <class T>
 struct AddStrip {
   using Scratch = team::TileScratch<T, 64, strip_columns>;
   static constexpr int resident = resident_tiles;
   static constexpr int width = Scratch::patches;
 
-  Strided<const T, 3> a, x;
-  Strided<T, 3> y;
-  T sign;
+  BatchedGemmProblem<T, T> p;
   Index down, parts;
 
   template <class Member>
@@ -84,12 +86,12 @@ struct AddStrip {
     const Index matrix = task / (down * parts);
     const Index row = task / parts % down * Scratch::rows;
     const Index column = task % parts * strip_columns;
-    const auto c = block(slice(y, matrix), row, column, Scratch::rows, strip_columns);
+    const auto c = block(slice(p.c, matrix), row, column, Scratch::rows, strip_columns);
     team::tile_product(
-        member, segment(slice(a, matrix), row, Scratch::rows),
-        segment(transposed(slice(x, matrix)), column, strip_columns), c, scratch,
+        member, segment(slice(p.a, matrix), row, Scratch::rows),
+        segment(transposed(slice(p.b, matrix)), column, strip_columns), c, scratch,
         [&](int i, int j) { return c(i, j); },
-        [&](int i, int j, T sum, T old) { c(i, j) = detail::ieee::add(old, sign * sum); });
+        [&](int i, int j, T sum, T old) { c(i, j) = detail::ieee::add(old, p.alpha * sum); });
   }
 };
 
@@ -100,58 +102,74 @@ struct Teams<ops::Triangular<Kind>> : NeedsNoWorkspace {
                   const Options& options) {
     const detail::LeftForm<T> p = detail::form_of(problem);
     if (p.is_empty()) return;
-    if (p.order() <= tiny_order) {
-      return for_each_task(solves ? "kiln::trsm::columns" : "kiln::trmm::columns", exec, options,
-                           detail::ceil_div(p.batch() * p.columns(), ApplyTiny<Kind, T>::width),
-                           ApplyTiny<Kind, T>{p});
+    if (p.alpha == 0) return scale(exec, options, p);
+    // This many teams fill a large GPU. It goes by the shape, so that the bits do too.
+    const bool has_teams = solves && p.columns() > few_columns &&
+                           p.batch() * detail::ceil_div(p.columns(), SolveTile<T>::columns) >= 128;
+    if (p.order() <= strip_rows || p.mixed || has_teams) {
+      return detail::for_each_group(
+          p, tiny_order, [&](const detail::LeftForm<T>& group) { apply(exec, options, group); });
     }
-    if (p.order() <= strip_rows || p.mixed || p.alpha == 0) return apply(exec, options, p);
-    if (p.alpha != 1) {
-      const Index parts = detail::ceil_div(p.columns(), strip_columns);
-      for_each_task("kiln::triangular::scale", exec, options, p.batch() * parts,
-                    ScaleSides<T>{p.b, p.alpha, parts});
-    }
-    for_each_strip(p, [&](Index first) { step(exec, options, p, first); });
+    scale(exec, options, p);
+    for_each_strip(p, strip_rows, [&](Index first) { step(exec, options, p, first); });
+  }
+
+  template <class Exec, class T>
+  static void scale(const Exec& exec, const Options& options, const detail::LeftForm<T>& p) {
+    if (p.alpha == 1) return;
+    const Index parts = detail::ceil_div(p.columns(), strip_columns);
+    for_each_task("kiln::triangular::scale", exec, options, p.batch() * parts,
+                  ScaleSides<T>{p, parts});
   }
 
   // Calls `use(first row)` for the strips in the order of their steps.
   template <class T, class Use>
-  static void for_each_strip(const detail::LeftForm<T>& p, const Use& use) {
-    const Index strips = detail::ceil_div(p.order(), strip_rows);
-    for (Index at = 0; at < strips; ++at)
-      use((p.upper == solves ? strips - 1 - at : at) * strip_rows);
+  static void for_each_strip(const detail::LeftForm<T>& p, Index rows, const Use& use) {
+    const Index strips = detail::ceil_div(p.order(), rows);
+    for (Index at = 0; at < strips; ++at) use((p.upper == solves ? strips - 1 - at : at) * rows);
   }
 
   // It leaves out alpha.
   template <class Exec, class T>
   static void step(const Exec& exec, const Options& options, const detail::LeftForm<T>& p,
                    Index first) {
-    const auto x = block(p.b, first, 0, strip_rows, p.columns());
-    const detail::LeftForm<T> diagonal{
-        Kind, block(p.a, first, first, strip_rows, strip_rows), x, p.upper, p.unit, 1, {}};
-    if (solves) apply(exec, options, diagonal);
-    const Index row = p.upper ? 0 : first + strip_rows;
-    const Index rows = p.upper ? first : p.order() - row;
-    if (rows > 0) {
-      const Index down = detail::ceil_div(rows, AddStrip<T>::Scratch::rows);
-      const Index parts = detail::ceil_div(p.columns(), strip_columns);
-      for_each_task(
-          solves ? "kiln::trsm::update" : "kiln::trmm::update", exec, options,
-          p.batch() * down * parts,
-          AddStrip<T>{block(p.a, row, first, rows, strip_rows), x,
-                      block(p.b, row, 0, rows, p.columns()), solves ? -1 : 1, down, parts});
-    }
-    if (!solves) apply(exec, options, diagonal);
+    const detail::Strip<T> strip = detail::strip_of(p, first, strip_rows);
+    if (solves) apply(exec, options, strip.diagonal);
+    const Index down = detail::ceil_div(strip.rest.m(), AddStrip<T>::Scratch::rows);
+    const Index parts = detail::ceil_div(p.columns(), strip_columns);
+    for_each_task(solves ? "kiln::trsm::update" : "kiln::trmm::update", exec, options,
+                  p.batch() * down * parts, AddStrip<T>{strip.rest, down, parts});
+    if (!solves) apply(exec, options, strip.diagonal);
+  }
+
+  template <class Exec, class T>
+  static void solve_vectors(const Exec& exec, const Options& options, const detail::LeftForm<T>& p,
+                            bool and_back) {
+    const SolveVectors<T> task(p, and_back);
+    for_each_task("kiln::trsm::vectors", exec, options,
+                  detail::ceil_div(p.batch() * p.columns(), task.group()), task);
   }
 
  private:
   static constexpr bool solves = Kind == TriangularKind::solve;
 
+  // In one launch.
   template <class Exec, class T>
   static void apply(const Exec& exec, const Options& options, const detail::LeftForm<T>& p) {
-    const Index parts = detail::ceil_div(p.columns(), strip_columns);
-    for_each_task(solves ? "kiln::trsm::strip" : "kiln::trmm::strip", exec, options,
-                  p.batch() * parts, ApplyStrip<Kind, T>{p, parts});
+    if (p.order() <= tiny_order) {
+      for_each_task(solves ? "kiln::trsm::columns" : "kiln::trmm::columns", exec, options,
+                    detail::ceil_div(p.batch() * p.columns(), ApplyTiny<Kind, T>::width),
+                    ApplyTiny<Kind, T>{p});
+    } else if constexpr (!solves) {
+      const Index parts = detail::ceil_div(p.columns(), strip_columns);
+      for_each_task("kiln::trmm::strip", exec, options, p.batch() * parts,
+                    MultiplyStrip<T>{p, parts});
+    } else if (p.order() <= strip_rows && p.columns() <= few_columns) {
+      solve_vectors(exec, options, p, false);
+    } else {
+      const Index parts = detail::ceil_div(p.columns(), SolveTile<T>::columns);
+      for_each_task("kiln::trsm::tiles", exec, options, p.batch() * parts, SolveTile<T>{p, parts});
+    }
   }
 };
 

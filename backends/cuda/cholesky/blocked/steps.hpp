@@ -2,7 +2,7 @@
 
 #include <kiln/ops/cholesky/problem.hpp>
 
-namespace kiln::detail {
+namespace kiln::cuda {
 
 // One step of the blocked right-looking factorisation, as views of the whole batch.
 template <class T>
@@ -39,4 +39,4 @@ KILN_FUNCTION CholeskyProblem<T> diagonal_of(CholeskyProblem<T> p, const Cholesk
   return p;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::cuda
