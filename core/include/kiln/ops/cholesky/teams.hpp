@@ -6,7 +6,7 @@
 
 #include <kiln/base/mixed_groups.hpp>
 #include <kiln/base/overlap.hpp>
-#include <kiln/ops/cholesky/tasks.hpp>
+#include <kiln/ops/cholesky/update.hpp>
 
 namespace kiln::portable {
 
