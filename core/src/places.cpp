@@ -16,6 +16,26 @@ template const HostSpace& host_space<Kokkos::Threads>();
 
 namespace {
 
+// For one call. Freeing a View waits for the whole device, so HIP and SYCL use their own
+// allocators.
+template <class Exec>
+std::shared_ptr<void> allocate_on(const Exec& exec, std::size_t bytes) {
+#if defined(KOKKOS_ENABLE_HIP)
+  void* memory = nullptr;
+  if (hipMallocAsync(&memory, bytes, exec.hip_stream()) != hipSuccess) throw std::bad_alloc();
+  return {memory, [exec](void* own) { static_cast<void>(hipFreeAsync(own, exec.hip_stream())); }};
+#elif defined(KOKKOS_ENABLE_SYCL)
+  void* const memory = sycl::malloc_device(std::max<std::size_t>(bytes, 1), exec.sycl_queue());
+  if (memory == nullptr) throw std::bad_alloc();
+  return {memory, [exec](void* own) {
+            detail::fence(exec, "kiln::release_scratch");
+            sycl::free(own, exec.sycl_queue());
+          }};
+#else
+  return borrow_view(exec, nullptr, Workspace::Part::scratch, bytes);
+#endif
+}
+
 template <class Place, class Device = Cuda<Place>>
 std::shared_ptr<void> borrow_in(const Place& place, Workspace* workspace, Workspace::Part part,
                                 std::size_t bytes) {
@@ -24,7 +44,9 @@ std::shared_ptr<void> borrow_in(const Place& place, Workspace* workspace, Worksp
   } else if constexpr (Host<Place>::serves) {
     return place.borrow(workspace, part, bytes);
   } else {
-    return borrow_view(place, workspace, part, bytes);
+    // A workspace may outlive the instance, so it holds a View.
+    return workspace == nullptr ? allocate_on(place, bytes)
+                                : borrow_view(place, workspace, part, bytes);
   }
 }
 

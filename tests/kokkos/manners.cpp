@@ -136,9 +136,10 @@ TEST_P(Manners, WorkIsLabelledAndKeepsToTheCallersInstance) {
     EXPECT_EQ(seen.kernels.empty(), seen.regions[0].rfind("kiln::cuda::", 0) == 0);
     for (const Seen::Event& kernel : seen.kernels)
       EXPECT_TRUE(is_kilns(kernel.label) && kernel.device == own) << kernel.label;
-    // A host waits for its own instance before it frees scratch memory. A GPU waits for nothing.
+    // A host or SYCL waits for its own instance before it frees scratch memory. Others never wait.
+    const bool may_wait = detail::is_host<Exec> || std::string_view(Exec::name()) == "SYCL";
     for (const Seen::Event& fence : seen.fences)
-      EXPECT_TRUE(detail::is_host<Exec> && fence.device == own) << fence.label;
+      EXPECT_TRUE(may_wait && fence.device == own) << fence.label;
   }
 }
 
