@@ -115,6 +115,12 @@ class Manners : public testing::TestWithParam<bool> {
     return options;
   }
 
+  // What a wait for the instance is reported as. Unlike a kernel's, it leaves out the device.
+  std::uint32_t own_fence() const {
+    const Seen seen = Seen::during([&] { on.exec.fence(); });
+    return seen.fences.empty() ? tools::device_id(on.exec) : seen.fences.back().device;
+  }
+
   std::vector<Instance> instances = two_instances();
   const Instance& on = instances[0];
 };
@@ -139,15 +145,14 @@ TEST_P(Manners, WorkIsLabelledAndKeepsToTheCallersInstance) {
     // A host or SYCL waits for its own instance before it frees scratch memory. Others never wait.
     const bool may_wait = detail::is_host<Exec> || std::string_view(Exec::name()) == "SYCL";
     for (const Seen::Event& fence : seen.fences)
-      EXPECT_TRUE(may_wait && fence.device == own) << fence.label;
+      EXPECT_TRUE(may_wait && fence.device == own_fence()) << fence.label;
   }
 }
 
 TEST_P(Manners, TheBlockingSumWaitsForItsInstanceAlone) {
   const auto x = make_view<Kokkos::View<int*>>({2}, 100000);
   const Seen seen = Seen::during([&] { EXPECT_EQ(sum(on.exec, x, options()), 200000); });
-  for (const Seen::Event& fence : seen.fences)
-    EXPECT_EQ(fence.device, tools::device_id(on.exec)) << fence.label;
+  for (const Seen::Event& fence : seen.fences) EXPECT_EQ(fence.device, own_fence()) << fence.label;
 }
 
 TEST_P(Manners, AWarmWorkspaceMeansNoAllocation) {
