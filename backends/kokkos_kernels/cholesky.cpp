@@ -88,13 +88,10 @@ Plan plan(Any<ops::Cholesky> problem, const Instance& /*instance*/) {
 }
 
 void launch(Any<ops::Cholesky> problem, const Plan& plan, const Queue& queue) {
-  problem.visit([&](const auto& p) {
-    queue.device.visit_place([&](const auto& place) {
-      const auto memory = dispatch::borrow(place, queue.options.workspace, Workspace::Part::scratch,
-                                           plan.workspace_bytes());
-      factor(place, step_options(queue.options), detail::lower_form(p),
-             static_cast<decltype(p.l.data)>(memory.get()));
-    });
+  run_in_steps(problem, queue, [&](const auto& place, const Options& options, const auto& p) {
+    const auto memory = dispatch::borrow(place, queue.options.workspace, Workspace::Part::scratch,
+                                         plan.workspace_bytes());
+    factor(place, options, detail::lower_form(p), static_cast<decltype(p.l.data)>(memory.get()));
   });
 }
 

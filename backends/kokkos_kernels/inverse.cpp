@@ -45,13 +45,10 @@ Plan plan(Any<ops::Inverse> problem, const Instance& /*instance*/) {
 }
 
 void launch(Any<ops::Inverse> problem, const Plan& plan, const Queue& queue) {
-  problem.visit([&](const auto& p) {
-    queue.device.visit_place([&](const auto& place) {
-      const auto memory = dispatch::borrow(place, queue.options.workspace, Workspace::Part::scratch,
-                                           plan.workspace_bytes());
-      invert(place, step_options(queue.options), p,
-             static_cast<decltype(p.inverse.data)>(memory.get()));
-    });
+  run_in_steps(problem, queue, [&](const auto& place, const Options& options, const auto& p) {
+    const auto memory = dispatch::borrow(place, queue.options.workspace, Workspace::Part::scratch,
+                                         plan.workspace_bytes());
+    invert(place, options, p, static_cast<decltype(p.inverse.data)>(memory.get()));
   });
 }
 

@@ -9,13 +9,17 @@
 
 namespace kiln::kokkos_kernels {
 
-// Each step goes to the vendor or to a team policy, neither of which needs a workspace.
-inline Options step_options(const Options& caller) {
+// Calls `run(place, options for its steps, the problem)`. Each step goes to the vendor or to a team
+// policy, neither of which needs a workspace.
+template <class Op, class Run>
+void run_in_steps(Any<Op> problem, const Queue& queue, const Run& run) {
   Options options;
   options.path = Path::generic;
-  options.team_size = caller.team_size;
+  options.team_size = queue.options.team_size;
   options.simd = Simd::none;
-  return options;
+  problem.visit([&](const auto& p) {
+    queue.device.visit_place([&](const auto& place) { run(place, options, p); });
+  });
 }
 
 // c = alpha·a·b + beta·c for each matrix. A vendor adds all of k to one running sum, whose error

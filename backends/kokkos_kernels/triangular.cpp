@@ -81,22 +81,19 @@ void launch_trsm(Any<ops::Trsm> problem, const Plan& /*plan*/, const Queue& queu
 template <TriangularKind Kind, bool ToTrmm = false>
 void launch_strips(Any<ops::Triangular<Kind>> problem, const Plan& /*plan*/, const Queue& queue) {
   using Teams = portable::Teams<ops::Triangular<Kind>>;
-  const Options options = step_options(queue.options);
-  problem.visit([&](const auto& given) {
+  run_in_steps(problem, queue, [&](const auto& place, const Options& options, const auto& given) {
     const auto p = detail::form_of(given);
     const Index rows = p.solves() ? strip_rows : p.order() / strip_rows * (strip_rows / 8);
-    queue.device.visit_place([&](const auto& place) {
-      Teams::scale(place, options, p);
-      Teams::for_each_strip(p, rows, [&](Index first) {
-        const auto strip = detail::strip_of(p, first, rows);
-        if (!p.solves()) multiply_each(place, options, strip.rest);
-        if constexpr (ToTrmm) {
-          call_vendor<false, trmm_tpl_spec_avail>(queue.device, strip.diagonal);
-        } else {
-          dispatch::run(place, detail::problem_of<Kind>(strip.diagonal), options);
-        }
-        if (p.solves()) multiply_each(place, options, strip.rest);
-      });
+    Teams::scale(place, options, p);
+    Teams::for_each_strip(p, rows, [&](Index first) {
+      const auto strip = detail::strip_of(p, first, rows);
+      if (!p.solves()) multiply_each(place, options, strip.rest);
+      if constexpr (ToTrmm) {
+        call_vendor<false, trmm_tpl_spec_avail>(queue.device, strip.diagonal);
+      } else {
+        dispatch::run(place, detail::problem_of<Kind>(strip.diagonal), options);
+      }
+      if (p.solves()) multiply_each(place, options, strip.rest);
     });
   });
 }
@@ -122,13 +119,10 @@ Plan plan_solve(Any<ops::Solve> problem, const Instance& instance) {
 }
 
 void launch_solve(Any<ops::Solve> problem, const Plan& /*plan*/, const Queue& queue) {
-  problem.visit([&](const auto& p) {
-    queue.device.visit_place([&](const auto& place) {
-      for (const Sweeps way : {Sweeps::forward, Sweeps::backward}) {
-        if (detail::has_sweep(p, way))
-          dispatch::run(place, detail::trsm_of(p, way), step_options(queue.options));
-      }
-    });
+  run_in_steps(problem, queue, [](const auto& place, const Options& options, const auto& p) {
+    for (const Sweeps way : {Sweeps::forward, Sweeps::backward}) {
+      if (detail::has_sweep(p, way)) dispatch::run(place, detail::trsm_of(p, way), options);
+    }
   });
 }
 

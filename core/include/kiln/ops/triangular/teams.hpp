@@ -104,9 +104,10 @@ struct Teams<ops::Triangular<Kind>> : NeedsNoWorkspace {
     if (p.is_empty()) return;
     if (p.alpha == 0) return scale(exec, options, p);
     // This many teams fill a large GPU. It goes by the shape, so that the bits do too.
-    const bool has_teams = solves && p.columns() > few_columns &&
-                           p.batch() * detail::ceil_div(p.columns(), SolveTile<T>::columns) >= 128;
-    if (p.order() <= strip_rows || p.mixed || has_teams) {
+    const bool tiles_fill_a_gpu =
+        solves && p.columns() > few_columns &&
+        p.batch() * detail::ceil_div(p.columns(), SolveTile<T>::columns) >= 128;
+    if (p.order() <= strip_rows || p.mixed || tiles_fill_a_gpu) {
       return detail::for_each_group(
           p, tiny_order, [&](const detail::LeftForm<T>& group) { apply(exec, options, group); });
     }
