@@ -13,6 +13,7 @@
 #include <kiln/nvfp4.hpp>
 #include <kiln/options.hpp>
 #include <kiln/quantize.hpp>
+#include <kiln/refined_solve.hpp>
 #include <kiln/scan.hpp>
 #include <kiln/self_check.hpp>
 #include <kiln/sum.hpp>

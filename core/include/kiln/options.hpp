@@ -28,10 +28,10 @@ enum class Simd {
 struct Options {
   Workspace* workspace = nullptr;
   Path path = Path::automatic;
-  Triangle triangle = Triangle::lower;  ///< Cholesky, its solve and its inverse only.
+  Triangle triangle = Triangle::lower;  ///< Cholesky, its solves and its inverse only.
   /// Threads per team on the portable path, cut to what fits; 0 lets Kiln choose.
   int team_size = 0;
-  Accuracy accuracy = Accuracy::full;  ///< Cholesky only.
+  Accuracy accuracy = Accuracy::full;  ///< Cholesky and `refined_solve` only.
   Simd simd = Simd::automatic;         ///< On a host only.
 };
 
