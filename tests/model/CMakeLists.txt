@@ -21,7 +21,7 @@ kiln_modelled_kernels(kiln_model_tensors
   SOURCES ${backend_dir}/cholesky/tiles/sm100.cu ${backend_dir}/gemm/sm100/kernel.cu
           ${backend_dir}/syrk/tiles/sm100.cu ${backend_dir}/triangular/tiles/sm100.cu
           ${backend_dir}/update/sm100.cu ${backend_dir}/batched_gemm/tiles/sm100.cu
-          ${backend_dir}/batched_gemm/interleaved/sm100.cu
+          ${backend_dir}/batched_gemm/interleaved/sm100.cu ${backend_dir}/cholesky/residues/sm100.cu
   BEFORE tensors)
 kiln_modelled_kernels(kiln_planted_tensors
   SOURCES ${backend_dir}/cholesky/tiles/sm100.cu ${planted_dir}/gemm/sm100/kernel.cu

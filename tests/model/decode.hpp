@@ -12,9 +12,9 @@ KILN_FUNCTION constexpr unsigned field(std::uint64_t bits, int first, int last) 
   return static_cast<unsigned>(bits >> first & ((std::uint64_t{2} << (last - first)) - 1));
 }
 
-// For kind::f16.
 struct Instruction {
   std::uint32_t bits;
+  bool of_bytes = false;  // kind::i8, or else kind::f16.
 
   KILN_FUNCTION unsigned m() const { return field(bits, 24, 28) * 16; }
   KILN_FUNCTION unsigned n() const { return field(bits, 17, 22) * 8; }
@@ -24,7 +24,10 @@ struct Instruction {
   KILN_FUNCTION const char* flaw() const {
     if (field(bits, 6, 6) + field(bits, 23, 23) + field(bits, 29, 29) != 0)
       return "an instruction descriptor has a reserved bit set";
-    if (field(bits, 4, 5) != 1) return "the sums are not floats";
+    if (of_bytes && field(bits, 4, 5) != 2) return "the sums are not ints";
+    if (of_bytes && (field(bits, 7, 9) != 1 || field(bits, 15, 16) != 0))
+      return "only signed, K-major bytes are modelled";
+    if (!of_bytes && field(bits, 4, 5) != 1) return "the sums are not floats";
     if (field(bits, 7, 9) > 1 || field(bits, 7, 9) != field(bits, 10, 12))
       return "the operands are not both half or both bfloat16";
     if (field(bits, 0, 3) + field(bits, 13, 14) + field(bits, 30, 31) != 0)
@@ -35,7 +38,7 @@ struct Instruction {
   }
 };
 
-// 16 columns of a 16-bit matrix in shared memory.
+// 16 columns of a 16-bit matrix in shared memory. A K-major matrix of bytes has two in each.
 struct Matrix {
   std::uint64_t bits;
   bool mn_major;

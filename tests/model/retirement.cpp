@@ -70,8 +70,9 @@ TEST_P(RetiredGemm, LeavesTheCallToThePortablePathForGood) {
   EXPECT_NE(c.values(), expected);
 
   const Names retired = retired_by(Fault::wrong_product);
-  EXPECT_EQ(retired, (Names{"gemm", "cholesky_tiles", "cholesky_fast_tiles", "update_tiles",
-                            "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles"}));
+  EXPECT_EQ(retired,
+            (Names{"gemm", "cholesky_tiles", "cholesky_fast_tiles", "cholesky_residues",
+                   "update_tiles", "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles"}));
   const bool has_portable_path = run_if(false, problem);
   EXPECT_TRUE(last_kernel().is_portable());
   expect_stand_in(last_kernel(), has_portable_path ? "kiln::portable::gemm" : "", "gemm");

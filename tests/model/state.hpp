@@ -22,7 +22,7 @@ struct Operation {
   std::uint64_t* barrier;
   std::uint64_t matrices[2];
   std::uint32_t instruction, column, fingerprint;
-  bool accumulate;
+  bool accumulate, of_bytes;
 };
 
 // A block's tensor memory, and the work that it has queued.

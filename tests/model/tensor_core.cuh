@@ -63,6 +63,18 @@ __forceinline__ __device__ void load_rows(std::uint32_t (&word)[4], const Matrix
 #undef KILN_LDMATRIX
 }
 
+// The sums are ints, in the bits of the cells.
+__forceinline__ __device__ void multiply_bytes(float (&sums)[4], const std::uint32_t (&a)[4],
+                                               const std::uint32_t (&b)[2]) {
+  int c[4];
+  memcpy(c, sums, sizeof(c));
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+      "{%8, %9}, {%0, %1, %2, %3};"
+      : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+  memcpy(sums, c, sizeof(c));
+}
+
 __forceinline__ __device__ void multiply(Block& block, const Operation& product) {
   const Instruction instruction{product.instruction};
   const unsigned thread = threadIdx.x % 32;
@@ -84,8 +96,9 @@ __forceinline__ __device__ void multiply(Block& block, const Operation& product)
     for (int i = 0; i < 8; ++i) sums[i / 4][i % 4] = product.accumulate ? cell(i) : 0;
 #pragma unroll
     for (int j = 0; j < 2; ++j) {
-      instruction.is_bfloat16() ? cuda::ptx::mma_bfloat16(sums[j], a, {b[j], b[j + 2]})
-                                : cuda::ptx::mma(sums[j], a, {b[j], b[j + 2]});
+      product.of_bytes            ? multiply_bytes(sums[j], a, {b[j], b[j + 2]})
+      : instruction.is_bfloat16() ? cuda::ptx::mma_bfloat16(sums[j], a, {b[j], b[j + 2]})
+                                  : cuda::ptx::mma(sums[j], a, {b[j], b[j + 2]});
     }
     if (planted(Fault::wrong_product) && patch == 0 && thread == 20) sums[0][0] += 1000;
 #pragma unroll

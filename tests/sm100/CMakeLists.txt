@@ -19,6 +19,8 @@ set(tensor_memory
   tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
 set(gemm/sm100/kernel.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
 set(cholesky/tiles/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
+set(cholesky/residues/sm100.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
+list(TRANSFORM cholesky/residues/sm100.cu REPLACE kind::f16 kind::i8)
 set(update/sm100.cu ${cholesky/tiles/sm100.cu})
 set(batched_gemm/tiles/sm100.cu ${cholesky/tiles/sm100.cu})
 set(syrk/tiles/sm100.cu ${cholesky/tiles/sm100.cu})

@@ -60,6 +60,15 @@ TEST(Sm100Cutlass, EveryInstructionDescriptorIsTheSame) {
   expect_products<Major::MN, Major::MN>();
 }
 
+TEST(Sm100Cutlass, TheDescriptorForBytesIsTheSame) {
+  const model::Instruction read{
+      umma::make_instr_desc<std::int8_t, std::int8_t, std::int32_t, 128, 256, Major::K, Major::K>()
+          .desc_,
+      true};
+  EXPECT_EQ(describe_byte_product(256), read.bits);
+  EXPECT_EQ(read.flaw(), nullptr);
+}
+
 // CUTLASS's descriptor for 16 columns of a tile of these atoms. The model must find each element
 // where CUTLASS keeps it.
 template <Major Along, class Atom, int Rows, class Order = cute::Step<Int<1>, Int<2>>>

@@ -27,6 +27,7 @@ enum class Family {
   banded,                // A moving average: c·max(0, w − |i − j|), and a little noise
   heavy_fill,            // L·Lᵀ, where L has a unit diagonal and c below it
   bordered,              // The same with c only in L's lower left quarter
+  sparse_fill,  // A graph's shifted Laplacian, with 8 neighbours far apart: its factor fills in
 };
 
 inline constexpr Family all_families[] = {
@@ -38,7 +39,8 @@ inline constexpr Family structured_families[] = {
     Family::constant_correlation, Family::weak_correlation,
     Family::random_effects,       Family::brownian,
     Family::autoregressive,       Family::banded,
-    Family::heavy_fill,           Family::bordered};
+    Family::heavy_fill,           Family::bordered,
+    Family::sparse_fill};
 
 KILN_FUNCTION constexpr bool is_structured(Family family) {
   return family >= Family::constant_correlation;

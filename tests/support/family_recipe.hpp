@@ -51,6 +51,13 @@ KILN_FUNCTION double structured_entry(Family family, Index n, Index i, Index j,
       return c * ::fmax(0.0, static_cast<double>(width) * (1 + 1e-3 * identity) - distance);
     case Family::heavy_fill:
       return c * c * column + (i == j ? 1 : c);
+    case Family::sparse_fill:
+      for (int draw = 4; draw < 8 && i != j; ++draw) {
+        const auto step = static_cast<Index>(between(0, 1, draw) * static_cast<double>(n));
+        if (i - j == step || i - j == n - step)
+          return -c * (1 - random_uniform(seed + 3, i * n + j) / 8);
+      }
+      return 8 * c * identity;
     default:
       if (j < half) return i < half ? identity : c;
       return c * c * static_cast<double>(half) * (1 + identity);

@@ -1,14 +1,19 @@
 #include "cholesky/launchers.hpp"
 #include "cholesky/plan.hpp"
+#include "cholesky/residues/steps.hpp"
 
 namespace kiln::cuda {
 
 namespace sm90 {
 Factor factor_tiles, factor_tiles_fast;
-}
+residues::Multiply multiply_residues;
+residues::FactorPanel factor_panel;
+}  // namespace sm90
 namespace sm100 {
 Factor factor_tiles, factor_tiles_fast;
-}
+residues::Multiply multiply_residues;
+residues::FactorPanel factor_panel;
+}  // namespace sm100
 
 template <>
 Table<ops::Cholesky> table<ops::Cholesky>();
@@ -142,14 +147,30 @@ cudaError_t launch(Any<ops::Cholesky> problem, const Plan& plan, const Queue& qu
   });
 }
 
+// The native kernel takes over if the residues find no memory. It needs less.
+template <residues::Multiply multiply, residues::FactorPanel factor_panel, Factor native>
+cudaError_t launch_residues(Any<ops::Cholesky> problem, const Plan& plan, const Queue& queue) {
+  std::shared_ptr<void> memory;
+  const cudaError_t error = borrow(plan, queue, memory);
+  if (error == cudaErrorMemoryAllocation)
+    return launch<native>(problem, plan_tiles(problem, queue.device), queue);
+  KILN_TRY(error);
+  return residues::factor(detail::lower_form(problem.like(residues::Problem{})), multiply,
+                          factor_panel, memory.get(), queue);
+}
+
 constexpr Row<ops::Cholesky> rows[] = {
     {"kiln::cuda::cholesky_registers", since<80>, plan_registers, launch<factor_in_registers>},
     {"kiln::cuda::cholesky_one_tile", since<80>, plan_one_tile, launch<factor_one_tile>},
     {"kiln::cuda::sm90::cholesky_fast_tiles", exactly<90>, plan_fast_tiles,
      launch<sm90::factor_tiles_fast>},
+    {"kiln::cuda::sm90::cholesky_residues", exactly<90>, residues::plan,
+     launch_residues<sm90::multiply_residues, sm90::factor_panel, sm90::factor_tiles>},
     {"kiln::cuda::sm90::cholesky_tiles", exactly<90>, plan_tiles, launch<sm90::factor_tiles>},
     {"kiln::cuda::sm100::cholesky_fast_tiles", exactly<100>, plan_fast_tiles,
      launch<sm100::factor_tiles_fast>},
+    {"kiln::cuda::sm100::cholesky_residues", exactly<100>, residues::plan,
+     launch_residues<sm100::multiply_residues, sm100::factor_panel, sm100::factor_tiles>},
     {"kiln::cuda::sm100::cholesky_tiles", exactly<100>, plan_tiles, launch<sm100::factor_tiles>},
     {"kiln::cuda::cholesky_blocked", since<80>, plan_blocked, launch<factor_blocked>},
 };

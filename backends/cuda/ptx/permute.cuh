@@ -13,6 +13,12 @@ inline __device__ std::uint32_t permute(std::uint32_t low, std::uint32_t high,
   return bytes;
 }
 
+// The low bytes of four words.
+inline __device__ std::uint32_t pack_bytes(std::uint32_t a, std::uint32_t b, std::uint32_t c,
+                                           std::uint32_t d) {
+  return permute(permute(a, b, 0x40), permute(c, d, 0x40), 0x5410);
+}
+
 // An exclusive or that the compiler does not repeat for each part of the result.
 inline __device__ std::uint32_t opaque_xor(std::uint32_t a, std::uint32_t b) {
   std::uint32_t result;

@@ -37,6 +37,16 @@ inline __device__ void mma(std::uint32_t sums, std::uint64_t operand_a, std::uin
       : "memory");
 }
 
+// The same for 32 columns of bytes.
+inline __device__ void mma_bytes(std::uint32_t sums, std::uint64_t operand_a,
+                                 std::uint64_t operand_b, std::uint32_t product, bool accumulate) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %4, 0;\n"
+      "tcgen05.mma.cta_group::1.kind::i8 [%0], %1, %2, %3, p; }" ::"r"(sums),
+      "l"(operand_a), "l"(operand_b), "r"(product), "r"(int{accumulate})
+      : "memory");
+}
+
 // The barrier gets one arrival when all of this thread's products so far are complete.
 inline __device__ void commit(Barrier& barrier) {
   asm volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [%0];" ::"r"(

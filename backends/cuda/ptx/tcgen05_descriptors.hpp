@@ -49,4 +49,12 @@ KILN_FUNCTION constexpr std::uint32_t describe_product(Operands operands, int co
          std::uint32_t{mn_major_b} << 16 | (columns >> 3) << 17 | (product_rows >> 4) << 24;
 }
 
+// The same of K-major signed bytes, summed in ints that wrap.
+KILN_FUNCTION constexpr std::uint32_t describe_byte_product(int columns) {
+  constexpr std::uint32_t int_sums = 2;
+  constexpr std::uint32_t is_signed = 1;
+  return int_sums << 4 | is_signed << 7 | is_signed << 10 | (columns >> 3) << 17 |
+         (product_rows >> 4) << 24;
+}
+
 }  // namespace kiln::cuda::ptx::tcgen05

@@ -1,6 +1,6 @@
 #pragma once
 
-// Hopper's warpgroup matrix product (sm_90a), for 16-bit operands in shared memory.
+// Hopper's warpgroup matrix product (sm_90a), for 16-bit and 8-bit operands in shared memory.
 
 #include <cstdint>
 #include <kiln/half.hpp>
@@ -45,6 +45,12 @@ template <int Count>
 __device__ void wgmma_settle(float (&d)[Count]) {
 #pragma unroll
   for (float& value : d) asm volatile("" : "+f"(value)::"memory");
+}
+
+template <int Count>
+__device__ void wgmma_settle(int (&d)[Count]) {
+#pragma unroll
+  for (int& value : d) asm volatile("" : "+r"(value)::"memory");
 }
 
 // For accumulators whose first product overwrites them. Unless they have a value all the same, CUDA
@@ -115,6 +121,17 @@ KILN_WGMMA(224, 112, "%112, %113", "%114", "%115, %116", KILN_D64(0), KILN_D32(6
 KILN_WGMMA(240, 120, "%120, %121", "%122", "%123, %124", KILN_D64(0), KILN_D32(64), KILN_D16(96), KILN_D8(112))
 KILN_WGMMA(248, 124, "%124, %125", "%126", "%127, %128", KILN_D64(0), KILN_D32(64), KILN_D16(96), KILN_D8(112), KILN_D4(120))
 KILN_WGMMA(256, 128, "%128, %129", "%130", "%131, %132", KILN_D64(0), KILN_D64(64))
+
+#undef KILN_D4
+#define KILN_D4(i) "+r"(d[i]), "+r"(d[(i) + 1]), "+r"(d[(i) + 2]), "+r"(d[(i) + 3])
+
+// d (+)= a[64 x 32] · b[256 x 32]ᵀ for K-major signed bytes. The sums wrap.
+inline __device__ void wgmma_bytes(int (&d)[128], std::uint64_t a, std::uint64_t b, bool accumulate) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %130, 0;\n"
+               "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8 {" KILN_TEXT_128 "}, %128, %129, p; }"
+               : KILN_D64(0), KILN_D64(64)
+               : "l"(a), "l"(b), "r"(int{accumulate}));
+}
 // clang-format on
 
 }  // namespace kiln::cuda::ptx

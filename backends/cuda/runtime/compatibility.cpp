@@ -3,6 +3,7 @@
 #include <kiln/cuda/compatibility.hpp>
 
 #include "cholesky/plan.hpp"
+#include "cholesky/residues/scratch.hpp"
 #include "gemm/plan.hpp"
 #include "runtime/device.hpp"
 
@@ -182,6 +183,8 @@ Choice select_sum(Index n, const Device& device, bool packed) {
 }
 
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {
+  if (choice.kernel.find("cholesky_residues") != std::string_view::npos)
+    return {1, residues::Scratch(shape.n).bytes()};
   switch (static_cast<CholeskyVariant>(choice.variant)) {
     case CholeskyVariant::registers:
       return plan_groups(shape, Scratch::none);

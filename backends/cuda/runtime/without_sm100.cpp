@@ -3,7 +3,7 @@
 
 #ifdef KILN_WITHOUT_SM100
 
-#include "cholesky/launchers.hpp"
+#include "cholesky/residues/steps.hpp"
 #include "gemm/sm100/configs.hpp"
 #include "syrk/kernels.hpp"
 #include "triangular/kernels.hpp"
@@ -25,6 +25,12 @@ cudaError_t launch_gemm_interleaved(Any<ops::BatchedGemm>, const Plan&, const Qu
 }
 cudaError_t factor_tiles(const CholeskyGroup&, const Queue&) { return absent; }
 cudaError_t factor_tiles_fast(const CholeskyGroup&, const Queue&) { return absent; }
+cudaError_t factor_panel(const residues::Problem&, const TilePanel&, void*, const Queue&) {
+  return absent;
+}
+cudaError_t multiply_residues(const residues::Scratch&, const residues::Panel&, const Queue&) {
+  return absent;
+}
 cudaError_t update_tiles(Any<ops::Update>, const Plan&, const Queue&) { return absent; }
 cudaError_t start_syrk_tiles(Any<RankKForms>, const Plan&, void*, const Queue&) { return absent; }
 cudaError_t start_triangular_tiles(Any<LeftForms>, const Plan&, void*, const Queue&) {

@@ -39,8 +39,10 @@ TEST_P(SmallCholesky, BlocksThatTakeManyTilesGiveTheSameBits) {
   const auto wide = dense_batch<double>(1, n);
   Form fast;
   fast.accuracy = Accuracy::fast;
+  Form native;
+  native.accuracy = Accuracy::native;
   const auto factor_all = [&] {
-    return std::array{factor(floats, n), factor(floats, n, fast), factor(wide, n)};
+    return std::array{factor(floats, n), factor(floats, n, fast), factor(wide, n, native)};
   };
   const auto expected = factor_all();
   expect_accurate(floats[1], n, expected[0], 1);

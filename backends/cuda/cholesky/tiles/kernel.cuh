@@ -47,7 +47,7 @@ using ProgressRef = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 // A block to a row of tiles. The diagonal must be read now: in place, the factor overwrites it.
 template <class T>
 __global__ __launch_bounds__(tile_size) void prepare_kernel(
-    const __grid_constant__ CholeskyProblem<T> p, Copied copied, TileScratch scratch) {
+    const __grid_constant__ CholeskyProblem<T> p, Copied copied, TileScratch scratch, int offset) {
   ptx::grid_dependency_sync();
   const int matrix = blockIdx.x / scratch.tiles();
   const int row = blockIdx.x % scratch.tiles();
@@ -59,7 +59,7 @@ __global__ __launch_bounds__(tile_size) void prepare_kernel(
   scratch.diagonal<T>(matrix, row)[i] = entry * scale * scale;
   if (threadIdx.x != 0) return;
   *scratch.progress(matrix, row) = 0;
-  if (row == 0 && !detail::skips(p, matrix)) p.info(p.mixed.index(matrix)) = 0;
+  if (row == 0 && offset == 0 && !detail::skips(p, matrix)) p.info(p.mixed.index(matrix)) = 0;
   if (blockIdx.x == 0) *scratch.next_ticket() = 0;
 }
 
@@ -165,11 +165,9 @@ __device__ void assist(Shared& shared, const CholeskyProblem<T>& p, const TileSc
 }
 
 template <class Product, class T>
-__device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
-                                                TileShared<Product>& shared,
-                                                const WarpTileWriter<T>& writer,
-                                                const CholeskyProblem<T>& p,
-                                                const TileScratch& scratch, const Task& task) {
+__device__ __forceinline__ void factor_diagonal(
+    FullWarpTile<T>& warp_tile, TileShared<Product>& shared, const WarpTileWriter<T>& writer,
+    const CholeskyProblem<T>& p, const TileScratch& scratch, const Task& task, int offset) {
   const int own = warp_index();
   const int first = task.row * tile_size;
   const int left = static_cast<int>(p.mixed.matrix(p.l, task.matrix).extent[0]) - first;
@@ -199,8 +197,9 @@ __device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
   // The diagonal has come, and the packed panels take over the product's storage.
   ptx::sync(1, consumer_threads + spare_threads);
   if (own * warp_rows < order)
-    factor_tile(warp_tile, shared.panels, {&p.info(p.mixed.index(task.matrix)), first, order},
-                solved, arrived, factored);
+    factor_tile(warp_tile, shared.panels,
+                {&p.info(p.mixed.index(task.matrix)), offset + first, order}, solved, arrived,
+                factored);
   while (part < tile_parts) shared.finished[part++].arrive();
 }
 
@@ -227,7 +226,7 @@ __device__ __forceinline__ void solve_below(FullWarpTile<T>& warp_tile, TileShar
 template <class Product, class T>
 __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
                                              const CholeskyProblem<T>& p, Copied copied,
-                                             const TileScratch& scratch) {
+                                             const TileScratch& scratch, int offset) {
   RingCursor ring(shared.ring);
   typename Product::Cursor cursor(shared.state);
   for (unsigned parity = 0;;) {
@@ -250,7 +249,7 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
         tile_at(p.mixed.matrix(p.l, task.matrix), copied.l && copied.packed, task.row, task.column),
         diagonal && p.other == OtherTriangle::keep, scratch.scales<T>(task.matrix, task.row));
     if (diagonal) {
-      factor_diagonal(warp_tile, shared, writer, p, scratch, task);
+      factor_diagonal(warp_tile, shared, writer, p, scratch, task, offset);
     } else {
       solve_below(warp_tile, shared, writer, ring,
                   scratch.packed_tile(task.matrix, task.row, task.column));
@@ -261,7 +260,7 @@ __device__ __forceinline__ void finish_tiles(TileShared<Product>& shared,
 template <class Product, bool Regular>
 __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     const __grid_constant__ CholeskyProblem<typename Product::T> given, Copied copied,
-    const __grid_constant__ TileScratch scratch, Schedule schedule) {
+    const __grid_constant__ TileScratch scratch, Schedule schedule, int offset) {
   const auto p = known_as<Regular>(given);
   extern __shared__ __align__(128) char memory[];
   auto& shared = *reinterpret_cast<TileShared<Product>*>(memory);
@@ -279,7 +278,7 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
 
   if (warp_index() < tile_warps) {
     ptx::grow_registers<232>();
-    finish_tiles(shared, p, copied, scratch);
+    finish_tiles(shared, p, copied, scratch, offset);
   } else {
     ptx::shrink_registers<40>();
     if (threadIdx.x == consumer_threads) feed_ring(shared, scratch);
@@ -291,22 +290,23 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
 
 template <class Product, class T>
 cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memory,
-                          const Queue& queue) {
+                          const Queue& queue, const TilePanel& panel = {}) {
   constexpr std::size_t shared_bytes = sizeof(TileShared<Product>);
   static_assert(shared_bytes <= most_shared_bytes);
-  TileScratch scratch(std::max<Index>(detail::largest_of(p), 1), sizeof(T), Product::operand_bytes);
+  TileScratch scratch(std::max<Index>(detail::largest_of(p), 1), sizeof(T), Product::operand_bytes,
+                      panel.columns);
   scratch.place_at(memory);
   const auto batch = static_cast<int>(detail::batch_of(p));
   // In a small matrix, the columns of a strip would wait for each other.
-  const Schedule schedule(batch, scratch.tiles(),
-                          scratch.tiles() > 64 ? Product::strip_columns : 1);
+  const Schedule schedule(batch, scratch.tiles(), scratch.tiles() > 64 ? Product::strip_columns : 1,
+                          panel.columns);
   const auto kernel = is_regular(p) ? tiles_kernel<Product, true> : tiles_kernel<Product, false>;
   KILN_TRY(allow_shared(kernel, shared_bytes));
   KILN_TRY(start(prepare_kernel<T>, {Index{batch} * scratch.tiles(), tile_size, 0, copied.a},
-                 queue.stream, p, copied, scratch));
+                 queue.stream, p, copied, scratch, panel.offset));
   const int blocks = std::min(schedule.tasks(), queue.device.multiprocessors);
   return start(kernel, {blocks, tile_threads, shared_bytes, true}, queue.stream, p, copied, scratch,
-               schedule);
+               schedule, panel.offset);
 }
 
 template <class FloatProduct, class DoubleProduct>

@@ -5,6 +5,8 @@
 // diagonal tile. All of them have earlier tickets, so the earliest unfinished task can always run,
 // however few blocks are resident.
 
+#include <climits>
+
 #include "blocks/sizes.hpp"
 
 namespace kiln::cuda {
@@ -13,15 +15,27 @@ struct Task {
   int matrix, row, column;
 };
 
+// For a matrix that is the rest of a larger one, and of which only the first columns are factored.
+struct TilePanel {
+  int offset = 0;         // Of its pivots' numbers. If it is not 0, `info` is not reset.
+  int columns = INT_MAX;  // Of tiles.
+};
+
 // Columns of tiles are taken in strips, and a strip row by row, so that tasks which run together
 // read the same tiles and find them in the L2 cache. The triangle at the top of a strip goes first
 // in every matrix, because the rest waits for it.
 class Schedule {
  public:
-  KILN_FUNCTION Schedule(int batch, int tiles, int strip)
-      : batch_(batch), tiles_(tiles), strip_(strip) {}
+  // A panel's columns are whole strips.
+  Schedule(int batch, int tiles, int strip, int columns = INT_MAX)
+      : batch_(batch),
+        tiles_(tiles),
+        strip_(strip),
+        tasks_(
+            static_cast<int>(batch * (triangle_number(tiles) -
+                                      triangle_number(tiles - detail::smaller(tiles, columns))))) {}
 
-  KILN_FUNCTION int tasks() const { return static_cast<int>(batch_ * triangle_number(tiles_)); }
+  KILN_FUNCTION int tasks() const { return tasks_; }
 
   // Tickets must be below `tasks()`, and must not decrease from call to call.
   KILN_FUNCTION Task at(int ticket) {
@@ -47,7 +61,7 @@ class Schedule {
   }
 
  private:
-  int batch_, tiles_, strip_;
+  int batch_, tiles_, strip_, tasks_;
   int first_column_ = 0;
   int first_ticket_ = 0;
 };

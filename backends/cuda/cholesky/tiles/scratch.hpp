@@ -19,13 +19,14 @@ KILN_FUNCTION constexpr int blocks_before(int panel) {
 class TileScratch {
  public:
   // `operand_bytes` is the size of an entry in a packed tile below the diagonal.
-  TileScratch(Index n, int element_bytes, int operand_bytes)
+  TileScratch(Index n, int element_bytes, int operand_bytes, int columns = INT_MAX)
       : tiles_(static_cast<int>(detail::ceil_div(n, tile_size))),
+        columns_(static_cast<int>(detail::smaller(columns, tiles_ - 1))),
         packed_tile_bytes_(tile_size * tile_size * operand_bytes),
         diagonal_bytes_(blocks_before(tile_warps) * 16 * 16 * element_bytes),
         row_bytes_(line + 2 * tile_size * element_bytes),
-        matrix_bytes_(Index{tiles_} * row_bytes_ + Index{tiles_ - 1} * diagonal_bytes_ +
-                      triangle_number(tiles_ - 1) * packed_tile_bytes_) {}
+        matrix_bytes_(Index{tiles_} * row_bytes_ + Index{columns_} * diagonal_bytes_ +
+                      tiles_before(tiles_) * packed_tile_bytes_) {}
 
   Index bytes(Index batch) const { return line + batch * matrix_bytes_; }
   void place_at(void* memory) { base_ = static_cast<char*>(memory); }
@@ -56,8 +57,7 @@ class TileScratch {
 
   // The packed tiles of one row follow each other.
   KILN_FUNCTION char* packed_tile(int matrix, int row, int column) const {
-    return packed_diagonal(matrix, tiles_ - 1) +
-           (triangle_number(row - 1) + column) * packed_tile_bytes_;
+    return packed_diagonal(matrix, columns_) + (tiles_before(row) + column) * packed_tile_bytes_;
   }
 
  private:
@@ -65,8 +65,15 @@ class TileScratch {
 
   KILN_FUNCTION char* of(int matrix) const { return base_ + line + matrix * matrix_bytes_; }
 
+  KILN_FUNCTION Index tiles_before(int row) const {
+    const int sloping = row < columns_ ? row : columns_;
+    return triangle_number(sloping - 1) + Index{row - sloping} * columns_;
+  }
+
   char* base_ = nullptr;
-  int tiles_, packed_tile_bytes_, diagonal_bytes_, row_bytes_;
+  int tiles_;
+  int columns_;  // Those that have tiles below the diagonal.
+  int packed_tile_bytes_, diagonal_bytes_, row_bytes_;
   Index matrix_bytes_;
 };
 

@@ -11,4 +11,9 @@ cudaError_t factor_tiles_fast(const CholeskyGroup& group, const Queue& queue) {
   return start_tiles<FastProduct, Fp64Product>(group, queue);
 }
 
+cudaError_t factor_panel(const CholeskyProblem<double>& p, const TilePanel& panel, void* memory,
+                         const Queue& queue) {
+  return start_product<Fp64Product>(p, {}, memory, queue, panel);
+}
+
 }  // namespace kiln::cuda::sm90

@@ -59,6 +59,26 @@ __forceinline__ __device__ void prepare(Block& block, unsigned count) {
   }
 }
 
+__forceinline__ __device__ void queue_product(std::uint32_t sums, std::uint64_t operand_a,
+                                              std::uint64_t operand_b, std::uint32_t product,
+                                              bool accumulate, bool of_bytes) {
+  Operation operation{nullptr, {operand_a, operand_b}, product, field(sums, 0, 15), 0, accumulate,
+                      of_bytes};
+  const Instruction instruction{product, of_bytes};
+  const char* flaw = instruction.flaw();
+  if (flaw == nullptr) flaw = matrix_of(operation, 0).flaw();
+  if (flaw == nullptr) flaw = matrix_of(operation, 1).flaw();
+  require(flaw == nullptr, flaw);
+  require(field(sums, 16, 31) == 0 && sums % column_group == 0,
+          "sums do not start at lane 0 and a multiple of 8 columns");
+  auto& block = block_to_access(operation.column, instruction.n());
+  operation.fingerprint = fingerprint(operation, 0, 1);
+  const unsigned number = issue(block, operation);
+#pragma unroll 1
+  for (unsigned i = 0; i < instruction.n(); i += column_group)
+    block.last_writer[(operation.column + i) / column_group] = number;
+}
+
 }  // namespace kiln::model
 
 namespace kiln::cuda::ptx::tcgen05 {
@@ -112,21 +132,13 @@ __forceinline__ __device__ void deallocate(std::uint32_t address) {
 __forceinline__ __device__ void mma(std::uint32_t sums, std::uint64_t operand_a,
                                     std::uint64_t operand_b, std::uint32_t product,
                                     bool accumulate) {
-  using namespace model;
-  Operation operation{nullptr, {operand_a, operand_b}, product, field(sums, 0, 15), 0, accumulate};
-  const Instruction instruction{product};
-  const char* flaw = instruction.flaw();
-  if (flaw == nullptr) flaw = matrix_of(operation, 0).flaw();
-  if (flaw == nullptr) flaw = matrix_of(operation, 1).flaw();
-  require(flaw == nullptr, flaw);
-  require(field(sums, 16, 31) == 0 && sums % column_group == 0,
-          "sums do not start at lane 0 and a multiple of 8 columns");
-  auto& block = block_to_access(operation.column, instruction.n());
-  operation.fingerprint = fingerprint(operation, 0, 1);
-  const unsigned number = issue(block, operation);
-#pragma unroll 1
-  for (unsigned i = 0; i < instruction.n(); i += column_group)
-    block.last_writer[(operation.column + i) / column_group] = number;
+  model::queue_product(sums, operand_a, operand_b, product, accumulate, false);
+}
+
+__forceinline__ __device__ void mma_bytes(std::uint32_t sums, std::uint64_t operand_a,
+                                          std::uint64_t operand_b, std::uint32_t product,
+                                          bool accumulate) {
+  model::queue_product(sums, operand_a, operand_b, product, accumulate, true);
 }
 
 __forceinline__ __device__ void commit(Barrier& barrier) {

@@ -13,8 +13,9 @@ enum class Triangle { lower, upper };
 enum class OtherTriangle { keep, zero };
 
 enum class Accuracy {
-  full,  ///< That of LAPACK in the matrix's own type.
-  fast,  ///< Lets a float factorisation round its products' operands to 11 bits.
+  full,    ///< That of LAPACK in the matrix's own type.
+  fast,    ///< Lets a float factorisation round its products' operands to 11 bits.
+  native,  ///< As `full`, and a double factorisation never multiplies in integers.
 };
 
 /// What happens to a matrix whose shift is 0.
