@@ -46,7 +46,8 @@ if(TARGET kiln_mpi_support)
 endif()
 
 set(on_kokkos
-  kokkos/batched_peers.cpp kokkos/kalman.cpp kokkos/main.cpp kokkos/peers.cpp kokkos/segmented_peers.cpp)
+  kokkos/batched_peers.cpp kokkos/kalman.cpp kokkos/main.cpp kokkos/peers.cpp
+  kokkos/refined.cpp kokkos/segmented_peers.cpp)
 if(KILN_HAS_KOKKOS AND KILN_HAS_CUDA AND Kokkos_ENABLE_CUDA)
   kiln_perf_program(kiln_kokkos_cuda_perf
     SOURCES ${on_kokkos} LINK kiln_cuda_machine kiln_kokkos_target)

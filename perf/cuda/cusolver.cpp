@@ -126,6 +126,17 @@ void add_cusolver(Machine& machine) {
   };
   machine.contenders.push_back({"solve", "cusolver", Role::vendor, prepare_solve});
 
+  const auto prepare_both = [&machine, handle](const Workload& workload) -> Call {
+    return [factor = looped(handle, std::get<CholeskyProblem<double>>(workload.sets[0])),
+            solve = looped_solve(handle, machine.target(),
+                                 std::get<CholeskySolveProblem<double>>(*workload.then))](
+               const AnyProblem& same) {
+      factor(same);
+      solve(same);
+    };
+  };
+  machine.contenders.push_back({"refined", "cusolver", Role::vendor, prepare_both});
+
   const auto prepare_inverse = [&machine, handle](const Workload& workload) {
     return visit_real<CholeskyInverseProblem>(workload.sets[0], [&](const auto& p) {
       return fastest(machine, workload, inverses(handle, machine, p));

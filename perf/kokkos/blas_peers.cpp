@@ -168,6 +168,13 @@ void add_blas_peers(Machine& machine) {
   add_lapack("inverse", visit_of<CholeskyInverseProblem>);
   add_lapack(real_gemm_peers,
              [](const AnyProblem& any, const auto& visit) { visit_real_gemm(any, visit); });
+  const auto factor_and_solve = [](const Workload& workload) -> Call {
+    return [&workload](const AnyProblem& any) {
+      visit_of<CholeskyProblem>(any, in_turn);
+      visit_of<CholeskySolveProblem>(*workload.then, in_turn);
+    };
+  };
+  all.push_back({"refined", "lapack", Role::vendor, factor_and_solve, true, nullptr, wake_blas});
   all.push_back({"gemm", "sgemm", Role::vendor, prepare_sgemm, false, nullptr, wake_blas});
   all.push_back({"gemv", "sgemv", Role::vendor, prepare_sgemv, false, nullptr, wake_blas});
 }

@@ -26,4 +26,7 @@ void add_segmented_peers(Machine& machine, const support::Exec& exec);
 // Kiln's and its peer's.
 void add_kalman_steps(Machine& machine);
 
+// Kiln's two ways to solve in double.
+void add_refined_solves(Machine& machine, const support::Exec& exec);
+
 }  // namespace kiln::perf

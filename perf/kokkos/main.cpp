@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
     perf::add_batched_peers(*machine, shared.exec);
     perf::add_segmented_peers(*machine, shared.exec);
     perf::add_kalman_steps(*machine);
+    perf::add_refined_solves(*machine, shared.exec);
     // On a host, `kiln` is the portable path already.
     if (machine->is_gpu()) {
       perf::add_kiln(*machine, *portable, "kiln-portable", perf::Role::portable);

@@ -20,6 +20,7 @@ struct Outcome {
 struct Workload {
   std::vector<AnyProblem> sets;         // Calls take these in turn, so that the cache is cold.
   std::map<Role, AnyProblem> variants;  // What a role runs in place of the sets.
+  std::optional<AnyProblem> then;       // For work of two calls: the second.
   double amount = 0;                    // Of bytes or operations in one call.
   bool counts_bytes = true;
   Index input_bytes = 0;  // Of one call.

@@ -79,9 +79,15 @@ TEST_P(LargeResiduals, StructuredFamiliesUpTo8192) {
   for (const Index n : {128, 500, 1500, 8192}) expect_rule<double>(n, families);
 }
 
-TEST_P(LargeResiduals, DenseAt32768) {
+// An H100 takes residues at this order.
+TEST_P(LargeResiduals, DoublesOfEveryFamilyAt12000) {
+  expect_rule<double>(12000, {std::begin(all_families), std::end(all_families)});
+  expect_rule<double>(12000, {std::begin(structured_families), std::end(structured_families)});
+}
+
+TEST_P(LargeResiduals, DenseAndHeavyFillAt32768) {
   expect_rule<float>(32768, {Family::dense});
-  expect_rule<double>(32768, {Family::dense});
+  expect_rule<double>(32768, {Family::dense, Family::heavy_fill, Family::sparse_fill});
   expect_rule<float>(32768, {Family::dense}, Accuracy::fast);
 }
 

@@ -38,6 +38,16 @@ inline __device__ int lane_index() { return threadIdx.x % warp_size; }
 inline __device__ int lane_row() { return lane_index() / 4; }
 inline __device__ int lane_column() { return threadIdx.x % 4 * 2; }
 
+// The same from a register. Short of those, the assembler reads the thread's number again for each
+// use, which takes as long as a dozen dependent instructions.
+struct Lane {
+  int index;
+
+  static __device__ Lane kept() { return {__shfl_sync(all_lanes, lane_index(), lane_index())}; }
+  __device__ int row() const { return index >> 2; }
+  __device__ int column() const { return index << 1 & 6; }
+};
+
 // For floats, the two high words and then the two low ones.
 inline __device__ Pair<float> as_operand(const Pair<float>& x) {
   const __half2 high = __floats2half2_rn(x.at[0], x.at[1]);
@@ -104,21 +114,21 @@ struct FragmentB {
   static constexpr int pairs = 2 * warp_size;
   Pair<T> left, right;
 
-  static __device__ FragmentB load(const Pair<T>* memory) {
+  static __device__ FragmentB load(const Pair<T>* memory, int lane = lane_index()) {
     if constexpr (sizeof(T) == 8) {
-      return {memory[lane_index()], memory[warp_size + lane_index()]};
+      return {memory[lane], memory[warp_size + lane]};
     } else {
-      const auto words = load_pack<4>(memory[2 * lane_index()].at);
+      const auto words = load_pack<4>(memory[2 * lane].at);
       return {{{words.at[0], words.at[2]}}, {{words.at[1], words.at[3]}}};
     }
   }
 
-  __device__ void store(Pair<T>* memory) const {
+  __device__ void store(Pair<T>* memory, int lane = lane_index()) const {
     if constexpr (sizeof(T) == 8) {
-      memory[lane_index()] = left;
-      memory[warp_size + lane_index()] = right;
+      memory[lane] = left;
+      memory[warp_size + lane] = right;
     } else {
-      store_pack(memory[2 * lane_index()].at,
+      store_pack(memory[2 * lane].at,
                  Pack<T, 4>{{left.at[0], right.at[0], left.at[1], right.at[1]}});
     }
   }

@@ -21,6 +21,23 @@ __device__ Root<T> root_of_normal(T pivot) {
   return detail::refined_root(pivot, estimate);
 }
 
+// The same pivot's 1/√pivot alone, in as few dependent instructions as give it to about an ulp. An
+// infinite pivot gives 0.
+inline __device__ float inverse_root(float pivot) {
+  const float estimate = ptx::estimate_inverse_root(pivot);
+  const float finite = fminf(pivot, ::cuda::std::numeric_limits<float>::max());
+  return fmaf(estimate / 2, fmaf(-finite * estimate, estimate, 1), estimate);
+}
+
+// One step of Halley's method.
+inline __device__ double inverse_root(double pivot) {
+  const double estimate = ptx::estimate_inverse_root(pivot);
+  const double finite =
+      __hiloint2double(min(__double2hiint(pivot), 0x7FEFFFFF), __double2loint(pivot));
+  const double error = fma(-finite * estimate, estimate, 1.0);
+  return fma(estimate * error, fma(0.375, error, 0.5), estimate);
+}
+
 template <class T>
 __device__ Root<T> root_of(T pivot) {
   constexpr T lift = 0x1p32;

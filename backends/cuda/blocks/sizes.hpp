@@ -14,6 +14,12 @@ inline constexpr int tile_warps = tile_size / 16;
 // A packed tile is read in chunks, each of some whole columns.
 inline constexpr int chunk_bytes = 16384;
 
+// A power of two, as the 16 highest bits of a T.
+template <class T>
+struct Scale {
+  std::uint16_t bits;
+};
+
 // Of rows that are packed for a tile product at full accuracy, with a scale for each.
 template <class T>
 Index packed_rows_bytes(const Strided<const T, 2>& rows) {

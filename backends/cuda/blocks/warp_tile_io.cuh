@@ -6,18 +6,24 @@
 // [2²⁶, 2²⁸). That is exact, and it keeps every entry of a sound factor below 2¹⁴, within fp16's
 // range, whatever the matrix's scale. An entry that overflows is in a row whose pivot fails anyway.
 
+#include "blocks/sizes.hpp"
 #include "blocks/warp_tile.cuh"
 
 namespace kiln::cuda {
 
-inline __device__ float scale_for(float diagonal) {
+inline __device__ Scale<float> scale_for(float diagonal) {
   const int exponent = (__float_as_int(diagonal) >> 23 & 0xFF) - 127;
-  return __int_as_float((127 + 13 - (exponent >> 1)) << 23);
+  return {static_cast<std::uint16_t>((127 + 13 - (exponent >> 1)) << 7)};
 }
 
-inline __device__ double scale_for(double diagonal) {
+inline __device__ Scale<double> scale_for(double diagonal) {
   const int exponent = (__double2hiint(diagonal) >> 20 & 0x7FF) - 1023;
-  return __hiloint2double((1023 + 13 - (exponent >> 1)) << 20, 0);
+  return {static_cast<std::uint16_t>((1023 + 13 - (exponent >> 1)) << 4)};
+}
+
+inline __device__ float value_of(Scale<float> scale) { return __int_as_float(scale.bits << 16); }
+inline __device__ double value_of(Scale<double> scale) {
+  return __hiloint2double(scale.bits << 16, 0);
 }
 
 inline __device__ float reciprocal_of_scale(float scale) {
@@ -52,7 +58,7 @@ struct LaneRows {
 
 // Padding is zero. Its pivots fail, but they come after the real ones and are not reported.
 //
-// A diagonal tile's diagonal is loaded as zeros too, and joins by `add_to_diagonal`. Its products
+// A diagonal tile's diagonal is loaded as zeros too, and joins by `diagonal_pairs`. Its products
 // can be far smaller than it is, so they are summed on their own.
 template <class T, int Fragments>
 __device__ __forceinline__ void load_warp_tile(WarpTile<T, Fragments>& warp_tile,
@@ -87,44 +93,67 @@ __device__ __forceinline__ void load_warp_tile(WarpTile<T, Fragments>& warp_tile
 // The product of two scales may overflow, so they are applied one after the other.
 template <class T, int Fragments>
 __device__ __forceinline__ void scale_warp_tile(WarpTile<T, Fragments>& warp_tile,
-                                                const T* row_scales, const T* column_scales) {
-  const T row_scale[] = {row_scales[row_in_tile(0)], row_scales[row_in_tile(1)]};
+                                                const Scale<T>* row_scales,
+                                                const Scale<T>* column_scales) {
+  const T row_scale[] = {value_of(row_scales[row_in_tile(0)]),
+                         value_of(row_scales[row_in_tile(1)])};
 #pragma unroll
   for (int b = 0; b < Fragments; ++b) {
-    const Pair<T> scale = load_pack<2>(column_scales + b * core_size + lane_column());
+    const auto scale = load_pack<2>(column_scales + b * core_size + lane_column());
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
 #pragma unroll
       for (int e = 0; e < 2; ++e) {
         T& value = warp_tile.fragment[b].core[h].at[e];
-        value = value * row_scale[h] * scale.at[e];
+        value = value * row_scale[h] * value_of(scale.at[e]);
       }
     }
   }
 }
 
-// Adds the tile's scaled diagonal to a warp tile whose current panel is its own.
-template <class T, int Fragments>
-__device__ __forceinline__ void add_to_diagonal(WarpTile<T, Fragments>& warp_tile,
-                                                const T* diagonal) {
+// What a lane adds of the tile's diagonal to each of the two core matrices on its warp's.
+template <class T>
+__device__ Fragment<T> diagonal_pairs(const T* diagonal, int warp, Lane lane) {
+  Fragment<T> pairs;
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
-    const T value = diagonal[row_in_tile(h)];
-#pragma unroll
-    for (int e = 0; e < 2; ++e) {
-      if (lane_column() + e == lane_row()) warp_tile.fragment[h].core[h].at[e] += value;
-    }
+    const T value = diagonal[warp * warp_rows + h * core_size + lane.row()];
+    pairs.core[h] = {
+        {lane.column() == lane.row() ? value : 0, lane.column() + 1 == lane.row() ? value : 0}};
   }
+  return pairs;
 }
 
 // Writes the finished panels of a warp tile, unscaled.
 template <class T>
 class WarpTileWriter {
  public:
-  __device__ WarpTileWriter(const Strided<T, 2>& tile, bool triangle, const T* row_scales)
+  __device__ WarpTileWriter(const Strided<T, 2>& tile, bool triangle, const Scale<T>* row_scales)
       : rows_(tile, triangle),
-        unscale_{reciprocal_of_scale(row_scales[row_in_tile(0)]),
-                 reciprocal_of_scale(row_scales[row_in_tile(1)])} {}
+        unscale_{reciprocal_of_scale(value_of(row_scales[row_in_tile(0)])),
+                 reciprocal_of_scale(value_of(row_scales[row_in_tile(1)]))} {}
+
+  // For a panel to the left of the diagonal, which has all of its columns.
+  __device__ void write_whole(int panel, const Panel<T>& x) const {
+    const auto each_pair = [&](Index step, const auto& store) {
+#pragma unroll
+      for (int h = 0; h < 2; ++h) {
+#pragma unroll
+        for (int b = 0; b < 2; ++b) {
+          const Pair<T>& pair = x.l[b].core[h];
+          const Pair<T> value{{pair.at[0] * unscale_[h], pair.at[1] * unscale_[h]}};
+          T* const address = rows_.start[h] + (panel * warp_rows + b * core_size) * step;
+          if (rows_.remaining[h] > 0) store(address, value);
+        }
+      }
+    };
+    if (rows_.paired)
+      return each_pair(1, [](T* to, const Pair<T>& value) { store_pack(to, value); });
+    each_pair(rows_.step, [&](T* to, const Pair<T>& value) {
+      to[0] = value.at[0];
+      to[rows_.step] = value.at[1];
+    });
+  }
 
   __device__ void write(int panel, const Panel<T>& x) const {
     const int first = panel * warp_rows;

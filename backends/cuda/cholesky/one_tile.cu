@@ -1,6 +1,6 @@
 // n ≤ 128: a block to a matrix, which stays in registers from its load to its store.
 
-#include "blocks/warp_tile_io.cuh"
+#include "blocks/diagonal_tile.cuh"
 #include "cholesky/launchers.hpp"
 #include "ptx/dependent_launch.cuh"
 
@@ -42,7 +42,7 @@ __global__ __launch_bounds__(
   const CholeskyProblem<T> p = known_as<Regular>(given);
   constexpr int blocks = Size / core_size;
   __shared__ alignas(16) PanelBuffers<T, blocks> panels;
-  __shared__ alignas(16) T scales[Size];
+  __shared__ alignas(16) Scale<T> scales[Size];
   __shared__ T diagonal[Size];
   ptx::grid_dependency_sync();
   int* const info = &p.info(p.mixed.index(blockIdx.x));
@@ -55,10 +55,9 @@ __global__ __launch_bounds__(
   const T entry = i < n ? a(i, i) + (Regular ? 0 : detail::shift_at(p, blockIdx.x)) : 0;
   WarpTile<T, blocks> warp_tile;
   load_warp_tile(warp_tile, a, true);
-  const T scale = i < n ? scale_for(entry) : 1;
   if (i < Size) {
-    scales[i] = scale;
-    diagonal[i] = entry * scale * scale;
+    scales[i] = scale_for(entry);
+    diagonal[i] = entry * value_of(scales[i]) * value_of(scales[i]);
   }
   __syncthreads();
   if (p.mixed && warp_index() * warp_rows >= n) return;
@@ -66,11 +65,7 @@ __global__ __launch_bounds__(
 
   const WarpTileWriter<T> writer(p.mixed.matrix(p.l, blockIdx.x), p.other == OtherTriangle::keep,
                                  scales);
-  factor_tile(
-      warp_tile, panels, {info, first, n},
-      [&](int panel, const Panel<T>& x) { writer.write(panel, x); },
-      [&] { add_to_diagonal(warp_tile, diagonal); },
-      [&](const Panel<T>& x, const PanelHead<T>&) { writer.write(warp_index(), x); });
+  DiagonalTile<T, blocks>(panels, {info, first, n}).factor(warp_tile, diagonal, writer);
   writer.zero_beyond(n, p.other);
   clear_share(to_clear);
 }

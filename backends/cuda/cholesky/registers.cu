@@ -47,6 +47,9 @@ __device__ int factor(T* staged, int n, int offset) {
     return G::lanes == 1 ? value : __shfl_sync(all_lanes, value, i % G::lanes, G::lanes);
   };
 
+  // A double takes two shuffles, but only one load.
+  constexpr bool rereads = sizeof(T) == 8 && G::lanes > 8;
+
   int failed = 0;
   const auto eliminate = [&](int j) {
     const T pivot = of_row(j, row[j / G::lanes][j] + diagonal[j / G::lanes]);
@@ -62,10 +65,12 @@ __device__ int factor(T* staged, int n, int offset) {
       if (r >= j / G::lanes && r * G::lanes + lane - offset < n && is_lower(r, j))
         slots[r][j] = row[r][j];
     }
+    if (rereads) __syncwarp();
 #pragma unroll
     for (int k = 0; k < G::size; ++k) {
       if (k <= j) continue;
-      const T above = of_row(k, row[k / G::lanes][j]);
+      const T above =
+          rereads ? staged[packed(k - offset, j - offset)] : of_row(k, row[k / G::lanes][j]);
 #pragma unroll
       for (int r = 0; r < G::rows; ++r) {
         if (r >= k / G::lanes) row[r][k] = fma(-row[r][j], above, row[r][k]);
@@ -83,9 +88,9 @@ __device__ int factor(T* staged, int n, int offset) {
 
 // The compiler would give the largest groups far more registers than they need.
 template <class T, int Size>
-constexpr int resident_blocks = sizeof(T) == 8 && Size > 12    ? 3
-                                : Size == largest_in_registers ? 4
-                                                               : 0;
+constexpr int resident_blocks = Size == largest_in_registers  ? 4
+                                : sizeof(T) == 8 && Size > 12 ? 3
+                                                              : 0;
 
 template <class T, class G>
 __global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void registers_kernel(

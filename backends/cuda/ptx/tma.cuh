@@ -51,6 +51,9 @@ class Barrier {
   }
 
   __device__ void wait(std::uint32_t parity) { wait_for_phase(&state_, parity); }
+  __device__ bool has_ended(std::uint32_t parity) {
+    return has_phase_ended<false>(&state_, parity);
+  }
 
   // Arrives at this barrier's twin in a block of the cluster, and orders no accesses across blocks.
   // The test is inside, because a branch would keep the caller's loop out of uniform registers.

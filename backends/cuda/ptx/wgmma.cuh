@@ -54,14 +54,13 @@ __device__ void wgmma_settle(int (&d)[Count]) {
 }
 
 // For accumulators whose first product overwrites them. Unless they have a value all the same, CUDA
-// 12's assembler makes every wgmma wait for the one before.
+// 12's assembler makes every wgmma wait for the one before, and 13's keeps their registers from one
+// task to the next.
 template <int Count>
-__device__ void wgmma_declare([[maybe_unused]] float (&d)[Count]) {
-#if __CUDACC_VER_MAJOR__ < 13
+__device__ void wgmma_declare(float (&d)[Count]) {
 #pragma unroll
   for (float& value : d) value = 0;
   wgmma_settle(d);
-#endif
 }
 
 // Inline assembly names every accumulator twice: as text, and as an operand.

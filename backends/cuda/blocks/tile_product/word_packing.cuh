@@ -23,8 +23,7 @@ struct WordPacking {
   static constexpr int operand_bytes = 2 * Words;
   static constexpr int chunk_bytes = Words == 3 ? cuda::chunk_bytes / 2 * 3 : cuda::chunk_bytes;
   static constexpr int stages = Words == 3 ? 4 : 6;
-  // In fast mode with one column at a time, main memory would be the limit.
-  static constexpr int strip_columns = Words == 1 ? 2 : 1;
+  static constexpr int strip_columns = 2;  // With one, main memory would be the limit.
 
   static constexpr int core_bytes = 128;
   static constexpr int column_bytes = tile_fragments * core_bytes;

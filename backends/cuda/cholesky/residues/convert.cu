@@ -34,14 +34,19 @@ __device__ double over_block(double value, const Combine& combine) {
 // the residual, however small the entry. A column of those is within 6 u·‖A‖₁ only if A is dense
 // enough, both as it is and scaled to a unit diagonal. The first column bounds both norms from
 // below.
+//
+// A few diagonal entries far above the rest may be penalties that pin unknowns. Their rows' other
+// entries still matter to a solution, and would be rounded away, so such a matrix gets no moduli.
 __device__ int choose_moduli(const Problem& p) {
   constexpr double least_density = 1.0 / 384;
+  constexpr double widest_roots = 0x1p12;
   const Index n = p.a.extent[1];
   const double first_root = sqrt(diagonal_at(p, 0));
   double column = 0;
   double scaled_column = 0;
   double roots = 0;
   double largest_root = 0;
+  double least_root = INFINITY;
 #pragma unroll 4
   for (Index i = threadIdx.x; i < n; i += preparing_threads) {
     const double root = sqrt(diagonal_at(p, i));
@@ -50,12 +55,15 @@ __device__ int choose_moduli(const Problem& p) {
     scaled_column += entry / root;
     roots += root;
     largest_root = fmax(largest_root, root);
+    least_root = fmin(least_root, root);
   }
   const auto plus = [](double a, double b) { return a + b; };
   column = over_block(column, plus);
   scaled_column = over_block(scaled_column, plus);
   roots = over_block(roots, plus);
   largest_root = over_block(largest_root, [](double a, double b) { return fmax(a, b); });
+  least_root = over_block(least_root, [](double a, double b) { return fmin(a, b); });
+  if (!(largest_root / least_root <= widest_roots)) return 0;
   const bool is_dense = scaled_column >= least_density * static_cast<double>(n) &&
                         column * (first_root / largest_root) >= least_density * roots;
   return is_dense ? fewest_moduli : most_moduli;
@@ -63,7 +71,10 @@ __device__ int choose_moduli(const Problem& p) {
 
 __global__ __launch_bounds__(preparing_threads) void prepare_kernel(Problem p, Scratch scratch) {
   const int moduli = choose_moduli(p);
-  if (threadIdx.x == 0) *scratch.moduli() = moduli;
+  if (threadIdx.x == 0) {
+    *scratch.moduli() = moduli;
+    *scratch.is_native() = moduli == 0 ? 1 : 0;
+  }
   const Index rows = Index{scratch.tiles()} * tile_size;
 #pragma unroll 4
   for (Index i = threadIdx.x; i < rows; i += preparing_threads)
@@ -93,6 +104,8 @@ __device__ __forceinline__ void store_residues(const std::int64_t (&x)[word_byte
 
 __global__ __launch_bounds__(threads) void split_kernel(Strided<const double, 2> l, Scratch scratch,
                                                         Panel panel) {
+  const int moduli = *scratch.moduli();
+  if (moduli == 0) return;
   const int part = blockIdx.x % panel.width;
   const int word = threadIdx.x % row_words;
   const int row =
@@ -105,7 +118,6 @@ __global__ __launch_bounds__(threads) void split_kernel(Strided<const double, 2>
     scaled[i] = row < l.extent[0] ? l(row, column * tile_size + i * row_words + word) : 0;
   double* const squares = scratch.squares(row) + part;
   const double earlier = panel.first > 0 ? *squares : 0;
-  const int moduli = *scratch.moduli();
 
   std::int64_t x[word_bytes];
   double sum = 0;
@@ -185,11 +197,9 @@ __device__ __forceinline__ void rebuild_piece(const Problem& p, const Scratch& s
 __global__ __launch_bounds__(threads, 2) void rebuild_kernel(const __grid_constant__ Problem p,
                                                              Scratch scratch, Panel panel,
                                                              int parts) {
-  if (*scratch.moduli() == fewest_moduli) {
-    rebuild_piece<fewest_moduli>(p, scratch, panel, parts);
-  } else {
-    rebuild_piece<most_moduli>(p, scratch, panel, parts);
-  }
+  const int moduli = *scratch.moduli();
+  if (moduli == fewest_moduli) rebuild_piece<fewest_moduli>(p, scratch, panel, parts);
+  if (moduli == most_moduli) rebuild_piece<most_moduli>(p, scratch, panel, parts);
 }
 
 }  // namespace

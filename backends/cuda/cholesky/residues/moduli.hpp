@@ -34,7 +34,7 @@ KILN_FUNCTION double scale_for_row(double diagonal, int moduli) {
   if (!(diagonal > 0)) return 1;
   int own = 0;
   int allowed = 0;
-  const double fraction = ::frexp(::fmin(diagonal, 0x1.FFFFFFFFFFFFFp1023), &own);
+  const double fraction = ::frexp(diagonal, &own);
   const double room = ::frexp(0.99 * largest_square(moduli), &allowed);
   return ::ldexp(1.0, (allowed - own - (fraction > room ? 1 : 0)) >> 1);
 }

@@ -75,12 +75,19 @@ class Scratch {
 
   Index bytes() const {
     const Panel widest = panel(0);
-    return passing_offset() +
-           std::max(for_tiles(widest).bytes(1), product_offset(widest.blocks(), 0, 0));
+    const Index passing_bytes =
+        std::max(for_tiles(widest).bytes(1), product_offset(widest.blocks(), 0, 0));
+    return std::max(passing_offset() + passing_bytes,
+                    cache_line + TileScratch(n_, sizeof(double), sizeof(double)).bytes(1));
   }
   void place_at(void* memory) { base_ = static_cast<char*>(memory); }
 
+  // There are no moduli if the matrix is left to the tile kernel, which then has the rest of the
+  // memory.
   KILN_FUNCTION int* moduli() const { return reinterpret_cast<int*>(base_); }
+  KILN_FUNCTION int* is_native() const { return moduli() + 1; }
+  char* rest() const { return base_ + cache_line; }
+
   KILN_FUNCTION double* scales() const { return reinterpret_cast<double*>(base_ + cache_line); }
 
   // A row's sum of scaled squares so far, in a part for each tile of a panel.

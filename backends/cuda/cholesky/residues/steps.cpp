@@ -6,7 +6,7 @@ namespace {
 // With fewer rows of tiles than this, the panels mostly wait for their chain of pivots, which the
 // tile kernel alone would hide.
 Index least_order(const Device& device) {
-  return Index{2 + 2 * device.multiprocessors / 3} * tile_size;
+  return Index{2 + device.multiprocessors / 2} * tile_size;
 }
 
 // What is left of the matrix from a panel on, once that is rebuilt.
@@ -40,10 +40,12 @@ cudaError_t factor(const Problem& batch, Multiply* multiply, FactorPanel* factor
         KILN_TRY(multiply(scratch, panel, queue));
         KILN_TRY(rebuild(p, scratch, panel, queue.stream));
       }
-      KILN_TRY(factor_panel(trailing(p, panel), {panel.first * tile_size, panel.width},
+      KILN_TRY(factor_panel(trailing(p, panel),
+                            {panel.first * tile_size, panel.width, scratch.moduli()},
                             scratch.passing(), queue));
       KILN_TRY(split(p, scratch, panel, queue.stream));
     }
+    KILN_TRY(factor_panel(p, {0, INT_MAX, scratch.is_native()}, scratch.rest(), queue));
   }
   return cudaSuccess;
 }

@@ -19,7 +19,8 @@ namespace kiln::cuda::residues {
 // These take a batch of one.
 using Problem = CholeskyProblem<double>;
 
-// Chooses the number of moduli and the scales, on the device.
+// Chooses the number of moduli and the scales, on the device. With none, the other steps do
+// nothing.
 cudaError_t prepare(const Problem& p, const Scratch& scratch, cudaStream_t stream);
 cudaError_t rebuild(const Problem& p, const Scratch& scratch, const Panel& panel,
                     cudaStream_t stream);

@@ -17,8 +17,9 @@ struct Task {
 
 // For a matrix that is the rest of a larger one, and of which only the first columns are factored.
 struct TilePanel {
-  int offset = 0;         // Of its pivots' numbers. If it is not 0, `info` is not reset.
-  int columns = INT_MAX;  // Of tiles.
+  int offset = 0;               // Of its pivots' numbers. If it is not 0, `info` is not reset.
+  int columns = INT_MAX;        // Of tiles.
+  const int* wanted = nullptr;  // If this is 0 on the device, nothing is done.
 };
 
 // Columns of tiles are taken in strips, and a strip row by row, so that tasks which run together

@@ -8,9 +8,6 @@
 
 namespace kiln::cuda {
 
-// A tile is published in parts, from left to right, so that the next task starts before it is done.
-inline constexpr int tile_parts = 4;
-
 // A diagonal tile is packed panel by panel. This counts the 16 by 16 blocks before a panel.
 KILN_FUNCTION constexpr int blocks_before(int panel) {
   return panel * tile_warps - panel * (panel - 1) / 2;
@@ -24,7 +21,7 @@ class TileScratch {
         columns_(static_cast<int>(detail::smaller(columns, tiles_ - 1))),
         packed_tile_bytes_(tile_size * tile_size * operand_bytes),
         diagonal_bytes_(blocks_before(tile_warps) * 16 * 16 * element_bytes),
-        row_bytes_(line + 2 * tile_size * element_bytes),
+        row_bytes_(line + tile_size * (2 + element_bytes)),
         matrix_bytes_(Index{tiles_} * row_bytes_ + Index{columns_} * diagonal_bytes_ +
                       tiles_before(tiles_) * packed_tile_bytes_) {}
 
@@ -34,20 +31,20 @@ class TileScratch {
   KILN_FUNCTION int tiles() const { return tiles_; }
   KILN_FUNCTION unsigned* next_ticket() const { return reinterpret_cast<unsigned*>(base_); }
 
-  // How many parts of a row's tiles are published.
+  // How many panels of a row's tiles are published. The next task starts on a tile's first.
   KILN_FUNCTION int* progress(int matrix, int row) const {
     return reinterpret_cast<int*>(of(matrix) + Index{row} * row_bytes_);
   }
 
   template <class T>
-  KILN_FUNCTION T* scales(int matrix, int row) const {
-    return reinterpret_cast<T*>(of(matrix) + Index{row} * row_bytes_ + line);
+  KILN_FUNCTION Scale<T>* scales(int matrix, int row) const {
+    return reinterpret_cast<Scale<T>*>(of(matrix) + Index{row} * row_bytes_ + line);
   }
 
   // A row's share of the matrix's diagonal, shifted and scaled.
   template <class T>
   KILN_FUNCTION T* diagonal(int matrix, int row) const {
-    return scales<T>(matrix, row) + tile_size;
+    return reinterpret_cast<T*>(scales<T>(matrix, row) + tile_size);
   }
 
   // Nothing reads the last diagonal tile, so it is not packed.

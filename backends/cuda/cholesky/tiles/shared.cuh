@@ -1,0 +1,68 @@
+#pragma once
+
+// What the tile kernel's warps share. A block has two tasks in hand, so that the next one's ticket,
+// scales and operands arrive while the consumers finish the one before.
+
+#include "blocks/diagonal_tile.cuh"
+#include "blocks/tile_product/contract.cuh"
+#include "cholesky/tiles/scratch.hpp"
+
+namespace kiln::cuda {
+
+template <class T>
+struct TaskSlot {
+  alignas(16) Scale<T> row_scales[tile_size];
+  union {
+    Scale<T> column_scales[tile_size];
+    T diagonal[tile_size];  // For a diagonal tile.
+  };
+  Task task;  // Its matrix is negative when there is no more work.
+  ptx::Barrier assigned;
+  ptx::Barrier finished[tile_warps];  // For each panel, once its packed copy is written.
+
+  // A whole consumer warp calls this.
+  __device__ void finish(int panel, Lane lane) {
+    __syncwarp();
+    if (lane.index == 0) finished[panel].arrive();
+  }
+};
+
+template <class Product>
+struct TileShared {
+  using T = typename Product::T;
+
+  Ring<Product::stages> ring;
+  union {
+    typename Product::Storage product;
+    PanelBuffers<T, tile_fragments> panels;
+  };
+  TaskSlot<T> slots[2];
+  // The producer, the publisher and the zeroing warp arrive here as they start a task, and so have
+  // left the other slot.
+  ptx::Barrier wanted;
+  typename Product::State state;
+
+  __device__ void init() {
+    ring.init();
+    wanted.init(3);
+    for (TaskSlot<T>& slot : slots) {
+      slot.assigned.init(warp_size);
+      for (ptx::Barrier& barrier : slot.finished) barrier.init(tile_warps);
+    }
+    ptx::publish_barriers();
+  }
+
+  // Calls `run(slot, its parity, task)` for each of the block's tasks.
+  template <class Run>
+  __device__ __forceinline__ void for_each_task(const Run& run) {
+    for (unsigned count = 0;; ++count) {
+      TaskSlot<T>& slot = slots[count % 2];
+      slot.assigned.wait(count / 2 % 2);
+      const Task task = slot.task;
+      if (task.matrix < 0) return;
+      run(slot, count / 2 % 2, task);
+    }
+  }
+};
+
+}  // namespace kiln::cuda
