@@ -64,20 +64,34 @@ void expect_exact_products() {
     }
     __int128 exact = 0;
     for (int k = 0; k < depth; ++k) exact += static_cast<__int128>(rows[0][k]) * rows[1][k];
-    const auto residue = [&](int which) {
+    std::uint32_t residues[Moduli];
+    for (int which = 0; which < Moduli; ++which) {
       const Splitter split(which);
       int sum = 0;
       for (int k = 0; k < depth; ++k)
         sum += static_cast<std::int8_t>(split(rows[0][k])) *
                static_cast<std::int8_t>(split(rows[1][k]));
-      return Reducer(which)(sum);
-    };
+      residues[which] = Reducer(which)(sum);
+    }
     // What rounding leaves of the product is found too.
     const auto rounded = static_cast<double>(exact);
-    ASSERT_NEAR(rebuilder.subtract(rounded, residue),
+    ASSERT_NEAR(rebuilder.subtract(rounded, residues),
                 static_cast<double>(static_cast<__int128>(rounded) - exact),
                 0x1p-74 * largest_square(Moduli))
         << trial;
+  }
+}
+
+TEST(Residues, ASquareThatCancelsLeavesExactlyZero) {
+  constexpr Rebuilder<fewest_moduli> rebuilder;
+  for (int root = 1; root < 2000; ++root) {
+    const double x = root * scale_for_row(root * root, fewest_moduli);
+    std::uint32_t residues[fewest_moduli];
+    for (int which = 0; which < fewest_moduli; ++which) {
+      const auto byte = static_cast<std::int8_t>(Splitter(which)(std::llrint(x)));
+      residues[which] = Reducer(which)(byte * byte);
+    }
+    ASSERT_EQ(rebuilder.subtract(x * x, residues), 0) << root;
   }
 }
 

@@ -97,6 +97,21 @@ TEST_P(CholeskyResidues, PivotsAtTheEndsOfTheRange) {
   }
 }
 
+TEST_P(CholeskyResidues, WhatTheOutputHeldDoesNotMatter) {
+  constexpr Index n = 520;
+  const Array<double, 3> a(target(), {1, n, n}), l(target(), {1, n, n});
+  const Array<int, 1> info(target(), {1});
+  for (const Family family : {Family::near_underflow, Family::near_overflow}) {
+    const std::vector<double> matrix = make_matrix<double>(family, n, 1);
+    const std::vector<double> expected = emulated({matrix}, n).l[0];
+    for (const double held : {0.0, 1e300}) {
+      run(CholeskyProblem<double>{*a.set(matrix), *l.fill(held), *info, Triangle::lower,
+                                  OtherTriangle::zero});
+      EXPECT_TRUE(l.get() == expected) << held;
+    }
+  }
+}
+
 // The rule would not notice if the rest of a pinned row were lost, but a solution would.
 TEST_P(CholeskyResidues, AMatrixWithPenaltiesKeepsNativeArithmetic) {
   constexpr Index n = 530;

@@ -175,10 +175,12 @@ __device__ __forceinline__ void rebuild_piece(const Problem& p, const Scratch& s
     const double row_scale = scratch.scales()[row_of(i)];
     const double column_scale = scratch.scales()[column_of(i)];
     const double entry = entries[i] + (row_of(i) == column_of(i) ? shift : 0);
-    entries[i] =
-        rebuilder.subtract(entry * row_scale * column_scale,
-                           [&](int which) { return shares[which].at[i / 4] >> i % 4 * 8 & 0xFF; }) *
-        reciprocal_of_scale(row_scale) * reciprocal_of_scale(column_scale);
+    std::uint32_t residues[Moduli];
+#pragma unroll
+    for (int which = 0; which < Moduli; ++which)
+      residues[which] = shares[which].at[i / 4] >> i % 4 * 8 & 0xFF;
+    entries[i] = rebuilder.subtract(entry * row_scale * column_scale, residues) *
+                 reciprocal_of_scale(row_scale) * reciprocal_of_scale(column_scale);
   }
 #pragma unroll
   for (int i = 0; i < share_bytes; ++i) {

@@ -114,24 +114,27 @@ class Rebuilder {
       high_[which] = static_cast<double>(whole) * 0x1p-40;
       low_[which] = static_cast<double>((inverse << 40) % p) / p * 0x1p-40;
     }
-    product_ = static_cast<double>(product);
-    product_rest_ = static_cast<double>(
-        static_cast<__int128>(product - static_cast<unsigned __int128>(product_)));
+    // By way of 64 bits: nvcc folds conversions between a double and 128 bits wrongly.
+    double unit = 1;
+    for (; product >> 96 != 0; product >>= 1) unit *= 2;
+    product_ = static_cast<double>(static_cast<std::uint64_t>(product >> 43)) * 0x1p43 * unit;
+    product_rest_ = static_cast<double>(static_cast<std::uint64_t>(product) % (1ULL << 43)) * unit;
   }
 
-  // entry − S, for the S within ±P/2 whose residues are `residue(which)`. S is not rounded first.
-  template <class Residue>
-  KILN_FUNCTION double subtract(double entry, const Residue& residue) const {
+  // entry − S, for the S within ±P/2 that has these residues. S is not rounded first.
+  // What is left below the weights' own error is 0, so that a singular matrix gets a pivot of 0.
+  KILN_FUNCTION double subtract(double entry, const std::uint32_t (&residues)[Moduli]) const {
     double high = 0;
     double low = 0;
     KILN_UNROLL
     for (int which = 0; which < Moduli; ++which) {
-      const auto r = static_cast<double>(residue(which));
+      const auto r = static_cast<double>(residues[which]);
       high = ::fma(r, high_[which], high);
       low = ::fma(r, low_[which], low);
     }
     high -= ::rint(high + low);
-    return ::fma(-high, product_, entry) - ::fma(high, product_rest_, low * product_);
+    const double rest = ::fma(-high, product_, entry) - ::fma(high, product_rest_, low * product_);
+    return ::fabs(rest) < 0x1p-70 * ::fabs(entry) ? 0 : rest;
   }
 
  private:
