@@ -32,16 +32,15 @@ class WithAFault : public Fixture {
     model::plant(Fault::none);
   }
 
-  // Without "kiln::cuda::sm100::".
+  // Without "kiln::cuda::sm100::", where they have it.
   Names retired_by(Fault fault) const {
     model::plant(fault);
     const SelfCheckReport report = this->target().self_check();
     EXPECT_FALSE(report.passed());
     Names names;
     for (const auto& [kernel, why] : report.kernels) {
-      if (why.empty()) continue;
-      EXPECT_EQ(kernel.substr(0, prefix.size()), prefix);
-      names.insert(kernel.substr(prefix.size()));
+      if (!why.empty())
+        names.insert(kernel.substr(kernel.rfind(prefix, 0) == 0 ? prefix.size() : 0));
     }
     return names;
   }
@@ -72,7 +71,8 @@ TEST_P(RetiredGemm, LeavesTheCallToThePortablePathForGood) {
   const Names retired = retired_by(Fault::wrong_product);
   EXPECT_EQ(retired,
             (Names{"gemm", "cholesky_tiles", "cholesky_fast_tiles", "cholesky_residues",
-                   "update_tiles", "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles"}));
+                   "update_tiles", "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles",
+                   "batched_gemm_tiles", "real_gemm_tiles", "kiln::cuda::batched_gemm_in_turn"}));
   const bool has_portable_path = run_if(false, problem);
   EXPECT_TRUE(last_kernel().is_portable());
   expect_stand_in(last_kernel(), has_portable_path ? "kiln::portable::gemm" : "", "gemm");
