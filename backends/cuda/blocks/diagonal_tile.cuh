@@ -2,7 +2,7 @@
 
 // Factors a diagonal tile in registers (potrf). Each warp solves the panels to the left of its
 // diagonal, then factors its own 16 columns while those below it solve. The pivots bound the time,
-// so the warp that is next neither waits for the others nor stores.
+// so the warp that is next does not wait for the others, and writes L only after its pivots.
 
 #include "blocks/warp_tile_io.cuh"
 
@@ -38,7 +38,8 @@ struct KeepPanels {};
 template <class T, int Fragments, class PassOn = KeepPanels>
 class DiagonalTile {
  public:
-  // A warp that has factored calls `pass_on(packed)` with its whole panel, in shared memory.
+  // A warp calls `pass_on(panel, lane, put)` for each of its panels, and `put(packed)` stores its
+  // share.
   __device__ DiagonalTile(PanelBuffers<T, Fragments>& panels, const Verdict& verdict,
                           const PassOn& pass_on = {})
       : panels_(panels), verdict_(verdict), pass_on_(pass_on) {}
@@ -49,7 +50,8 @@ class DiagonalTile {
 #pragma unroll 1
     for (int panel = 0; panel + 1 < own_; ++panel) {
       const Panel<T> x = solve(warp_tile, panel);
-      ptx::sync(panel_ready(panel), threads_at_panel(panel));
+      ptx::sync(panel_ready, threads_from(panel + 1));
+      pass_on(panel, x);
       advance(warp_tile, x, panels_[panel % 2], own_ - panel, lane_);
       writer.write_whole(panel, x);
     }
@@ -57,68 +59,64 @@ class DiagonalTile {
     Panel<T> left{};
     if (own_ > 0) {
       left = solve(warp_tile, own_ - 1);
-      ptx::arrive(panel_ready(own_ - 1), threads_at_panel(own_ - 1));
+      ptx::arrive(panel_ready, threads_from(own_));
 #pragma unroll
       for (int b = 0; b < 2; ++b)
         warp_tile.fragment[b] =
             minus_product(warp_tile.fragment[b + 2], left.operand, left.fragment_b(b));
+      pass_on(own_ - 1, left);
     }
     Panel<T> x{{warp_tile.fragment[0], {{{}, warp_tile.fragment[1].core[1]}}}, {}};
 #pragma unroll
     for (int h = 0; h < 2; ++h) x.l[h].core[h] = plus(x.l[h].core[h], diagonals.core[h]);
     factor_head(x);
-    if constexpr (passes_on) pass_on();
     finish_head(x);
     if (own_ > 0) writer.write_whole(own_ - 1, left);
     writer.write(own_, x);
   }
 
  private:
-  enum { first_ready = 2, second_ready };
+  enum { first_ready = 2, second_ready, panel_ready };
   static constexpr bool passes_on = !std::is_same_v<PassOn, KeepPanels>;
 
   __device__ int threads_from(int first_warp) const { return (warps_ - first_warp) * warp_size; }
 
-  // A warp that passes its panel on waits for it. It may do so before all have left the one before.
-  static __device__ int panel_ready(int panel) {
-    return second_ready + 1 + (passes_on ? panel % 2 : 0);
-  }
-  __device__ int threads_at_panel(int panel) const {
-    return threads_from(passes_on ? panel : panel + 1);
-  }
-
-  // The warp before the panel's own joins in, if it must first let go of its buffer.
-  __device__ int threads_at_second(int panel) const {
-    return threads_from(passes_on && panel > 0 && panel + 1 < warps_ ? panel - 1 : panel);
-  }
-
   __device__ __forceinline__ Panel<T> solve(const WarpTile<T, Fragments>& warp_tile,
                                             int panel) const {
     Pair<T>* const packed = panels_[panel % 2];
-    ptx::sync(first_ready, threads_from(panel));
+    ptx::sync_unaligned(first_ready, threads_from(panel));
     const Panel<T> x = solve_panel(warp_tile, packed, lane_,
-                                   [&] { ptx::sync(second_ready, threads_at_second(panel)); });
+                                   [&] { ptx::sync_unaligned(second_ready, threads_from(panel)); });
     PackedPanel<T>::put(packed, own_ - panel, x, lane_);
     return x;
   }
 
+  __device__ __forceinline__ void pass_on(int panel, const Panel<T>& x) const {
+    if constexpr (passes_on)
+      pass_on_(panel, lane_,
+               [&](Pair<T>* packed) { PackedPanel<T>::put(packed, own_ - panel, x, lane_); });
+  }
+
   __device__ __forceinline__ void factor_head(Panel<T>& x) const {
     Pair<T>* const packed = panels_[own_ % 2];
-    Pair<T>* const pivots = packed + pivots_place(lane_);
-    pivots[first_pivots * warp_size] = factor_core_matrix(x.l[0].core, lane_);
+    const int place = pivots_place(lane_);
+    const Pair<T> first = factor_core_matrix(x.l[0].core, lane_);
+    packed[first_pivots * warp_size + place] = first;
     const Pair<T> between = as_operand(x.l[0].core[1]);
     packed[between_pivots * warp_size + lane_.index] = between;
     ptx::arrive(first_ready, threads_from(own_));
     Pair<T> last[] = {minus_sum(x.l[1], Fragment<T>{{{}, between}}, between).core[1]};
-    pivots[second_pivots * warp_size] = factor_core_matrix(last, lane_);
-    ptx::arrive(second_ready, threads_at_second(own_));
+    const Pair<T> second = factor_core_matrix(last, lane_);
+    packed[second_pivots * warp_size + place] = second;
+    ptx::arrive(second_ready, threads_from(own_));
     x.l[1].core[1] = last[0];
-  }
-
-  __device__ __forceinline__ void pass_on() const {
-    own_ + 1 < warps_ ? ptx::sync(panel_ready(own_), threads_at_panel(own_)) : __syncwarp();
-    pass_on_(panels_[own_ % 2]);
-    if (own_ + 2 < warps_) ptx::arrive(second_ready, threads_at_second(own_ + 1));
+    if constexpr (passes_on) {
+      pass_on_(own_, lane_, [&](Pair<T>* to) {
+        to[first_pivots * warp_size + place] = first;
+        to[between_pivots * warp_size + lane_.index] = between;
+        to[second_pivots * warp_size + place] = second;
+      });
+    }
   }
 
   __device__ __forceinline__ void finish_head(Panel<T>& x) const {

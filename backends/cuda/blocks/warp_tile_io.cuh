@@ -11,6 +11,10 @@
 
 namespace kiln::cuda {
 
+// Its scale is 1.
+template <class T>
+inline constexpr T unscaled_diagonal = 1 << 26;
+
 inline __device__ Scale<float> scale_for(float diagonal) {
   const int exponent = (__float_as_int(diagonal) >> 23 & 0xFF) - 127;
   return {static_cast<std::uint16_t>((127 + 13 - (exponent >> 1)) << 7)};

@@ -26,28 +26,15 @@ __global__ __launch_bounds__(tile_size) void prepare_kernel(
   const int row = blockIdx.x % scratch.tiles();
   const auto tile = tile_at(unless_skipped(p, p.a, matrix), copied.a && copied.packed, row, row);
   const int i = threadIdx.x;
-  const T entry = i < tile.extent[0] ? tile(i, i) + detail::shift_at(p, matrix) : 0;
-  const Scale<T> scale = scale_for(entry);
+  // Below a panel, the diagonal may not have been written yet, and rows are not scaled.
+  const bool has_pivots = row < panel.columns;
+  const T entry = has_pivots && i < tile.extent[0] ? tile(i, i) + detail::shift_at(p, matrix) : 0;
+  const Scale<T> scale = scale_for(has_pivots ? entry : unscaled_diagonal<T>);
   scratch.scales<T>(matrix, row)[i] = scale;
   scratch.diagonal<T>(matrix, row)[i] = entry * value_of(scale) * value_of(scale);
   if (threadIdx.x != 0) return;
   *scratch.progress(matrix, row) = 0;
   if (row == 0 && panel.offset == 0 && !detail::skips(p, matrix)) p.info(p.mixed.index(matrix)) = 0;
-}
-
-// A warp copies `blocks` of 16 by 16.
-template <class T>
-__device__ __forceinline__ void copy_panel(Pair<T>* to, const Pair<T>* from, int blocks) {
-  constexpr int wide = 16 / sizeof(T);
-  constexpr int block_entries = warp_rows * warp_rows;
-#pragma unroll 2
-  for (int block = 0; block < blocks; ++block) {
-#pragma unroll
-    for (int first = 0; first < block_entries; first += warp_size * wide) {
-      const int at = block * block_entries + first + lane_index() * wide;
-      store_pack(to->at + at, load_pack<wide>(from->at + at));
-    }
-  }
 }
 
 template <class Product, class T>
@@ -62,17 +49,14 @@ __device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
   const int left = static_cast<int>(p.mixed.matrix(p.l, task.matrix).extent[0]) - first;
   const int order = min(tile_size, left);
   const bool has_rows = own * warp_rows < order;
-  // Nothing reads the last diagonal tile.
-  const int blocks = left > tile_size ? tile_warps - own : 0;
-  const auto pass_on = [&](const Pair<T>* packed) {
-    copy_panel(reinterpret_cast<Pair<T>*>(scratch.packed_diagonal(task.matrix, task.row)) +
-                   blocks_before(own) * PackedPanel<T>::warp_pairs,
-               packed, blocks);
-    slot.finish(own, {lane_index()});
+  auto* const packed = reinterpret_cast<Pair<T>*>(scratch.packed_diagonal(task.matrix, task.row));
+  const auto pass_on = [&](int panel, Lane lane, const auto& put) {
+    // Nothing reads the last diagonal tile.
+    if (left > tile_size) put(packed + blocks_before(panel) * PackedPanel<T>::warp_pairs);
+    slot.finish(panel, lane);
   };
-  // A panel is finished once its own warp has passed it on.
-  __syncwarp();
-  if (lane_index() < tile_warps && (lane_index() != own || !has_rows))
+  // A warp has no share in the panels to the right of its own.
+  if (lane_index() < tile_warps && (lane_index() > own || !has_rows))
     slot.finished[lane_index()].arrive();
   // The packed panels take over the product's storage.
   if (!std::is_empty_v<typename Product::Storage>) ptx::sync(1, consumer_threads);

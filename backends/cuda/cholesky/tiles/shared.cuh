@@ -37,14 +37,14 @@ struct TileShared {
     PanelBuffers<T, tile_fragments> panels;
   };
   TaskSlot<T> slots[2];
-  // The producer, the publisher and the zeroing warp arrive here as they start a task, and so have
-  // left the other slot.
-  ptx::Barrier wanted;
+  // Each thread that takes part in a task arrives here as it starts, and so has left the other
+  // slot: the consumers, the zeroing warp, the producer and the publisher.
+  ptx::Barrier started;
   typename Product::State state;
 
   __device__ void init() {
     ring.init();
-    wanted.init(3);
+    started.init(consumer_threads + warp_size + 2);
     for (TaskSlot<T>& slot : slots) {
       slot.assigned.init(warp_size);
       for (ptx::Barrier& barrier : slot.finished) barrier.init(tile_warps);
@@ -60,6 +60,7 @@ struct TileShared {
       slot.assigned.wait(count / 2 % 2);
       const Task task = slot.task;
       if (task.matrix < 0) return;
+      started.arrive();
       run(slot, count / 2 % 2, task);
     }
   }

@@ -60,7 +60,7 @@ __device__ void assign(Shared& shared, const CholeskyProblem<T>& p, Copied copie
     if (count > 0)
       prefetch_tile<warp_size>(
           tile_at(p.mixed.matrix(p.a, matrix), copied.a && copied.packed, row, column));
-    shared.wanted.wait(count % 2);
+    shared.started.wait(count % 2);
     slot.finished[panel_before_ticket].wait(count / 2 % 2);
   }
 }
@@ -70,7 +70,6 @@ __device__ void assign(Shared& shared, const CholeskyProblem<T>& p, Copied copie
 template <class Shared>
 __device__ void publish(Shared& shared, const TileScratch& scratch) {
   shared.for_each_task([&](auto& slot, unsigned parity, const Task& task) {
-    shared.wanted.arrive();
     for (int panel = 0; panel < tile_warps;) {
       slot.finished[panel++].wait(parity);
       while (panel < tile_warps && slot.finished[panel].has_ended(parity)) ++panel;
@@ -100,7 +99,6 @@ __device__ void produce(TileShared<Product>& shared, const TileScratch& scratch)
   RingCursor ring(shared.ring);
   shared.for_each_task([&](auto& /*slot*/, unsigned /*parity*/, const Task& task) {
     const auto [matrix, row, column] = task;
-    shared.wanted.arrive();
     Progress a_row{scratch.progress(matrix, row)};
     Progress b_row{scratch.progress(matrix, column)};
     const char* a_chunk = scratch.packed_tile(matrix, row, 0);
@@ -151,8 +149,6 @@ __device__ void zero_tile(Strided<T, 2> tile) {
 template <class Shared, class T>
 __device__ void zero_mirrors(Shared& shared, const CholeskyProblem<T>& p) {
   shared.for_each_task([&](auto& /*slot*/, unsigned /*parity*/, const Task& task) {
-    __syncwarp();
-    if (lane_index() == 0) shared.wanted.arrive();
     if (task.row != task.column && p.other == OtherTriangle::zero)
       zero_tile(tile_at(p.mixed.matrix(p.l, task.matrix), false, task.column, task.row));
   });
