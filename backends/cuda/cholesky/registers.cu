@@ -26,7 +26,7 @@ constexpr int offset_step = 4;
 //
 // The matrix starts `offset` places down the diagonal, and the columns before it are left out. That
 // is a multiple of `offset_step`, and the same for a whole warp.
-template <class G, class T>
+template <class G, bool Regular, class T>
 __device__ int factor(T* staged, int n, int offset) {
   const int lane = threadIdx.x % G::lanes;
   T row[G::rows][G::size];
@@ -47,8 +47,8 @@ __device__ int factor(T* staged, int n, int offset) {
     return G::lanes == 1 ? value : __shfl_sync(all_lanes, value, i % G::lanes, G::lanes);
   };
 
-  // A double takes two shuffles, but only one load.
-  constexpr bool rereads = sizeof(T) == 8 && G::lanes > 8;
+  // A double takes two shuffles, but only one load. With an offset the shuffles are still quicker.
+  constexpr bool rereads = Regular && sizeof(T) == 8 && G::lanes > 8;
 
   int failed = 0;
   const auto eliminate = [&](int j) {
@@ -69,8 +69,7 @@ __device__ int factor(T* staged, int n, int offset) {
 #pragma unroll
     for (int k = 0; k < G::size; ++k) {
       if (k <= j) continue;
-      const T above =
-          rereads ? staged[packed(k - offset, j - offset)] : of_row(k, row[k / G::lanes][j]);
+      const T above = rereads ? staged[packed(k, j)] : of_row(k, row[k / G::lanes][j]);
 #pragma unroll
       for (int r = 0; r < G::rows; ++r) {
         if (r >= k / G::lanes) row[r][k] = fma(-row[r][j], above, row[r][k]);
@@ -104,7 +103,7 @@ __global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void register
   // Lanes without a matrix factor an empty one, to stay in step with their warp.
   const int matrix = threadIdx.x / G::lanes;
   const int n = matrix < count ? static_cast<int>(p.a.extent[1]) : 0;
-  const int failed = factor<G>(staged + matrix * G::pitch, n, 0);
+  const int failed = factor<G, true>(staged + matrix * G::pitch, n, 0);
   if (matrix < count && threadIdx.x % G::lanes == 0) p.info(first + matrix) = failed;
   __syncthreads();
   sweep(G{}, p.l, first, count, p.other == OtherTriangle::zero, Store<T>{staged});
@@ -168,7 +167,7 @@ struct Sizes {
   static __device__ int factor_in(const AnyGroup& group, T* staged, int n) {
     const int offset = (group.size - __reduce_max_sync(all_lanes, n)) / offset_step * offset_step;
     int failed = 0;
-    ((group.size == G::size && (failed = factor<G>(staged, n, offset), true)) || ...);
+    ((group.size == G::size && (failed = factor<G, false>(staged, n, offset), true)) || ...);
     return failed;
   }
 };
