@@ -94,6 +94,16 @@ class WhenAsked : public Fixture {
   }
 };
 
+template <class Fixture>
+class WithTensorKernels : public Fixture {
+ protected:
+  void SetUp() override {
+    Fixture::SetUp();
+    if (!this->IsSkipped() && !this->has_tensor_kernels())
+      GTEST_SKIP() << "these need compute capability 9.0 or 10.0";
+  }
+};
+
 inline void expect_right(const Verdict& verdict) {
   EXPECT_EQ(verdict.wrong, 0) << "first at " << verdict.first_wrong << "; error " << verdict.error;
 }

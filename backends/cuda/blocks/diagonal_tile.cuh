@@ -31,18 +31,24 @@ struct Verdict {
   }
 };
 
+// The warps that factor a tile: those that hold some of its rows.
+struct TileWarps {
+  int first, end;
+
+  static __device__ TileWarps of(int order) { return {0, (order + warp_rows - 1) / warp_rows}; }
+};
+
 // For a tile whose packed panels no other block needs.
 struct KeepPanels {};
 
-// Only the warps that hold some of the tile's rows run this.
 template <class T, int Fragments, class PassOn = KeepPanels>
 class DiagonalTile {
  public:
   // A warp calls `pass_on(panel, lane, put)` for each of its panels, and `put(packed)` stores its
   // share.
-  __device__ DiagonalTile(PanelBuffers<T, Fragments>& panels, const Verdict& verdict,
-                          const PassOn& pass_on = {})
-      : panels_(panels), verdict_(verdict), pass_on_(pass_on) {}
+  __device__ DiagonalTile(PanelBuffers<T, Fragments>& panels, TileWarps warps,
+                          const Verdict& verdict, const PassOn& pass_on = {})
+      : panels_(panels), warps_(warps), verdict_(verdict), pass_on_(pass_on) {}
 
   // `diagonal` is scaled, and the warp tile lacks it.
   __device__ __forceinline__ void factor(WarpTile<T, Fragments>& warp_tile, const T* diagonal,
@@ -79,7 +85,9 @@ class DiagonalTile {
   enum { first_ready = 2, second_ready, panel_ready };
   static constexpr bool passes_on = !std::is_same_v<PassOn, KeepPanels>;
 
-  __device__ int threads_from(int first_warp) const { return (warps_ - first_warp) * warp_size; }
+  __device__ int threads_from(int first_warp) const {
+    return (warps_.end - (passes_on ? max(first_warp, warps_.first) : first_warp)) * warp_size;
+  }
 
   __device__ __forceinline__ Panel<T> solve(const WarpTile<T, Fragments>& warp_tile,
                                             int panel) const {
@@ -104,11 +112,11 @@ class DiagonalTile {
     packed[first_pivots * warp_size + place] = first;
     const Pair<T> between = as_operand(x.l[0].core[1]);
     packed[between_pivots * warp_size + lane_.index] = between;
-    ptx::arrive(first_ready, threads_from(own_));
+    ptx::arrive_at_once(first_ready, threads_from(own_));
     Pair<T> last[] = {minus_sum(x.l[1], Fragment<T>{{{}, between}}, between).core[1]};
     const Pair<T> second = factor_core_matrix(last, lane_);
     packed[second_pivots * warp_size + place] = second;
-    ptx::arrive(second_ready, threads_from(own_));
+    ptx::arrive_at_once(second_ready, threads_from(own_));
     x.l[1].core[1] = last[0];
     if constexpr (passes_on) {
       pass_on_(own_, lane_, [&](Pair<T>* to) {
@@ -128,10 +136,10 @@ class DiagonalTile {
   }
 
   PanelBuffers<T, Fragments>& panels_;
+  TileWarps warps_;
   Verdict verdict_;
   PassOn pass_on_;
   int own_ = warp_index();
-  int warps_ = (verdict_.order + warp_rows - 1) / warp_rows;
   // Blocks that keep their panels share a multiprocessor, and have no register to spare.
   Lane lane_ = passes_on ? Lane::kept() : Lane{lane_index()};
 };

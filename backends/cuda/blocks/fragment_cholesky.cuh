@@ -1,6 +1,7 @@
 #pragma once
 
-// A warp factors an 8 by 8 core matrix, or solves against one, in the type's own arithmetic.
+// A warp factors an 8 by 8 core matrix, or solves against one, in the type's own arithmetic. It
+// eliminates as for L·D·Lᵀ and scales the columns by 1/√D last, so that no pivot waits for a root.
 
 #include "blocks/fragment.cuh"
 #include "blocks/root.cuh"
@@ -13,18 +14,18 @@ __device__ Pair<T> from_lane(const Pair<T>& x, int lane, int width = warp_size) 
       {__shfl_sync(all_lanes, x.at[0], lane, width), __shfl_sync(all_lanes, x.at[1], lane, width)}};
 }
 
-// A 2 by 2 factor, with reciprocals on its diagonal.
+// Eliminates the first of two columns from the second.
 template <class T>
-struct Corner {
-  T first, below, second;
+__device__ Pair<T> reduced(const Pair<T>& x, T multiplier) {
+  return {{x.at[0], fma(-x.at[0], multiplier, x.at[1])}};
+}
 
-  __device__ Pair<T> solve(const Pair<T>& x) const {
-    const T left = x.at[0] * first;
-    return {{left, fma(-left, below, x.at[1]) * second}};
-  }
-};
+template <class T>
+__device__ Pair<T> times(const Pair<T>& x, const Pair<T>& y) {
+  return {{x.at[0] * y.at[0], x.at[1] * y.at[1]}};
+}
 
-// x − y·[even; odd]ᵀ, where `even` and `odd` belong to the rows of x's two columns.
+// x − y·[even; odd]ᵀ, where `even` and `odd` are the multipliers in the rows of x's two columns.
 template <class T>
 __device__ Pair<T> eliminated(const Pair<T>& x, const Pair<T>& y, const Pair<T>& even,
                               const Pair<T>& odd) {
@@ -45,50 +46,58 @@ __device__ Pair<T> in_every_lane(Pair<T> x) {
 }
 
 // Factors the lower triangle of x[0], and solves any further core matrices against it. Returns the
-// factor with reciprocals on its diagonal, as `substitute` takes it. x[0] is left with the pivots
-// there, whose roots nothing waits for.
+// multipliers with 1/√pivot on their diagonal, as `substitute` takes them. x[0] is left as the
+// factor with the pivots on its diagonal.
 //
-// A step takes two columns. Each lane fetches them raw for the rows that it needs and solves them
-// itself, so the step waits for one exchange only. It solves its own columns last.
+// A step takes two columns. Each lane fetches them raw for the rows that it needs and reduces them
+// itself, so the step waits for one exchange only. It reduces its own columns last.
 template <class T, int Cores>
 __device__ __forceinline__ Pair<T> factor_core_matrix(Pair<T> (&x)[Cores], Lane lane) {
-  const int row = lane.row();
   const int column = lane.column();
-  Corner<T> own{};
+  Pair<T> own_pivots{};
+  T own_multiplier = 0;
 #pragma unroll
   for (int j = 0; j < core_size; j += 2) {
     const T pivot = __shfl_sync(all_lanes, x[0].at[0], 4 * j + j / 2);
     const Pair<T> next_row = from_lane(x[0], 4 * (j + 1) + j / 2);
-    const T first = inverse_root(pivot);
-    const T below = next_row.at[0] * first;
-    const Corner<T> corner{first, below, inverse_root(fma(-below, below, next_row.at[1]))};
-    if (j == 0 || column == j) own = corner;
+    const Divisor<T> first(pivot);
+    const T multiplier = first.divide(next_row.at[0]);
+    const T next_pivot = reduced(next_row, multiplier).at[1];
+    if (j == 0 || column == j) {
+      own_pivots = {{pivot, next_pivot}};
+      own_multiplier = multiplier;
+    }
     if (j + 2 == core_size) break;
 
-    const Pair<T> even = in_every_lane(corner.solve(from_lane(x[0], 4 * column + j / 2)));
-    const Pair<T> odd = in_every_lane(corner.solve(from_lane(x[0], 4 * (column + 1) + j / 2)));
+    const Divisor<T> second(next_pivot);
+    const auto multipliers_in = [&](int row) {
+      const Pair<T> entries = reduced(from_lane(x[0], 4 * row + j / 2), multiplier);
+      return in_every_lane(
+          Pair<T>{{first.divide(1) * entries.at[0], second.divide(entries.at[1])}});
+    };
+    const Pair<T> even = multipliers_in(column);
+    const Pair<T> odd = multipliers_in(column + 1);
 #pragma unroll
     for (Pair<T>& pair : x) {
-      const Pair<T> solved = in_every_lane(corner.solve(from_lane(pair, j / 2, 4)));
-      if (column > j) pair = eliminated(pair, solved, even, odd);
+      const Pair<T> entries = in_every_lane(reduced(from_lane(pair, j / 2, 4), multiplier));
+      if (column > j) pair = eliminated(pair, entries, even, odd);
     }
   }
-  const Pair<T> raw = x[0];
+  const Pair<T> scales{{inverse_root(own_pivots.at[0]), inverse_root(own_pivots.at[1])}};
+  Pair<T> multipliers = reduced(x[0], own_multiplier);
 #pragma unroll
-  for (Pair<T>& pair : x) pair = own.solve(pair);
-  Pair<T> pivots = x[0];
-  if (row == column) {
-    pivots.at[0] = own.first;
-    x[0].at[0] = raw.at[0];
+  for (Pair<T>& pair : x) pair = times(reduced(pair, own_multiplier), scales);
+#pragma unroll
+  for (int e = 0; e < 2; ++e) {
+    const bool on_diagonal = lane.row() == column + e;
+    const T multiplier = Divisor<T>(own_pivots.at[e]).divide(multipliers.at[e]);
+    multipliers.at[e] = on_diagonal ? scales.at[e] : multiplier;
+    if (on_diagonal) x[0].at[e] = own_pivots.at[e];
   }
-  if (row == column + 1) {
-    pivots.at[1] = own.second;
-    x[0].at[1] = fma(-own.below, own.below, raw.at[1]);
-  }
-  return pivots;
+  return multipliers;
 }
 
-// What `factor_core_matrix` left in x[0], as a triangle of L. The first bad pivot gives NaN.
+// What `factor_core_matrix` left in x[0], as a triangle of L. A bad pivot gives NaN.
 template <class T>
 __device__ Pair<T> with_roots(Pair<T> x, Lane lane) {
   const int row = lane.row();
@@ -116,7 +125,7 @@ inline __device__ int pivots_place(Lane lane) { return lane.column() / 2 * core_
 template <class T>
 __device__ __forceinline__ Fragment<T> substitute(Fragment<T> x, const Pair<T>* pivots, Lane lane) {
   const int column = lane.column();
-  // The two rows of L that belong to the lane's columns, at column j.
+  // The two rows of multipliers that belong to the lane's columns, at column j.
   const auto rows_at = [&](int j) {
     const Pair<T>* const rows = pivots + j / 2 * core_size + column;
     if constexpr (sizeof(T) == 4) {
@@ -127,17 +136,20 @@ __device__ __forceinline__ Fragment<T> substitute(Fragment<T> x, const Pair<T>* 
     }
   };
   const Fragment<T> diagonal = rows_at(column);
-  const Corner<T> corner{diagonal.core[0].at[0], diagonal.core[1].at[0], diagonal.core[1].at[1]};
+  const T multiplier = diagonal.core[1].at[0];
 #pragma unroll
   for (int j = 0; j + 2 < core_size; j += 2) {
     const Fragment<T> rows = rows_at(j);
 #pragma unroll
     for (Pair<T>& pair : x.core) {
-      const Pair<T> solved = from_lane(corner.solve(pair), j / 2, 4);
-      if (column > j) pair = eliminated(pair, solved, rows.core[0], rows.core[1]);
+      const Pair<T> entries = from_lane(reduced(pair, multiplier), j / 2, 4);
+      if (column > j) pair = eliminated(pair, entries, rows.core[0], rows.core[1]);
     }
   }
-  return {{corner.solve(x.core[0]), corner.solve(x.core[1])}};
+  const Pair<T> scales{{diagonal.core[0].at[0], diagonal.core[1].at[1]}};
+#pragma unroll
+  for (Pair<T>& pair : x.core) pair = times(reduced(pair, multiplier), scales);
+  return x;
 }
 
 }  // namespace kiln::cuda

@@ -1,6 +1,6 @@
 #pragma once
 
-// The roots of base/root.hpp, from the hardware's estimate.
+// The roots of base/root.hpp, and quotients, from the hardware's estimates.
 
 #include <cuda/std/limits>
 #include <kiln/base/root.hpp>
@@ -29,14 +29,36 @@ inline __device__ float inverse_root(float pivot) {
   return fmaf(estimate / 2, fmaf(-finite * estimate, estimate, 1), estimate);
 }
 
+inline __device__ double unless_infinite(double pivot) {
+  return __hiloint2double(min(__double2hiint(pivot), 0x7FEFFFFF), __double2loint(pivot));
+}
+
 // One step of Halley's method.
 inline __device__ double inverse_root(double pivot) {
   const double estimate = ptx::estimate_inverse_root(pivot);
-  const double finite =
-      __hiloint2double(min(__double2hiint(pivot), 0x7FEFFFFF), __double2loint(pivot));
-  const double error = fma(-finite * estimate, estimate, 1.0);
+  const double error = fma(-unless_infinite(pivot) * estimate, estimate, 1.0);
   return fma(estimate * error, fma(0.375, error, 0.5), estimate);
 }
+
+// Division by such a pivot, likewise.
+template <class T>
+class Divisor {
+ public:
+  explicit __device__ Divisor(T pivot) : estimate_(ptx::estimate_reciprocal(pivot)) {
+    if constexpr (sizeof(T) == 8) {
+      const double error = fma(-unless_infinite(pivot), estimate_, 1.0);
+      correction_ = fma(error, error, error);
+    }
+  }
+
+  __device__ T divide(T x) const {
+    const T rough = x * estimate_;
+    return sizeof(T) == 8 ? fma(rough, correction_, rough) : rough;
+  }
+
+ private:
+  T estimate_, correction_ = 0;
+};
 
 template <class T>
 __device__ Root<T> root_of(T pivot) {

@@ -155,6 +155,27 @@ __device__ void sweep_each(const G& g, const MixedOrders& mixed, const Strided<U
   }
 }
 
+// A warp sweeps `count` matrices on its own, a lane to each entry of a line.
+template <class G, class U, class Visit>
+__device__ void sweep_as_warp(const G& g, const Strided<U, 3>& all, Index first, int count,
+                              bool whole, const Visit& visit) {
+  const int at = threadIdx.x % warp_size;
+  if (at >= all.extent[1]) return;
+#pragma unroll 1
+  for (int matrix = 0; matrix < count; ++matrix) {
+    const Strided<U, 2> m = slice(all, first + matrix);
+    if (m.stride[1] <= m.stride[0]) {
+#pragma unroll
+      for (int line = 0; line < G::size; line += strip_lines)
+        sweep_strip<true>(m, line, at, matrix * g.pitch, whole, visit);
+    } else {
+#pragma unroll
+      for (int line = 0; line < G::size; line += strip_lines)
+        sweep_strip<false>(transposed(m), line, at, matrix * g.pitch, whole, visit);
+    }
+  }
+}
+
 // The same address in shared memory, by a route that keeps it in a register. The compiler would
 // otherwise read it from a slow special register again for each entry of a strip.
 template <class T>
@@ -163,10 +184,10 @@ __device__ T* in_register(T* shared) {
   return static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(all_lanes, address, 0)));
 }
 
-inline __device__ void await_staging() {
+inline __device__ void await_staging(bool as_warp = false) {
   __pipeline_commit();
   __pipeline_wait_prior(0);
-  __syncthreads();
+  as_warp ? __syncwarp() : __syncthreads();
 }
 
 }  // namespace kiln::cuda

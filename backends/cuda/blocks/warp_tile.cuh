@@ -78,23 +78,21 @@ __device__ __forceinline__ Panel<T> solve_panel(const WarpTile<T, Fragments>& wa
 }
 
 // A(i, j) −= X(i, k)·L(j, k)ᵀ for the `live` panels j after the current one, which then move left.
-// Updates come in odd lengths only. A spare panel reads the one before again, and is never used.
-template <int Count = 1, class T, int Fragments>
+// They go two at a time. A spare one reads the panel before it again, and is never used.
+template <class T, int Fragments>
 __device__ __forceinline__ void advance(WarpTile<T, Fragments>& warp_tile, const Panel<T>& x,
                                         const Pair<T>* packed, int live, Lane lane) {
-  static_assert(Fragments % 4 == 0);
-  if constexpr (2 * Count + 2 < Fragments) {
-    if (live > Count) return advance<Count + 2>(warp_tile, x, packed, live, lane);
-  }
 #pragma unroll
-  for (int b = 2; b < 2 * Count + 2; ++b) {
-    const int at = b >= 2 * Count && live < Count ? b - 2 : b;
-    const auto operand_b = FragmentB<T>::load(packed + at * FragmentB<T>::pairs, lane.index);
-    // An entry is rounded for each column only while it is in the next three panels.
-    warp_tile.fragment[b - 2] = b < 8 ? minus_product(warp_tile.fragment[b], x.operand, operand_b)
-                                      : minus_sum(warp_tile.fragment[b], x.operand, operand_b);
-    // This keeps the compiler from holding every block's sum at once, which would spill.
-    if (sizeof(T) == 8 && b >= 8 && b % 2 == 1) __syncwarp();
+  for (int first = 2; first < Fragments; first += 4) {
+    if (first > 2 * live) break;
+#pragma unroll
+    for (int b = first; b < first + 4 && b < Fragments; ++b) {
+      const int at = b >= first + 2 && 2 * live < first + 2 ? b - 2 : b;
+      const auto operand_b = FragmentB<T>::load(packed + at * FragmentB<T>::pairs, lane.index);
+      // An entry is rounded for each column only while it is in the next three panels.
+      warp_tile.fragment[b - 2] = b < 8 ? minus_product(warp_tile.fragment[b], x.operand, operand_b)
+                                        : minus_sum(warp_tile.fragment[b], x.operand, operand_b);
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "blocks/sizes.hpp"
 #include "blocks/warp_tile.cuh"
+#include "ptx/predicated.cuh"
 
 namespace kiln::cuda {
 
@@ -38,6 +39,13 @@ inline __device__ double reciprocal_of_scale(double scale) {
   return __hiloint2double((2 * 1023 << 20) - __double2hiint(scale), 0);
 }
 
+// Whether its rows are contiguous, and start at multiples of 16 bytes.
+template <class U>
+__device__ bool has_aligned_rows(const Strided<U, 2>& tile) {
+  return tile.stride[1] == 1 &&
+         (tile.stride[0] * sizeof(U) | reinterpret_cast<std::uintptr_t>(tile.data)) % 16 == 0;
+}
+
 // A lane's two rows of a tile.
 template <class U>
 struct LaneRows {
@@ -60,37 +68,44 @@ struct LaneRows {
   }
 };
 
-// Padding is zero. Its pivots fail, but they come after the real ones and are not reported.
-//
-// A diagonal tile's diagonal is loaded as zeros too, and joins by `diagonal_pairs`. Its products
-// can be far smaller than it is, so they are summed on their own.
+// Padding is zero. Its pivots fail, but they come after the real ones and are not reported. Only
+// whole pairs are loaded, which leaves a diagonal tile without half of its diagonal.
 template <class T, int Fragments>
 __device__ __forceinline__ void load_warp_tile(WarpTile<T, Fragments>& warp_tile,
                                                const Strided<const T, 2>& tile, bool diagonal) {
   const LaneRows<const T> rows(tile, diagonal);
-  if (rows.paired && !diagonal) {
+  const auto has = [&](int b, int h) { return rows.remaining[h] > b * core_size + 1; };
+  warp_tile = {};
+  if (rows.paired) {
 #pragma unroll
     for (int b = 0; b < Fragments; ++b) {
 #pragma unroll
-      for (int h = 0; h < 2; ++h) {
-        warp_tile.fragment[b].core[h] =
-            rows.remaining[h] > 0 ? load_pack<2>(rows.start[h] + b * core_size) : Pair<T>{};
-      }
+      for (int h = 0; h < 2; ++h)
+        ptx::load_if(has(b, h), warp_tile.fragment[b].core[h].at, rows.start[h] + b * core_size);
     }
     return;
   }
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
     const T* address = rows.start[h];
-    const int remaining = rows.remaining[h] - (diagonal ? 1 : 0);
 #pragma unroll
-    for (int b = 0; b < Fragments; ++b, address += core_size * rows.step) {
+    for (int b = 0; b < Fragments; ++b, address = afresh(address + core_size * rows.step)) {
 #pragma unroll
-      for (int e = 0; e < 2; ++e) {
-        const int at = b * core_size + e;
-        warp_tile.fragment[b].core[h].at[e] = at < remaining ? address[e * rows.step] : 0;
-      }
+      for (int e = 0; e < 2; ++e)
+        ptx::load_if(has(b, h), warp_tile.fragment[b].core[h].at[e], address + e * rows.step);
     }
+  }
+}
+
+// Zeroes the other half. The diagonal joins by `diagonal_pairs`: its products can be far smaller
+// than it is, so they are summed on their own.
+template <class T, int Fragments>
+__device__ __forceinline__ void drop_diagonal(WarpTile<T, Fragments>& warp_tile, bool diagonal) {
+  const bool holds = diagonal && lane_column() + 1 == lane_row();
+  const int panel = holds ? static_cast<int>(threadIdx.x) / warp_size : -1;
+#pragma unroll
+  for (int b = 0; b < Fragments; ++b) {
+    if (b / 2 == panel) warp_tile.fragment[b].core[b % 2].at[1] = 0;
   }
 }
 
@@ -134,29 +149,29 @@ class WarpTileWriter {
  public:
   __device__ WarpTileWriter(const Strided<T, 2>& tile, bool triangle, const Scale<T>* row_scales)
       : rows_(tile, triangle),
+        aligned_(has_aligned_rows(tile)),
         unscale_{reciprocal_of_scale(value_of(row_scales[row_in_tile(0)])),
-                 reciprocal_of_scale(value_of(row_scales[row_in_tile(1)]))} {}
+                 reciprocal_of_scale(value_of(row_scales[row_in_tile(1)]))} {
+    for (T*& start : rows_.start) start = afresh(start);
+  }
 
   // For a panel to the left of the diagonal, which has all of its columns.
   __device__ void write_whole(int panel, const Panel<T>& x) const {
-    const auto each_pair = [&](Index step, const auto& store) {
+    if (aligned_) {
 #pragma unroll
-      for (int h = 0; h < 2; ++h) {
+      for (int h = 0; h < 2; ++h)
+        write_aligned(rows_.remaining[h] > 0, rows_.start[h] + panel * warp_rows, unscaled(x, 0, h),
+                      unscaled(x, 1, h));
+      return;
+    }
 #pragma unroll
-        for (int b = 0; b < 2; ++b) {
-          const Pair<T>& pair = x.l[b].core[h];
-          const Pair<T> value{{pair.at[0] * unscale_[h], pair.at[1] * unscale_[h]}};
-          T* const address = rows_.start[h] + (panel * warp_rows + b * core_size) * step;
-          if (rows_.remaining[h] > 0) store(address, value);
-        }
-      }
-    };
-    if (rows_.paired)
-      return each_pair(1, [](T* to, const Pair<T>& value) { store_pack(to, value); });
-    each_pair(rows_.step, [&](T* to, const Pair<T>& value) {
-      to[0] = value.at[0];
-      to[rows_.step] = value.at[1];
-    });
+    for (int i = 0; i < 4; ++i) {
+      const int h = i / 2;
+      const Pair<T> value = unscaled(x, i % 2, h);
+      T* const address = rows_.start[h] + (panel * warp_rows + i % 2 * core_size) * rows_.step;
+      ptx::store_if(rows_.remaining[h] > 0, address, value.at[0]);
+      ptx::store_if(rows_.remaining[h] > 0, address + rows_.step, value.at[1]);
+    }
   }
 
   __device__ void write(int panel, const Panel<T>& x) const {
@@ -166,26 +181,42 @@ class WarpTileWriter {
       T* address = rows_.start[h] + first * rows_.step;
 #pragma unroll
       for (int b = 0; b < 2; ++b, address += core_size * rows_.step) {
-        const Pair<T>& pair = x.l[b].core[h];
         const int remaining = rows_.remaining[h] - first - b * core_size;
-        const Pair<T> value{{pair.at[0] * unscale_[h], pair.at[1] * unscale_[h]}};
+        const Pair<T> value = unscaled(x, b, h);
         const bool at_once = rows_.paired & (remaining > 1);
-        if (at_once) store_pack(address, value);
-        if (!at_once & (remaining > 0)) address[0] = value.at[0];
-        if (!at_once & (remaining > 1)) address[rows_.step] = value.at[1];
+        ptx::store_if(at_once, address, value.at);
+        ptx::store_if(!at_once & (remaining > 0), address, value.at[0]);
+        ptx::store_if(!at_once & (remaining > 1), address + rows_.step, value.at[1]);
       }
     }
   }
 
-  // Zeroes the panels to the right of a warp tile's diagonal, unless only the triangle is written.
-  __device__ void zero_beyond(int order, OtherTriangle other) const {
-    if (other == OtherTriangle::keep) return;
-#pragma unroll 1
-    for (int panel = warp_index() + 1; panel * warp_rows < order; ++panel) write(panel, {});
+ private:
+  __device__ Pair<T> unscaled(const Panel<T>& x, int b, int h) const {
+    return times(x.l[b].core[h], {{unscale_[h], unscale_[h]}});
   }
 
- private:
+  // 16 bytes to a store. Neighbouring lanes trade floats for that, which halves the requests to L2.
+  static __device__ void write_aligned(bool wanted, T* to, const Pair<T>& left,
+                                       const Pair<T>& right) {
+    if constexpr (sizeof(T) == 8) {
+      ptx::store_if(wanted, to, left.at);
+      ptx::store_if(wanted, to + core_size, right.at);
+    } else {
+      const bool odd = threadIdx.x % 2 != 0;
+      const auto trade = [&](int e) {
+        return __shfl_xor_sync(all_lanes, odd ? left.at[e] : right.at[e], 1);
+      };
+      const Pair<T> got{{trade(0), trade(1)}};
+      const Pair<T> first = odd ? got : left;
+      const Pair<T> second = odd ? right : got;
+      const T four[] = {first.at[0], first.at[1], second.at[0], second.at[1]};
+      ptx::store_if(wanted, to + (odd ? core_size - 2 : 0), four);
+    }
+  }
+
   LaneRows<T> rows_;
+  bool aligned_;
   T unscale_[2];
 };
 

@@ -1,6 +1,7 @@
 // n ≤ 128: a block to a matrix, which stays in registers from its load to its store.
 
 #include "blocks/diagonal_tile.cuh"
+#include "blocks/other_triangle.cuh"
 #include "cholesky/launchers.hpp"
 #include "ptx/dependent_launch.cuh"
 
@@ -61,12 +62,14 @@ __global__ __launch_bounds__(
   }
   __syncthreads();
   if (p.mixed && warp_index() * warp_rows >= n) return;
+  drop_diagonal(warp_tile, true);
   scale_warp_tile(warp_tile, scales, scales);
 
-  const WarpTileWriter<T> writer(p.mixed.matrix(p.l, blockIdx.x), p.other == OtherTriangle::keep,
-                                 scales);
-  DiagonalTile<T, blocks>(panels, {info, first, n}).factor(warp_tile, diagonal, writer);
-  writer.zero_beyond(n, p.other);
+  const auto l = p.mixed.matrix(p.l, blockIdx.x);
+  const WarpTileWriter<T> writer(l, p.other == OtherTriangle::keep, scales);
+  DiagonalTile<T, blocks>(panels, TileWarps::of(n), {info, first, n})
+      .factor(warp_tile, diagonal, writer);
+  if (p.other == OtherTriangle::zero) zero_strips<Size>(l, true, warp_index(), warp_index() + 1);
   clear_share(to_clear);
 }
 

@@ -91,28 +91,43 @@ constexpr int resident_blocks = Size == largest_in_registers  ? 4
                                 : sizeof(T) == 8 && Size > 12 ? 3
                                                               : 0;
 
-template <class T, class G>
+// With `AsWarps`, each warp moves its own matrices. The warps then drift apart, so that one's
+// stores overlap another's pivots. It takes more instructions, which would cost floats as much.
+template <class T, class G, bool AsWarps>
 __global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void registers_kernel(
     CholeskyProblem<T> p) {
   __shared__ T staged[G::matrices * G::pitch];
   const Index first = Index{blockIdx.x} * G::matrices;
   const auto count = static_cast<int>(detail::smaller(G::matrices, p.info.extent[0] - first));
-  sweep(G{}, p.a, first, count, false, Fetch<T>{staged});
-  await_staging();
+  const auto move = [&](const auto& all, bool whole, auto visit) {
+    if constexpr (AsWarps) {
+      constexpr int each = warp_size / G::lanes;
+      const int before = threadIdx.x / warp_size * each;
+      visit.staged += before * G::pitch;
+      sweep_as_warp(G{}, all, first + before, min(count - before, each), whole, visit);
+    } else {
+      sweep(G{}, all, first, count, whole, visit);
+    }
+  };
+  move(p.a, false, Fetch<T>{staged});
+  await_staging(AsWarps);
 
   // Lanes without a matrix factor an empty one, to stay in step with their warp.
   const int matrix = threadIdx.x / G::lanes;
   const int n = matrix < count ? static_cast<int>(p.a.extent[1]) : 0;
   const int failed = factor<G, true>(staged + matrix * G::pitch, n, 0);
   if (matrix < count && threadIdx.x % G::lanes == 0) p.info(first + matrix) = failed;
-  __syncthreads();
-  sweep(G{}, p.l, first, count, p.other == OtherTriangle::zero, Store<T>{staged});
+  AsWarps ? __syncwarp() : __syncthreads();
+  move(p.l, p.other == OtherTriangle::zero, Store<T>{staged});
 }
 
 template <int Size, int Lanes, class T>
 cudaError_t start_group(const CholeskyProblem<T>& p, cudaStream_t stream) {
   using G = Group<Size, Lanes>;
-  return start(registers_kernel<T, G>, {ceil_div(p.info.size(), G::matrices), threads}, stream, p);
+  const auto kernel = is_batch_fastest(p.a) || is_batch_fastest(p.l) ? registers_kernel<T, G, false>
+                                                                     : registers_kernel < T,
+             G, Size == warp_size && sizeof(T) == 8 > ;
+  return start(kernel, {ceil_div(p.info.size(), G::matrices), threads}, stream, p);
 }
 
 // A Group that is known only at run time.

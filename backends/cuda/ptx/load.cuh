@@ -41,6 +41,17 @@ inline __device__ void store_relaxed(double* address, double value) {
   asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(address), "d"(value));
 }
 
+// The same for words.
+inline __device__ void load_relaxed(std::uint32_t (&word)[4], const void* address) {
+  asm volatile("ld.relaxed.gpu.global.v4.b32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
+               : "l"(address));
+}
+
+inline __device__ void store_relaxed(float* address, float value) {
+  asm volatile("st.relaxed.gpu.global.f32 [%0], %1;" ::"l"(address), "f"(value));
+}
+
 // Brings 128 bytes into L2, where later stores still reach them.
 inline __device__ void prefetch_line(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

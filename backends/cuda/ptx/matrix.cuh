@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves accumulators to shared memory as 16-bit matrices (sm_90 and later).
+// Moves 16-bit matrices between registers and shared memory (sm_90 and later).
 
 #include <cstdint>
 #include <kiln/half.hpp>
@@ -19,8 +19,15 @@ __device__ std::uint32_t round_pair(float low, float high) {
   return pair;
 }
 
-// Stores four 8 by 8 core matrices (stmatrix). Lane 8s + i gives the address of row i of matrix s,
-// or of its column i if `transposed`.
+// Loads four 8 by 8 core matrices (ldmatrix). Lane 8s + i gives the address of row i of matrix s.
+inline __device__ void load_core_matrices(std::uint32_t (&pair)[4], std::uint32_t address) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(pair[0]), "=r"(pair[1]), "=r"(pair[2]), "=r"(pair[3])
+               : "r"(address)
+               : "memory");
+}
+
+// Stores them (stmatrix). The addresses are those of columns if `transposed`.
 inline __device__ void store_core_matrices(std::uint32_t address, const std::uint32_t (&pair)[4],
                                            bool transposed) {
   if (transposed) {

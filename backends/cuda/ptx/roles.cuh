@@ -18,6 +18,13 @@ inline __device__ void arrive(int barrier, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
+// The assembler moves an arrival down past any arithmetic that follows it, however long, but moves
+// nothing across a performance monitor's event.
+inline __device__ void arrive_at_once(int barrier, int threads) {
+  arrive(barrier, threads);
+  asm volatile("pmevent 1;" ::: "memory");
+}
+
 // True in one lane of a warp. Unlike a test of the lane's number, it lets the compiler keep what
 // follows in uniform registers (sm_90 and later).
 inline __device__ bool elect() {

@@ -81,6 +81,12 @@ inline __device__ Index afresh(Index value) {
   return value;
 }
 
+template <class T>
+__device__ T* afresh(T* address) {
+  asm volatile("" : "+l"(address));
+  return address;
+}
+
 // The sum over a warp by a fixed tree, in every lane.
 template <class T>
 __device__ T warp_sum(T value) {

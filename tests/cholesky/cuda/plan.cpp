@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cholesky/tiles/scratch.hpp"
+#include "cholesky/tiles/tuning.hpp"
 #include "support/random.hpp"
 
 namespace kiln::cuda {
@@ -17,9 +18,9 @@ int draw(int trial, int which, int below) {
 
 TEST(CholeskySchedule, EveryTileComesOnceAndAfterAllThatItNeeds) {
   for (int trial = 0; trial < 300; ++trial) {
-    const int batch = 1 + draw(trial, 0, 4);
+    const int batch = 1 + draw(trial, 0, trial % 10 == 0 ? 4 : 20);
     const int tiles = 1 + draw(trial, 1, trial % 10 == 0 ? 400 : 30);
-    const Schedule fresh(batch, tiles, 1 + draw(trial, 2, 6));
+    const Schedule fresh(batch, tiles, 1 + draw(trial, 2, 6), 1 + draw(trial, 3, batch));
     Schedule schedule = fresh;
     std::vector<int> finished(Index{batch} * tiles);  // Tiles of each row.
     const auto progress = Strided<int, 2>(row_major(finished.data(), batch, tiles));
@@ -35,6 +36,32 @@ TEST(CholeskySchedule, EveryTileComesOnceAndAfterAllThatItNeeds) {
     }
     for (int at = 0; at < batch * tiles; ++at) ASSERT_EQ(finished[at], at % tiles + 1) << trial;
   }
+}
+
+TEST(CholeskySchedule, EachGroupIsOneLevelBehindTheOneBefore) {
+  Schedule schedule(3, 2, 1, 1);
+  std::vector<int> order(schedule.tasks());
+  for (int ticket = 0; ticket < schedule.tasks(); ++ticket) {
+    const Task task = schedule.at(ticket);
+    order[ticket] = 100 * task.matrix + 10 * task.row + task.column;
+  }
+  EXPECT_EQ(order, (std::vector{0, 100, 10, 200, 110, 11, 210, 111, 211}));
+}
+
+TEST(CholeskyTuning, AFewFloatsPollAndALongBatchGoesInGroups) {
+  const TileTuning few = tune_tiles<float>(3, 4, 2, 132);
+  EXPECT_TRUE(few.polls);
+  EXPECT_EQ(few.group, 3);
+  EXPECT_EQ(few.first_to_rehearse, 12);
+  EXPECT_GT(few.blocks, few.first_to_rehearse);
+  EXPECT_FALSE(tune_tiles<double>(3, 4, 1, 132).polls);
+
+  const TileTuning many = tune_tiles<float>(500, 4, 2, 132);
+  EXPECT_FALSE(many.polls);
+  EXPECT_LT(many.group, 20);
+  EXPECT_EQ(many.blocks, 132);
+  EXPECT_EQ(many.first_to_rehearse, many.blocks);
+  EXPECT_EQ(tune_tiles<float>(0, 4, 2, 132).blocks, 0);
 }
 
 TEST(CholeskyPlan, ScratchIsAtMostTheInputPlus64MiB) {

@@ -7,13 +7,11 @@
 namespace kiln::support {
 namespace {
 
-class ResidueFixture : public CholeskyFixture {
+class ResidueFixture : public WithTensorKernels<CholeskyFixture> {
  protected:
   void SetUp() override {
-    CholeskyFixture::SetUp();
-    if (IsSkipped()) return;
-    if (!has_tensor_kernels()) GTEST_SKIP() << "these need compute capability 9.0 or 10.0";
-    pose_with(3);
+    WithTensorKernels::SetUp();
+    if (!IsSkipped()) pose_with(3);
   }
 
   void pose_with(int multiprocessors) {

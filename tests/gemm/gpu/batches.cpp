@@ -7,13 +7,11 @@
 namespace kiln::support {
 namespace {
 
-class TilesFixture : public BatchFixture {
+class TilesFixture : public WithTensorKernels<BatchFixture> {
  protected:
   void SetUp() override {
-    BatchFixture::SetUp();
-    if (IsSkipped()) return;
-    if (!has_tensor_kernels()) GTEST_SKIP() << "this device has no tile product";
-    switch_to(make_cuda_target(Pose{target().capability(), 2}));
+    WithTensorKernels::SetUp();
+    if (!IsSkipped()) switch_to(make_cuda_target(Pose{target().capability(), 2}));
   }
 
   static void expect_tiles(std::string_view kernel) {

@@ -18,14 +18,8 @@ cuda::GemmShape shape_of(const GemmProblem<In, Out>& p) {
   return cuda::gemm_shape(p);
 }
 
-class TilingFixture : public GemmFixture {
+class TilingFixture : public WithTensorKernels<GemmFixture> {
  protected:
-  void SetUp() override {
-    GemmFixture::SetUp();
-    if (!IsSkipped() && !has_tensor_kernels())
-      GTEST_SKIP() << "these need compute capability 9.0 or 10.0";
-  }
-
   // So few multiprocessors give each block several tiles of a small product.
   void force(const Tiling& tiling, int multiprocessors = 4) {
     const auto replan = [tiling](const AnyProblem& problem, const cuda::Plan& own) {

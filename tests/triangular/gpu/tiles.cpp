@@ -5,13 +5,11 @@
 namespace kiln::support {
 namespace {
 
-class TrsmTilesFixture : public TriangularFixture {
+class TrsmTilesFixture : public WithTensorKernels<TriangularFixture> {
  protected:
   void SetUp() override {
-    TriangularFixture::SetUp();
-    if (IsSkipped()) return;
-    if (!has_tensor_kernels()) GTEST_SKIP() << "this target has no tile product";
-    switch_to(make_cuda_target(Pose{0, 2}));
+    WithTensorKernels::SetUp();
+    if (!IsSkipped()) switch_to(make_cuda_target(Pose{0, 2}));
   }
 
   template <class T>

@@ -14,12 +14,17 @@
 //                   first barrier, and each consumer thread gets its `Cursor`, which it
 //                   `close(ring)`s. Its `keep_gemm_rule(depth)` keeps partial sums short enough for
 //                   GEMM's accuracy rule.
-//   put(packed_tile, panel, x)
-//                   writes a warp's share of a finished panel. Floats may name another warp's.
+//   put<Polled>(packed_tile, panel, x)
+//                   writes a warp's share of a finished panel. Floats may name another warp's, and
+//                   may be `Polled`: read by another block at the same time.
 //   subtract(warp_tile, prepare, ring, storage, cursor, tiles, diagonal)
 //                   warp_tile −= A·Bᵀ, over `tiles` packed tiles. It calls `prepare()` once before
 //                   it touches the warp tile, and the later the better: that is still being loaded.
 //                   Its partial sums are short, as base/summation.hpp explains.
+//   subtract_last(warp_tile, ring, take)
+//                   the same for the lower triangle of a diagonal tile, over one packed tile, with
+//                   as little as may be left to do when its last chunk arrives. `take(count)` gives
+//                   each chunk's stage. The caller releases the last.
 //
 // Each stage holds a chunk of A and then one of B, except on the diagonal, where they are the same
 // and only the first is there.

@@ -3,7 +3,7 @@
 // The tile product on the fp64 tensor instructions. A packed tile is made of 8 by 8 core matrices,
 // just as the lanes hold them, column by column.
 
-#include "blocks/tile_product/contract.cuh"
+#include "blocks/tile_product/triangle.cuh"
 
 namespace kiln::cuda {
 
@@ -29,7 +29,9 @@ struct DoubleProduct : Stateless {
   // no room for both.
   using Storage = Pair<double>[tile_fragments][2][consumer_threads];
 
+  template <bool Polled = false>
   static __device__ void put(char* packed_tile, int panel, const Panel<double>& x) {
+    static_assert(!Polled);
     Pair<double>* const pairs = reinterpret_cast<Pair<double>*>(packed_tile) +
                                 2 * panel * column_pairs + 2 * warp_index() * warp_size +
                                 lane_index();
@@ -51,6 +53,17 @@ struct DoubleProduct : Stateless {
     } else {
       subtract_chunks<tile_fragments>(warp_tile, ring, aside, chunks, cursor.longest_sum, diagonal);
     }
+  }
+
+  template <class Take>
+  static __device__ __forceinline__ void subtract_last(FullWarpTile<double>& warp_tile,
+                                                       RingCursor<stages>& ring, const Take& take) {
+    subtract_triangles<DoubleProduct>(
+        warp_tile, ring, take, [](const char* chunk, int /*panel*/, int warp, int core, Lane lane) {
+          const auto* const pairs = reinterpret_cast<const Pair<double>*>(chunk) +
+                                    (2 * warp + core) * warp_size + lane.index;
+          return FragmentB<double>{pairs[0], pairs[column_pairs]};
+        });
   }
 
  private:

@@ -41,6 +41,13 @@ class RingCursor {
     state_.advance();
   }
 
+  // Leaves the next stage for the consumers to fill.
+  __device__ void pass_empty() {
+    ring_.empty[state_.stage].wait(state_.parity ^ 1);
+    ring_.full[state_.stage].arrive();
+    state_.advance();
+  }
+
   // For each of several producers: `copy(stage)` starts its share of the next stage's copies.
   template <class Copy>
   __device__ __forceinline__ void fill_together(const Copy& copy) {
@@ -50,9 +57,9 @@ class RingCursor {
     state_.advance();
   }
 
-  __device__ const char* take() {
+  __device__ char* take() {
     ring_.full[state_.stage].wait(state_.parity);
-    const char* const data = ring_.data[state_.stage];
+    char* const data = ring_.data[state_.stage];
     state_.advance();
     return data;
   }

@@ -49,9 +49,19 @@ struct TensorProduct : WordPacking<Words> {
     __device__ std::uint32_t small_sum() const { return state.address + tile_size; }
   };
 
+  template <bool Polled = false>
   static __device__ void put(char* packed_tile, unsigned panel, const Panel<float>& x,
                              int warp = warp_index()) {
-    Packing::put_at(packed_tile, panel, place_of(warp), x);
+    Packing::template put_at<Polled>(packed_tile, panel, place_of(warp), x);
+  }
+
+  template <class Take>
+  static __device__ __forceinline__ void subtract_last(FullWarpTile<float>& warp_tile, Stages& ring,
+                                                       const Take& take) {
+    subtract_triangles<TensorProduct>(
+        warp_tile, ring, take, [](const char* chunk, int panel, int warp, int core, Lane lane) {
+          return Packing::get_at(chunk, panel, place_of(warp), core, lane);
+        });
   }
 
   template <class Prepare>

@@ -16,9 +16,10 @@ struct WarpgroupProduct : WordPacking<Words>, Stateless {
   using WordPacking<Words>::panel_bytes;
   using WordPacking<Words>::chunk_panels;
 
+  template <bool Polled = false>
   static __device__ void put(char* packed_tile, unsigned panel, const Panel<float>& x,
                              int warp = warp_index()) {
-    WordPacking<Words>::put_at(packed_tile, panel, warp, x);
+    WordPacking<Words>::template put_at<Polled>(packed_tile, panel, warp, x);
   }
 
   // A stage's two operands, as a warpgroup needs them.
@@ -34,7 +35,8 @@ struct WarpgroupProduct : WordPacking<Words>, Stateless {
     }
 
     // sum (+)= A·Bᵀ, from the words that start at these offsets. The last panel goes first.
-    __device__ void multiply(float (&sum)[64], int a_at, int b_at, bool accumulate) const {
+    template <int Count>
+    __device__ void multiply(float (&sum)[Count], int a_at, int b_at, bool accumulate) const {
 #pragma unroll
       for (int panel = chunk_panels - 1; panel >= 0; --panel) {
         ptx::wgmma<typename WordPacking<Words>::Word>(
@@ -45,11 +47,43 @@ struct WarpgroupProduct : WordPacking<Words>, Stateless {
     }
   };
 
+  template <int Count>
   static __device__ __forceinline__ void subtract_sum(FullWarpTile<float>& warp_tile,
-                                                      float (&sum)[64]) {
+                                                      float (&sum)[Count]) {
     ptx::wgmma_settle(sum);
 #pragma unroll
-    for (int i = 0; i < 64; ++i) warp_tile.fragment[i / 4].core[i / 2 % 2].at[i % 2] -= sum[i];
+    for (int i = 0; i < Count; ++i) warp_tile.fragment[i / 4].core[i / 2 % 2].at[i % 2] -= sum[i];
+  }
+
+  // Each chunk is a sum of its own. The first warpgroup needs only half of the columns.
+  template <class Stages, class Take>
+  static __device__ __forceinline__ void subtract_last(FullWarpTile<float>& warp_tile, Stages& ring,
+                                                       const Take& take) {
+    if (warp_index() < 4) {
+      subtract_chunks<0>(warp_tile, ring, take);
+    } else {
+      subtract_chunks<1>(warp_tile, ring, take);
+    }
+  }
+
+ private:
+  template <int Warpgroup, class Stages, class Take>
+  static __device__ __forceinline__ void subtract_chunks(FullWarpTile<float>& warp_tile,
+                                                         Stages& ring, const Take& take) {
+#pragma unroll 1
+    for (int count = 0; count < tile_chunks<WarpgroupProduct>; ++count) {
+      if (count > 0) ring.release_for_warp();
+      const Chunks chunks(take(count), Warpgroup, true);
+      float sum[32 * (Warpgroup + 1)];
+      ptx::wgmma_declare(sum);
+      ptx::wgmma_fence();
+      WordPacking<Words>::for_each_small_product(
+          [&](int a, int b, bool first) { chunks.multiply(sum, a, b, !first); });
+      chunks.multiply(sum, 0, 0, Words > 1);
+      ptx::wgmma_commit();
+      ptx::wgmma_wait<0>();
+      subtract_sum(warp_tile, sum);
+    }
   }
 };
 

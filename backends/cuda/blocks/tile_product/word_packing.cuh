@@ -9,6 +9,8 @@
 #include <cuda_bf16.h>
 
 #include "blocks/tile_product/contract.cuh"
+#include "ptx/load.cuh"
+#include "ptx/matrix.cuh"
 
 namespace kiln::cuda {
 
@@ -48,6 +50,7 @@ struct WordPacking {
   }
 
   // Writes a warp tile's share of a panel as the 16 rows at this place in the packed tile.
+  template <bool Polled>
   static __device__ void put_at(char* packed_tile, unsigned panel, int place,
                                 const Panel<float>& x) {
     char* const cores = packed_tile + panel / chunk_panels * chunk_bytes +
@@ -58,9 +61,31 @@ struct WordPacking {
       const int word = i / 4;
       const int b = i / 2 % 2;
       const int h = i % 2;
-      *reinterpret_cast<float*>(cores + word * word_bytes + b * column_bytes + h * core_bytes) =
+      auto* const to =
+          reinterpret_cast<float*>(cores + word * word_bytes + b * column_bytes + h * core_bytes);
+      const float pair =
           Words == 3 ? bfloat16_words(x.l[b].core[h], word) : x.operand[b].core[h].at[word % 2];
+      if constexpr (Polled) {
+        ptx::store_relaxed(to, pair);
+      } else {
+        *to = pair;
+      }
     }
+  }
+
+  // Reads 8 of those rows of a panel from a chunk in shared memory.
+  static __device__ FragmentB<float> get_at(const char* chunk, int panel, int place, int core,
+                                            Lane lane) {
+    static_assert(Words < 3);
+    const int row = (Words == 2 ? lane.index / 16 * word_bytes : 0) +
+                    lane.index / 8 % 2 * column_bytes + lane.index % 8 * 16;
+    std::uint32_t pair[4];
+    ptx::load_core_matrices(pair, ptx::shared_address(chunk) + row + panel * panel_bytes +
+                                      (2 * place + core) * core_bytes);
+    const auto both_words = [&](int b) {
+      return Pair<float>{{__uint_as_float(pair[b]), Words == 2 ? __uint_as_float(pair[b + 2]) : 0}};
+    };
+    return {both_words(0), both_words(1)};
   }
 
  private:

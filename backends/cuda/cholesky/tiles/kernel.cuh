@@ -9,21 +9,22 @@
 // Eight consumer warps do the arithmetic, and spare_warps.cuh has the other four.
 
 #include "cholesky/tiles/spare_warps.cuh"
-#include "ptx/dependent_launch.cuh"
 
 namespace kiln::cuda {
 
 // A block to a row of tiles. The diagonal must be read now: in place, the factor overwrites it.
-template <class T>
+template <class Product, class T>
 __global__ __launch_bounds__(tile_size) void prepare_kernel(
     const __grid_constant__ CholeskyProblem<T> p, Copied copied, TileScratch scratch,
-    TilePanel panel) {
+    TilePanel panel, bool polls) {
   ptx::grid_dependency_sync();
   const bool wanted = panel.wanted == nullptr || *panel.wanted != 0;
   if (blockIdx.x == 0 && threadIdx.x == 0) *scratch.next_ticket() = wanted ? 0 : INT_MAX;
   if (!wanted) return;
   const int matrix = blockIdx.x / scratch.tiles();
   const int row = blockIdx.x % scratch.tiles();
+  if (may_poll<T> && polls && row > 0)
+    blank_polled_chunks<Product>(scratch.packed_tile(matrix, row, row - 1));
   const auto tile = tile_at(unless_skipped(p, p.a, matrix), copied.a && copied.packed, row, row);
   const int i = threadIdx.x;
   // Below a panel, the diagonal may not have been written yet, and rows are not scaled.
@@ -37,19 +38,39 @@ __global__ __launch_bounds__(tile_size) void prepare_kernel(
   if (row == 0 && panel.offset == 0 && !detail::skips(p, matrix)) p.info(p.mixed.index(matrix)) = 0;
 }
 
+// What the consumer warps need of a launch.
+template <class T>
+struct TileCall {
+  const CholeskyProblem<T>& p;
+  Copied copied;
+  const TileScratch& scratch;
+  int offset;
+  bool polls;
+
+  template <class U>
+  __device__ Strided<U, 2> matrix(const Strided<U, 3>& all, const Task& task) const {
+    return task.matrix == Task::rehearsal ? Strided<U, 2>{nullptr, {0, 0}, {0, 1}}
+                                          : p.mixed.matrix(all, task.matrix);
+  }
+};
+
+// The product with the tile's neighbour comes last, and is on the chain of pivots.
 template <class Product, class T>
 __device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
-                                                TileShared<Product>& shared, TaskSlot<T>& slot,
-                                                const WarpTileWriter<T>& writer,
-                                                const CholeskyProblem<T>& p,
-                                                const TileScratch& scratch, const Task& task,
-                                                int offset) {
+                                                TileShared<Product>& shared,
+                                                RingCursor<Product::stages>& ring,
+                                                TaskSlot<T>& slot, const WarpTileWriter<T>& writer,
+                                                const TileCall<T>& call, const Task& task) {
   const int own = warp_index();
   const int first = task.row * tile_size;
-  const int left = static_cast<int>(p.mixed.matrix(p.l, task.matrix).extent[0]) - first;
+  const int left = static_cast<int>(call.matrix(call.p.l, task).extent[0]) - first;
   const int order = min(tile_size, left);
-  const bool has_rows = own * warp_rows < order;
-  auto* const packed = reinterpret_cast<Pair<T>*>(scratch.packed_diagonal(task.matrix, task.row));
+  const bool rehearses = task.matrix == Task::rehearsal;
+  const int alone = blockIdx.x % rehearsed_warps;
+  const TileWarps warps = rehearses ? TileWarps{alone, alone + 1} : TileWarps::of(order);
+  const bool has_rows = warps.first <= own && own < warps.end;
+  auto* const packed =
+      reinterpret_cast<Pair<T>*>(call.scratch.packed_diagonal(task.matrix, task.row));
   const auto pass_on = [&](int panel, Lane lane, const auto& put) {
     // Nothing reads the last diagonal tile.
     if (left > tile_size) put(packed + blocks_before(panel) * PackedPanel<T>::warp_pairs);
@@ -60,12 +81,20 @@ __device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
     slot.finished[lane_index()].arrive();
   // The packed panels take over the product's storage.
   if (!std::is_empty_v<typename Product::Storage>) ptx::sync(1, consumer_threads);
-  if (has_rows) {
-    const Verdict verdict{&p.info(p.mixed.index(task.matrix)), offset + first, order};
-    DiagonalTile<T, tile_fragments, decltype(pass_on)>(shared.panels, verdict, pass_on)
-        .factor(warp_tile, slot.diagonal, writer);
-    writer.zero_beyond(order, p.other);
+  int* const info = rehearses ? nullptr : &call.p.info(call.p.mixed.index(task.matrix));
+  const DiagonalTile<T, tile_fragments, decltype(pass_on)> tile(
+      shared.panels, warps, {info, call.offset + first, order}, pass_on);
+  if (task.column > 0) {
+    const char* const neighbour = call.scratch.packed_tile(task.matrix, task.row, task.row - 1);
+    Product::subtract_last(warp_tile, ring, [&](int count) {
+      char* const stage = ring.take();
+      if (may_poll<T> && call.polls && count >= first_polled_chunk)
+        poll_chunk(stage, neighbour + count * chunk_bytes);
+      return stage;
+    });
   }
+  if (has_rows) tile.factor(warp_tile, slot.diagonal, writer);
+  if (task.column > 0) ring.release();
   ptx::sync(1, consumer_threads);
 }
 
@@ -78,7 +107,7 @@ __device__ __forceinline__ void solve_below(FullWarpTile<T>& warp_tile, TaskSlot
   for (int panel = 0; panel < tile_warps; ++panel) {
     const auto* const packed = reinterpret_cast<const Pair<T>*>(ring.take());
     const Panel<T> x = solve_panel(warp_tile, packed, lane, [] {});
-    Product::put(packed_tile, panel, x);
+    Product::template put<may_poll<T>>(packed_tile, panel, x);
     slot.finish(panel, lane);
     advance(warp_tile, x, packed, tile_warps - 1 - panel, lane);
     ring.release();
@@ -88,8 +117,9 @@ __device__ __forceinline__ void solve_below(FullWarpTile<T>& warp_tile, TaskSlot
 
 // A failed matrix runs to its end like any other, on NaNs, so nothing waits for it in vain.
 template <class Product, class T>
-__device__ __forceinline__ void consume(TileShared<Product>& shared, const CholeskyProblem<T>& p,
-                                        Copied copied, const TileScratch& scratch, int offset) {
+__device__ __forceinline__ void consume(TileShared<Product>& shared, const TileCall<T>& call) {
+  const CholeskyProblem<T>& p = call.p;
+  const Copied copied = call.copied;
   RingCursor ring(shared.ring);
   typename Product::Cursor cursor(shared.state);
   shared.for_each_task([&](TaskSlot<T>& slot, unsigned /*parity*/, const Task& task) {
@@ -97,22 +127,24 @@ __device__ __forceinline__ void consume(TileShared<Product>& shared, const Chole
     FullWarpTile<T> warp_tile;
     load_warp_tile(
         warp_tile,
-        tile_at(p.mixed.matrix(p.a, task.matrix), copied.a && copied.packed, task.row, task.column),
+        tile_at(call.matrix(p.a, task), copied.a && copied.packed, task.row, task.column),
         diagonal);
     const auto scale = [&] {
+      drop_diagonal(warp_tile, diagonal);
       scale_warp_tile(warp_tile, slot.row_scales, diagonal ? slot.row_scales : slot.column_scales);
     };
-    if (task.column == 0) scale();
-    if (task.column > 0)
-      Product::subtract(warp_tile, scale, ring, shared.product, cursor, task.column, diagonal);
+    const int tiles = diagonal ? task.column - 1 : task.column;
+    if (tiles <= 0) scale();
+    if (tiles > 0)
+      Product::subtract(warp_tile, scale, ring, shared.product, cursor, tiles, diagonal);
     const WarpTileWriter<T> writer(
-        tile_at(p.mixed.matrix(p.l, task.matrix), copied.l && copied.packed, task.row, task.column),
+        tile_at(call.matrix(p.l, task), copied.l && copied.packed, task.row, task.column),
         diagonal && p.other == OtherTriangle::keep, slot.row_scales);
     if (diagonal) {
-      factor_diagonal(warp_tile, shared, slot, writer, p, scratch, task, offset);
+      factor_diagonal(warp_tile, shared, ring, slot, writer, call, task);
     } else {
       solve_below<Product>(warp_tile, slot, writer, ring,
-                           scratch.packed_tile(task.matrix, task.row, task.column));
+                           call.scratch.packed_tile(task.matrix, task.row, task.column));
     }
   });
   cursor.close(ring);
@@ -121,24 +153,23 @@ __device__ __forceinline__ void consume(TileShared<Product>& shared, const Chole
 template <class Product, bool Regular>
 __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     const __grid_constant__ CholeskyProblem<typename Product::T> given, Copied copied,
-    const __grid_constant__ TileScratch scratch, Schedule schedule, int offset) {
+    const __grid_constant__ TileScratch scratch, Schedule schedule, TileTuning tuning, int offset) {
   const auto p = known_as<Regular>(given);
   extern __shared__ __align__(128) char memory[];
   auto& shared = *reinterpret_cast<TileShared<Product>*>(memory);
   if (threadIdx.x == 0) shared.init();
   shared.state.open();
   __syncthreads();
-  ptx::grid_dependency_sync();
 
   if (warp_index() < tile_warps) {
     ptx::grow_registers<232>();
-    consume(shared, p, copied, scratch, offset);
+    consume(shared, TileCall<typename Product::T>{p, copied, scratch, offset, tuning.polls});
   } else {
     ptx::shrink_registers<40>();
     const int role = warp_index() - tile_warps;
-    if (role == 0 && lane_index() == 0) produce(shared, scratch);
-    if (role == 1 && lane_index() == 0) publish(shared, scratch);
-    if (role == 2) assign(shared, p, copied, scratch, schedule);
+    if (role == 0 && lane_index() == 0) produce(shared, scratch, tuning.polls);
+    if (role == 1 && lane_index() == 0) publish(shared, scratch, tuning.polls);
+    if (role == 2) assign(shared, p, copied, scratch, schedule, tuning);
     if (role == 3) zero_mirrors(shared, p);
   }
 }
@@ -152,17 +183,16 @@ cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memo
                       panel.columns);
   scratch.place_at(memory);
   const auto batch = static_cast<int>(detail::batch_of(p));
-  // With few tiles to a column, the columns of a strip would wait for each other.
-  const bool in_strips = scratch.tiles() >= 16 && Index{batch} * scratch.tiles() >= 64;
-  const Schedule schedule(batch, scratch.tiles(), in_strips ? Product::strip_columns : 1,
-                          panel.columns);
+  const TileTuning tuning =
+      tune_tiles<T>(batch, scratch.tiles(), Product::strip_columns, queue.device.multiprocessors);
+  const Schedule schedule(batch, scratch.tiles(), tuning.strip, tuning.group, panel.columns);
   const auto kernel = is_regular(p) ? tiles_kernel<Product, true> : tiles_kernel<Product, false>;
   KILN_TRY(allow_shared(kernel, shared_bytes));
-  KILN_TRY(start(prepare_kernel<T>, {Index{batch} * scratch.tiles(), tile_size, 0, copied.a},
-                 queue.stream, p, copied, scratch, panel));
-  const int blocks = std::min(schedule.tasks(), queue.device.multiprocessors);
-  return start(kernel, {blocks, tile_threads, shared_bytes, true}, queue.stream, p, copied, scratch,
-               schedule, panel.offset);
+  KILN_TRY(start(prepare_kernel<Product, T>,
+                 {Index{batch} * scratch.tiles(), tile_size, 0, copied.a}, queue.stream, p, copied,
+                 scratch, panel, tuning.polls));
+  return start(kernel, {tuning.blocks, tile_threads, shared_bytes, true}, queue.stream, p, copied,
+               scratch, schedule, tuning, panel.offset);
 }
 
 template <class FloatProduct, class DoubleProduct>

@@ -13,6 +13,8 @@ namespace kiln::cuda {
 
 struct Task {
   int matrix, row, column;
+
+  static constexpr int none = -1, rehearsal = -2;  // In place of a matrix.
 };
 
 // For a matrix that is the rest of a larger one, and of which only the first columns are factored.
@@ -23,15 +25,19 @@ struct TilePanel {
 };
 
 // Columns of tiles are taken in strips, and a strip row by row, so that tasks which run together
-// read the same tiles and find them in the L2 cache. The triangle at the top of a strip goes first
-// in every matrix, because the rest waits for it.
+// read the same tiles and find them in the L2 cache. A strip makes two levels: the triangle at its
+// top, and the rest, which waits for that. Matrices are taken in groups, each one level behind the
+// group before, so that a long batch has only a few matrices in the cache at a time.
 class Schedule {
  public:
   // A panel's columns are whole strips.
-  Schedule(int batch, int tiles, int strip, int columns = INT_MAX)
+  Schedule(int batch, int tiles, int strip, int group, int columns = INT_MAX)
       : batch_(batch),
         tiles_(tiles),
         strip_(strip),
+        group_(group),
+        last_group_((batch - 1) / group),
+        levels_(2 * static_cast<int>(detail::ceil_div(detail::smaller(tiles, columns), strip))),
         tasks_(
             static_cast<int>(batch * (triangle_number(tiles) -
                                       triangle_number(tiles - detail::smaller(tiles, columns))))) {}
@@ -40,30 +46,42 @@ class Schedule {
 
   // Tickets must be below `tasks()`, and must not decrease from call to call.
   KILN_FUNCTION Task at(int ticket) {
-    for (;; first_column_ += strip_) {
-      const int rows = tiles_ - first_column_;
+    for (;; next_level()) {
+      const int first_column = level_ / 2 * strip_;
+      const int rows = tiles_ - first_column;
       const int width = rows < strip_ ? rows : strip_;
-      const int head = width * (width + 1) / 2;
-      const int body = (rows - width) * width;
-      int rest = ticket - first_ticket_;
-      if (rest < batch_ * head) {
-        int row = 0;
-        int column = rest / batch_;
-        while (column > row) column -= ++row;
-        return {rest % batch_, first_column_ + row, first_column_ + column};
+      const bool is_top = level_ % 2 == 0;
+      const int each = is_top ? width * (width + 1) / 2 : (rows - width) * width;
+      const int first_matrix = (step_ - level_) * group_;
+      const int matrices = batch_ - first_matrix < group_ ? batch_ - first_matrix : group_;
+      const int rest = ticket - first_ticket_;
+      if (rest >= matrices * each) {
+        first_ticket_ += matrices * each;
+        continue;
       }
-      rest -= batch_ * head;
-      if (rest < batch_ * body) {
-        return {rest / body, first_column_ + width + rest % body / width,
-                first_column_ + rest % width};
-      }
-      first_ticket_ += batch_ * (head + body);
+      const int period = is_top ? matrices : each;
+      const int turn = rest / period;
+      const int place = rest - turn * period;
+      if (!is_top)
+        return {first_matrix + turn, first_column + width + place / width,
+                first_column + place % width};
+      int row = 0;
+      int column = turn;
+      while (column > row) column -= ++row;
+      return {first_matrix + place, first_column + row, first_column + column};
     }
   }
 
  private:
-  int batch_, tiles_, strip_, tasks_;
-  int first_column_ = 0;
+  // In a step, group `step_ - level_` takes each level.
+  KILN_FUNCTION void next_level() {
+    if (++level_ < levels_ && level_ <= step_) return;
+    ++step_;
+    level_ = step_ > last_group_ ? step_ - last_group_ : 0;
+  }
+
+  int batch_, tiles_, strip_, group_, last_group_, levels_, tasks_;
+  int step_ = 0, level_ = 0;
   int first_ticket_ = 0;
 };
 

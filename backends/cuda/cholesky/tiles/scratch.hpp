@@ -21,7 +21,7 @@ class TileScratch {
         columns_(static_cast<int>(detail::smaller(columns, tiles_ - 1))),
         packed_tile_bytes_(tile_size * tile_size * operand_bytes),
         diagonal_bytes_(blocks_before(tile_warps) * 16 * 16 * element_bytes),
-        row_bytes_(line + tile_size * (2 + element_bytes)),
+        row_bytes_(line + tile_size * (int{sizeof(Scale<float>)} + element_bytes)),
         matrix_bytes_(Index{tiles_} * row_bytes_ + Index{columns_} * diagonal_bytes_ +
                       tiles_before(tiles_) * packed_tile_bytes_) {}
 

@@ -16,7 +16,7 @@ struct TaskSlot {
     Scale<T> column_scales[tile_size];
     T diagonal[tile_size];  // For a diagonal tile.
   };
-  Task task;  // Its matrix is negative when there is no more work.
+  Task task;
   ptx::Barrier assigned;
   ptx::Barrier finished[tile_warps];  // For each panel, once its packed copy is written.
 
@@ -59,7 +59,7 @@ struct TileShared {
       TaskSlot<T>& slot = slots[count % 2];
       slot.assigned.wait(count / 2 % 2);
       const Task task = slot.task;
-      if (task.matrix < 0) return;
+      if (task.matrix == Task::none) return;
       started.arrive();
       run(slot, count / 2 % 2, task);
     }

@@ -5,17 +5,21 @@
 
 #include <cuda/atomic>
 
+#include "blocks/other_triangle.cuh"
 #include "blocks/prefetch.cuh"
 #include "cholesky/launchers.hpp"
+#include "cholesky/tiles/handover.cuh"
 #include "cholesky/tiles/shared.cuh"
+#include "cholesky/tiles/tuning.hpp"
+#include "ptx/dependent_launch.cuh"
 
 namespace kiln::cuda {
 
 using ProgressRef = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
-// The next ticket is taken once this panel is finished. The rest of the task then takes a few
-// microseconds, so the ticket never waits long in a busy block.
-inline constexpr int panel_before_ticket = 2;
+// Only one of the first warps rehearses in a block, so that it waits for no other. Together they
+// have all of a diagonal tile's code.
+inline constexpr int rehearsed_warps = 3;
 
 // The schedule is that of the largest matrix, so tickets for tiles that a matrix lacks are dropped.
 template <class T>
@@ -24,7 +28,7 @@ __device__ Task take_ticket(const CholeskyProblem<T>& p, const TileScratch& scra
   for (;;) {
     unsigned ticket = lane_index() == 0 ? atomicAdd(scratch.next_ticket(), 1) : 0;
     ticket = __shfl_sync(all_lanes, ticket, 0);
-    if (ticket >= static_cast<unsigned>(schedule.tasks())) return {-1, 0, 0};
+    if (ticket >= static_cast<unsigned>(schedule.tasks())) return {Task::none, 0, 0};
     const Task task = schedule.at(static_cast<int>(ticket));
     if (!detail::is_irregular(p) ||
         task.row * tile_size < unless_skipped(p, p.l, task.matrix).extent[0])
@@ -32,18 +36,34 @@ __device__ Task take_ticket(const CholeskyProblem<T>& p, const TileScratch& scra
   }
 }
 
-// For a warp.
+// A kernel's instructions come from main memory as they are first reached, which would cost the
+// first diagonal tile as long again as its pivots. So blocks that are not needed yet run ahead of
+// it through the same code, on a tile that has no entries. For a warp.
+template <class Shared>
+__device__ void assign_rehearsal(Shared& shared) {
+  auto& slot = shared.slots[0];
+  if (lane_index() == 0) slot.task = {Task::rehearsal, 0, 0};
+  slot.assigned.arrive();
+  shared.started.wait(0);
+  slot.finished[rehearsed_warps - 1].wait(0);
+}
+
+// For a warp. The others touch global memory only for its tasks, so it alone waits for the kernel
+// before.
 template <class Shared, class T>
 __device__ void assign(Shared& shared, const CholeskyProblem<T>& p, Copied copied,
-                       const TileScratch& scratch, Schedule schedule) {
+                       const TileScratch& scratch, Schedule schedule, const TileTuning& tuning) {
   constexpr int each = tile_size / warp_size;
   const int first = lane_index() * each;
-  for (unsigned count = 0;; ++count) {
+  const bool rehearses = blockIdx.x >= tuning.first_to_rehearse;
+  if (rehearses) assign_rehearsal(shared);
+  ptx::grid_dependency_sync();
+  for (unsigned count = rehearses ? 1 : 0;; ++count) {
     TaskSlot<T>& slot = shared.slots[count % 2];
     const Task task = take_ticket(p, scratch, schedule);
     const auto [matrix, row, column] = task;
     if (lane_index() == 0) slot.task = task;
-    if (matrix < 0) return slot.assigned.arrive();
+    if (matrix == Task::none) return slot.assigned.arrive();
 
     const auto row_scales = load_pack<each>(scratch.scales<T>(matrix, row) + first);
     if (row == column) {
@@ -61,22 +81,10 @@ __device__ void assign(Shared& shared, const CholeskyProblem<T>& p, Copied copie
       prefetch_tile<warp_size>(
           tile_at(p.mixed.matrix(p.a, matrix), copied.a && copied.packed, row, column));
     shared.started.wait(count % 2);
-    slot.finished[panel_before_ticket].wait(count / 2 % 2);
+    // The next task's traffic would slow the fences of a tile on the chain.
+    const bool holds_back = tuning.polls && row - column < 2;
+    slot.finished[holds_back ? tile_warps - 1 : tuning.panel_before_ticket].wait(count / 2 % 2);
   }
-}
-
-// Publishing needs a fence across the device, which this thread sits out in place of the consumer
-// warps. If it falls behind, it publishes several panels at once.
-template <class Shared>
-__device__ void publish(Shared& shared, const TileScratch& scratch) {
-  shared.for_each_task([&](auto& slot, unsigned parity, const Task& task) {
-    for (int panel = 0; panel < tile_warps;) {
-      slot.finished[panel++].wait(parity);
-      while (panel < tile_warps && slot.finished[panel].has_ended(parity)) ++panel;
-      ProgressRef(*scratch.progress(task.matrix, task.row))
-          .store(task.column * tile_warps + panel, ::cuda::memory_order_release);
-    }
-  });
 }
 
 // Watches one row of tiles.
@@ -91,9 +99,28 @@ struct Progress {
   }
 };
 
+// Publishing needs a fence across the device, which this thread sits out in place of the consumer
+// warps. If it falls behind, it publishes several panels at once.
+template <class Product>
+__device__ void publish(TileShared<Product>& shared, const TileScratch& scratch, bool polls) {
+  shared.for_each_task([&](auto& slot, unsigned parity, const Task& task) {
+    if (task.matrix == Task::rehearsal) return;
+    int* const progress = scratch.progress(task.matrix, task.row);
+    // A tile that polls may be ahead of its neighbour's last count, which must not come later.
+    if (polls && task.row == task.column) Progress{progress}.await(task.column * tile_warps);
+    // Below the diagonal, only whole chunks are read.
+    const int step = task.row == task.column ? 1 : tile_warps / tile_chunks<Product>;
+    for (int panel = step; panel <= tile_warps; panel += step) {
+      slot.finished[panel - 1].wait(parity);
+      while (panel < tile_warps && slot.finished[panel + step - 1].has_ended(parity)) panel += step;
+      ProgressRef(*progress).store(task.column * tile_warps + panel, ::cuda::memory_order_release);
+    }
+  });
+}
+
 // For one thread. After a task's product, a stage holds one panel of the diagonal tile.
 template <class Product>
-__device__ void produce(TileShared<Product>& shared, const TileScratch& scratch) {
+__device__ void produce(TileShared<Product>& shared, const TileScratch& scratch, bool polls) {
   constexpr int chunks = tile_chunks<Product>;
   constexpr int block_bytes = warp_rows * warp_rows * sizeof(typename Product::T);
   RingCursor ring(shared.ring);
@@ -103,13 +130,16 @@ __device__ void produce(TileShared<Product>& shared, const TileScratch& scratch)
     Progress b_row{scratch.progress(matrix, column)};
     const char* a_chunk = scratch.packed_tile(matrix, row, 0);
     const char* b_chunk = scratch.packed_tile(matrix, column, 0);
-    for (int count = 1; count <= column * chunks; ++count) {
+    const int polled = polls && row == column && column > 0 ? chunks - first_polled_chunk : 0;
+    for (int count = 1; count <= column * chunks - polled; ++count) {
       a_row.await(count * (tile_warps / chunks));
       if (row != column) b_row.await(count * (tile_warps / chunks));
       ring.fill(a_chunk, row != column ? b_chunk : nullptr, chunk_bytes);
       a_chunk += chunk_bytes;
       b_chunk += chunk_bytes;
     }
+#pragma unroll 1
+    for (int count = 0; count < polled; ++count) ring.pass_empty();
     const char* packed = scratch.packed_diagonal(matrix, column);
     for (int panel = 0; panel < tile_warps && row != column; ++panel) {
       const int bytes = (tile_warps - panel) * block_bytes;
@@ -120,37 +150,16 @@ __device__ void produce(TileShared<Product>& shared, const TileScratch& scratch)
   });
 }
 
-// For a warp.
-template <class T>
-__device__ void zero_tile(Strided<T, 2> tile) {
-  constexpr int wide = 16 / sizeof(T);
-  if (tile.stride[0] < tile.stride[1]) tile = transposed(tile);
-  const auto lines = static_cast<int>(tile.extent[0]);
-  const auto length = static_cast<int>(tile.extent[1]);
-  const auto zero = [&](auto zeros) {
-    constexpr int count = sizeof(zeros) / sizeof(T);
-    const int j = lane_index() * count;
-    T* address = &tile(0, j);
-#pragma unroll 2
-    for (int i = 0; i < lines; ++i, address += tile.stride[0]) {
-#pragma unroll
-      for (int ahead = 0; ahead < tile_size; ahead += warp_size * count) {
-        if (j + ahead < length)
-          store_pack(address + ahead * (count > 1 ? 1 : tile.stride[1]), zeros);
-      }
-    }
-  };
-  const bool aligned = tile.stride[1] == 1 && tile.stride[0] % wide == 0 && length % wide == 0 &&
-                       reinterpret_cast<std::uintptr_t>(tile.data) % 16 == 0;
-  aligned ? zero(Pack<T, wide>{}) : zero(Pack<T, 1>{});
-}
-
-// A warp zeroes the mirror image of each tile below the diagonal.
+// A warp zeroes the mirror image of each tile. It starts with the consumers: earlier, its stores
+// would hold up the fences of the task before.
 template <class Shared, class T>
 __device__ void zero_mirrors(Shared& shared, const CholeskyProblem<T>& p) {
+  unsigned count = 0;
   shared.for_each_task([&](auto& /*slot*/, unsigned /*parity*/, const Task& task) {
-    if (task.row != task.column && p.other == OtherTriangle::zero)
-      zero_tile(tile_at(p.mixed.matrix(p.l, task.matrix), false, task.column, task.row));
+    shared.started.wait(count++ % 2);
+    if (task.matrix == Task::rehearsal || p.other == OtherTriangle::keep) return;
+    zero_strips<tile_size>(tile_at(p.mixed.matrix(p.l, task.matrix), false, task.column, task.row),
+                           task.row == task.column, 0, tile_warps);
   });
 }
 
