@@ -31,24 +31,19 @@ struct Verdict {
   }
 };
 
-// The warps that factor a tile: those that hold some of its rows.
-struct TileWarps {
-  int first, end;
-
-  static __device__ TileWarps of(int order) { return {0, (order + warp_rows - 1) / warp_rows}; }
-};
-
 // For a tile whose packed panels no other block needs.
 struct KeepPanels {};
 
+// Only the warps that hold some of the tile's rows run this.
 template <class T, int Fragments, class PassOn = KeepPanels>
 class DiagonalTile {
  public:
   // A warp calls `pass_on(panel, lane, put)` for each of its panels, and `put(packed)` stores its
   // share.
-  __device__ DiagonalTile(PanelBuffers<T, Fragments>& panels, TileWarps warps,
-                          const Verdict& verdict, const PassOn& pass_on = {})
-      : panels_(panels), warps_(warps), verdict_(verdict), pass_on_(pass_on) {}
+  // A warp that runs `alone` meets no other, and its results mean nothing.
+  __device__ DiagonalTile(PanelBuffers<T, Fragments>& panels, const Verdict& verdict,
+                          const PassOn& pass_on = {}, bool alone = false)
+      : panels_(panels), verdict_(verdict), pass_on_(pass_on), meets_(!alone) {}
 
   // `diagonal` is scaled, and the warp tile lacks it.
   __device__ __forceinline__ void factor(WarpTile<T, Fragments>& warp_tile, const T* diagonal,
@@ -56,7 +51,7 @@ class DiagonalTile {
 #pragma unroll 1
     for (int panel = 0; panel + 1 < own_; ++panel) {
       const Panel<T> x = solve(warp_tile, panel);
-      ptx::sync(panel_ready, threads_from(panel + 1));
+      if (meets_) ptx::sync(panel_ready, threads_from(panel + 1));
       pass_on(panel, x);
       advance(warp_tile, x, panels_[panel % 2], own_ - panel, lane_);
       writer.write_whole(panel, x);
@@ -65,7 +60,7 @@ class DiagonalTile {
     Panel<T> left{};
     if (own_ > 0) {
       left = solve(warp_tile, own_ - 1);
-      ptx::arrive(panel_ready, threads_from(own_));
+      if (meets_) ptx::arrive(panel_ready, threads_from(own_));
 #pragma unroll
       for (int b = 0; b < 2; ++b)
         warp_tile.fragment[b] =
@@ -85,16 +80,15 @@ class DiagonalTile {
   enum { first_ready = 2, second_ready, panel_ready };
   static constexpr bool passes_on = !std::is_same_v<PassOn, KeepPanels>;
 
-  __device__ int threads_from(int first_warp) const {
-    return (warps_.end - (passes_on ? max(first_warp, warps_.first) : first_warp)) * warp_size;
-  }
+  __device__ int threads_from(int first_warp) const { return (warps_ - first_warp) * warp_size; }
 
   __device__ __forceinline__ Panel<T> solve(const WarpTile<T, Fragments>& warp_tile,
                                             int panel) const {
     Pair<T>* const packed = panels_[panel % 2];
-    ptx::sync_unaligned(first_ready, threads_from(panel));
-    const Panel<T> x = solve_panel(warp_tile, packed, lane_,
-                                   [&] { ptx::sync_unaligned(second_ready, threads_from(panel)); });
+    if (meets_) ptx::sync_unaligned(first_ready, threads_from(panel));
+    const Panel<T> x = solve_panel(warp_tile, packed, lane_, [&] {
+      if (meets_) ptx::sync_unaligned(second_ready, threads_from(panel));
+    });
     PackedPanel<T>::put(packed, own_ - panel, x, lane_);
     return x;
   }
@@ -112,11 +106,11 @@ class DiagonalTile {
     packed[first_pivots * warp_size + place] = first;
     const Pair<T> between = as_operand(x.l[0].core[1]);
     packed[between_pivots * warp_size + lane_.index] = between;
-    ptx::arrive_at_once(first_ready, threads_from(own_));
+    if (meets_) ptx::arrive_at_once(first_ready, threads_from(own_));
     Pair<T> last[] = {minus_sum(x.l[1], Fragment<T>{{{}, between}}, between).core[1]};
     const Pair<T> second = factor_core_matrix(last, lane_);
     packed[second_pivots * warp_size + place] = second;
-    ptx::arrive_at_once(second_ready, threads_from(own_));
+    if (meets_) ptx::arrive_at_once(second_ready, threads_from(own_));
     x.l[1].core[1] = last[0];
     if constexpr (passes_on) {
       pass_on_(own_, lane_, [&](Pair<T>* to) {
@@ -136,10 +130,11 @@ class DiagonalTile {
   }
 
   PanelBuffers<T, Fragments>& panels_;
-  TileWarps warps_;
   Verdict verdict_;
   PassOn pass_on_;
+  bool meets_;
   int own_ = warp_index();
+  int warps_ = (verdict_.order + warp_rows - 1) / warp_rows;
   // Blocks that keep their panels share a multiprocessor, and have no register to spare.
   Lane lane_ = passes_on ? Lane::kept() : Lane{lane_index()};
 };

@@ -8,7 +8,7 @@ namespace kiln::cuda {
 
 // A warp takes the strips from `first` to before `end` of a tile that is up to `Size` wide. A strip
 // is 16 rows or 16 columns, whichever lie closer together in memory. Of a diagonal tile, it zeroes
-// only the 16 by 16 blocks above the diagonal.
+// only the 16 by 16 blocks above the diagonal. Nothing reads them, so L2 may drop them first.
 template <int Size, class T>
 __device__ void zero_strips(Strided<T, 2> tile, bool diagonal, int first, int end) {
   constexpr int wide = 16 / sizeof(T);
@@ -30,12 +30,14 @@ __device__ void zero_strips(Strided<T, 2> tile, bool diagonal, int first, int en
 #pragma unroll
         for (int ahead = 0; ahead < Size; ahead += warp_size * count) {
           if (ahead == 0 || ahead < left)
-            store_pack(address + ahead * (count > 1 ? 1 : tile.stride[1]), zeros);
+            __stcs(reinterpret_cast<decltype(zeros)*>(address +
+                                                      ahead * (count > 1 ? 1 : tile.stride[1])),
+                   zeros);
         }
       }
     }
   };
-  has_aligned_rows(tile) && length % wide == 0 ? zero(Pack<T, wide>{}) : zero(Pack<T, 1>{});
+  has_aligned_rows(tile) && length % wide == 0 ? zero(int4{}) : zero(T{0});
 }
 
 }  // namespace kiln::cuda

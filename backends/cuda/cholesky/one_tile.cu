@@ -67,8 +67,7 @@ __global__ __launch_bounds__(
 
   const auto l = p.mixed.matrix(p.l, blockIdx.x);
   const WarpTileWriter<T> writer(l, p.other == OtherTriangle::keep, scales);
-  DiagonalTile<T, blocks>(panels, TileWarps::of(n), {info, first, n})
-      .factor(warp_tile, diagonal, writer);
+  DiagonalTile<T, blocks>(panels, {info, first, n}).factor(warp_tile, diagonal, writer);
   if (p.other == OtherTriangle::zero) zero_strips<Size>(l, true, warp_index(), warp_index() + 1);
   clear_share(to_clear);
 }

@@ -17,10 +17,6 @@ namespace kiln::cuda {
 
 using ProgressRef = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
-// Only one of the first warps rehearses in a block, so that it waits for no other. Together they
-// have all of a diagonal tile's code.
-inline constexpr int rehearsed_warps = 3;
-
 // The schedule is that of the largest matrix, so tickets for tiles that a matrix lacks are dropped.
 template <class T>
 __device__ Task take_ticket(const CholeskyProblem<T>& p, const TileScratch& scratch,
@@ -104,15 +100,16 @@ struct Progress {
 template <class Product>
 __device__ void publish(TileShared<Product>& shared, const TileScratch& scratch, bool polls) {
   shared.for_each_task([&](auto& slot, unsigned parity, const Task& task) {
-    if (task.matrix == Task::rehearsal) return;
     int* const progress = scratch.progress(task.matrix, task.row);
     // A tile that polls may be ahead of its neighbour's last count, which must not come later.
     if (polls && task.row == task.column) Progress{progress}.await(task.column * tile_warps);
     // Below the diagonal, only whole chunks are read.
     const int step = task.row == task.column ? 1 : tile_warps / tile_chunks<Product>;
-    for (int panel = step; panel <= tile_warps; panel += step) {
+#pragma unroll 1
+    for (int panel = 1; panel <= tile_warps; ++panel) {
       slot.finished[panel - 1].wait(parity);
-      while (panel < tile_warps && slot.finished[panel + step - 1].has_ended(parity)) panel += step;
+      if ((panel & (step - 1)) != 0 || task.matrix == Task::rehearsal) continue;
+      if (panel < tile_warps && slot.finished[panel + step - 1].has_ended(parity)) continue;
       ProgressRef(*progress).store(task.column * tile_warps + panel, ::cuda::memory_order_release);
     }
   });

@@ -13,6 +13,10 @@ namespace kiln::cuda {
 template <class T>
 inline constexpr bool may_poll = sizeof(T) == 4;
 
+// Only one of the first warps rehearses in a block, so that it waits for no other. Together they
+// have all of a diagonal tile's code.
+inline constexpr int rehearsed_warps = 3;
+
 struct TileTuning {
   int strip, group;  // For the `Schedule`.
   // A block takes its next ticket once this panel is finished. A ticket that waits in a busy block
@@ -25,12 +29,12 @@ struct TileTuning {
 
 template <class T>
 TileTuning tune_tiles(int batch, int tiles, int strip_columns, int multiprocessors) {
-  constexpr Index rehearsing = 32;  // Enough to reach each of an H100's instruction caches.
+  constexpr Index rehearsing = 32;  // An H100 gains less from 16, and no more from 100.
   const Index column = Index{batch} * tiles;
   const Index each = triangle_number(tiles);
   const bool is_long = batch > 1 && batch * each >= 12 * multiprocessors;
   // A group's tasks. With more, packed tiles leave L2 before they are read; with fewer, tasks wait.
-  const Index group_tasks = sizeof(T) == 4 ? 72 : 28;
+  const Index group_tasks = sizeof(T) == 4 ? 72 : 24;
   TileTuning tuning{};
   // With few tiles to a column, the columns of a strip would wait for each other.
   tuning.strip = tiles >= 16 && column >= 64 ? strip_columns : 1;
