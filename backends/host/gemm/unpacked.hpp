@@ -8,7 +8,8 @@
 namespace kiln::host {
 namespace {
 
-// Prefetches dense matrices a group or a few kilobytes ahead, in `turns` parts for each.
+// Prefetches dense matrices a group or a few kilobytes ahead, in `turns` parts for each. They go to
+// the first-level cache even if they overflow it: prefetching to the second is slower on Zen 5.
 class ReadAhead {
  public:
   template <class U>
@@ -19,10 +20,9 @@ class ReadAhead {
     each_ = bytes * 256 / turns;
   }
 
-  template <int Level>
   KILN_INLINE void advance() {
     for (due_ += each_; due_ > 0; due_ -= Index{256} * line_bytes, at_ += line_bytes)
-      prefetch<Level>(data_, at_);
+      prefetch<1>(data_, at_);
   }
 
  private:
@@ -40,7 +40,6 @@ class UnpackedProducts {
         runs_(detail::ceil_div(p.k(), 16 + p.k() / 20)),
         run_length_(detail::ceil_div(p.k(), runs_)),
         group_(smaller(detail::ceil_div(2048 / sizeof(T), largest()), largest_unpacked / p.k())),
-        far_(largest() * sizeof(T) >= 8192),
         ahead_{{p.a, group_, turns()}, {p.b, group_, turns()}, {p.c, group_, turns()}} {}
 
   // A patch is set up once for a group of matrices, which stay in the first-level cache.
@@ -112,7 +111,7 @@ class UnpackedProducts {
       Vec<T> sum[Rows * Count];
       for (Index k = 0;; k += run_length_) {
         KILN_UNROLLED
-        for (ReadAhead& next : ahead_) far_ ? next.advance<2>() : next.advance<1>();
+        for (ReadAhead& next : ahead_) next.advance();
         add_run<Rows, Count>(sum, at.a + matrix * p.a.stride[0] + k * p.a.stride[2], row,
                              p.a.stride[2],
                              {at.b.data + matrix * at.b_step + k * at.b.pitch, at.b.pitch},
@@ -182,7 +181,6 @@ class UnpackedProducts {
   bool packs_;
   Index runs_, run_length_;  // Partial sums, as few as GEMM's rule allows.
   Index group_;
-  bool far_;  // Whether the next matrices would not fit the first-level cache.
   ReadAhead ahead_[3];
   alignas(line_bytes) T panel_[largest_unpacked * panel_width<T>];
 };
