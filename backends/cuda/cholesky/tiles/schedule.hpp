@@ -75,7 +75,8 @@ class Schedule {
  private:
   // In a step, group `step_ - level_` takes each level.
   KILN_FUNCTION void next_level() {
-    if (++level_ < levels_ && level_ <= step_) return;
+    ++level_;
+    if (level_ < levels_ && level_ <= step_) return;
     ++step_;
     level_ = step_ > last_group_ ? step_ - last_group_ : 0;
   }
