@@ -32,7 +32,7 @@ set(sum/sm100.cu ALL ld.global.v8.b32 SPILL 36)
 # A scan's loads are as wide as its stores only where x is as wide as y.
 set(scan/sm100.cu ALL st.global.v8.b32 KERNELS "ConfigE(ff|dd|ii|ll|jj|mm)E" ALSO ld.global.v8.b32)
 # These serve every card, and give up a few registers so that more blocks are resident.
-set(cholesky/one_tile.cu SPILL 72)
+set(cholesky/one_tile.cu SPILL 44)
 set(cholesky/registers.cu SPILL 48)
 set(segmented/row_sums.cu SPILL 20)
 set(segmented/segments.cu SPILL 8)

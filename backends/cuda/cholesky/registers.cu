@@ -124,9 +124,10 @@ __global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void register
 template <int Size, int Lanes, class T>
 cudaError_t start_group(const CholeskyProblem<T>& p, cudaStream_t stream) {
   using G = Group<Size, Lanes>;
-  const auto kernel = is_batch_fastest(p.a) || is_batch_fastest(p.l) ? registers_kernel<T, G, false>
-                                                                     : registers_kernel < T,
-             G, Size == warp_size && sizeof(T) == 8 > ;
+  constexpr bool as_warps = Size == warp_size && sizeof(T) == 8;
+  const auto kernel = is_batch_fastest(p.a) || is_batch_fastest(p.l)
+                          ? registers_kernel<T, G, false>
+                          : registers_kernel<T, G, as_warps>;
   return start(kernel, {ceil_div(p.info.size(), G::matrices), threads}, stream, p);
 }
 
