@@ -40,6 +40,7 @@ class UnpackedProducts {
         runs_(detail::ceil_div(p.k(), 16 + p.k() / 20)),
         run_length_(detail::ceil_div(p.k(), runs_)),
         group_(smaller(detail::ceil_div(2048 / sizeof(T), largest()), largest_unpacked / p.k())),
+        spreads_(may_spread && largest() * sizeof(T) >= 2048 && largest() * sizeof(T) <= 8192),
         ahead_{{p.a, group_, turns()}, {p.b, group_, turns()}, {p.c, group_, turns()}} {}
 
   // A patch is set up once for a group of matrices, which stay in the first-level cache.
@@ -56,6 +57,11 @@ class UnpackedProducts {
   }
 
  private:
+  // Where a patch is large and its matrices are bound by memory, the prefetches of a partial sum
+  // would come in too long a burst. They are then spread through it, one part every few steps of k.
+  static constexpr bool may_spread = lanes<T> * sizeof(T) == line_bytes;
+  static constexpr Index spread_steps = 4;
+
   // The first of each operand's entries for one patch of a group.
   struct Patches {
     const T* a;
@@ -68,10 +74,14 @@ class UnpackedProducts {
 
   Index largest() const { return std::max({p_.m() * p_.k(), p_.k() * p_.n(), p_.m() * p_.n()}); }
 
-  // The partial sums of a matrix's patches.
+  // How many times a matrix's patches prefetch.
   Index turns() const {
     using detail::ceil_div;
-    return ceil_div(p_.m(), patch_rows) * ceil_div(p_.n(), panel_width<T>) * runs_;
+    const Index last_run = p_.k() - (runs_ - 1) * run_length_;
+    const Index spread =
+        (runs_ - 1) * ceil_div(run_length_, spread_steps) + ceil_div(last_run, spread_steps);
+    return ceil_div(p_.m(), patch_rows) * ceil_div(p_.n(), panel_width<T>) *
+           (spreads_ ? spread : runs_);
   }
 
   KILN_INLINE void multiply_panel(Index first, Index j, Index width) {
@@ -91,16 +101,26 @@ class UnpackedProducts {
     }
     with_vectors<T>(width, [&](auto count) KILN_INLINED {
       for (; at.rows > 0; at.rows -= patch_rows) {
-        at.rows > patch_rows / 2 ? multiply_patches<patch_rows, count>(at)
-                                 : multiply_patches<patch_rows / 2, count>(at);
+        spreads_ ? multiply_rows<count, may_spread>(at) : multiply_rows<count, false>(at);
         at.a += smaller(at.rows - 1, patch_rows) * p_.a.stride[1];
         at.c += smaller(at.rows - 1, patch_rows) * p_.c.stride[1];
       }
     });
   }
 
+  template <int Count, bool Spread>
+  KILN_INLINE void multiply_rows(const Patches& at) {
+    at.rows > patch_rows / 2 ? multiply_patches<patch_rows, Count, Spread>(at)
+                             : multiply_patches<patch_rows / 2, Count, Spread>(at);
+  }
+
+  KILN_INLINE void read_ahead() {
+    KILN_UNROLLED
+    for (ReadAhead& next : ahead_) next.advance();
+  }
+
   // Rows past the last repeat it, and are not stored.
-  template <int Rows, int Count>
+  template <int Rows, int Count, bool Spread>
   __attribute__((noinline)) void multiply_patches(const Patches at) {
     const BatchedGemmProblem<T, T> p = p_;
     Index row[Rows];
@@ -110,12 +130,11 @@ class UnpackedProducts {
       alignas(line_bytes) T earlier[Rows * Count][lanes<T>];
       Vec<T> sum[Rows * Count];
       for (Index k = 0;; k += run_length_) {
-        KILN_UNROLLED
-        for (ReadAhead& next : ahead_) next.advance();
-        add_run<Rows, Count>(sum, at.a + matrix * p.a.stride[0] + k * p.a.stride[2], row,
-                             p.a.stride[2],
-                             {at.b.data + matrix * at.b_step + k * at.b.pitch, at.b.pitch},
-                             smaller(run_length_, p.k() - k), at.last);
+        if (!Spread) read_ahead();
+        add_run<Rows, Count, Spread>(sum, at.a + matrix * p.a.stride[0] + k * p.a.stride[2], row,
+                                     p.a.stride[2],
+                                     {at.b.data + matrix * at.b_step + k * at.b.pitch, at.b.pitch},
+                                     smaller(run_length_, p.k() - k), at.last);
         if (k > 0) {
           KILN_UNROLLED
           for (int i = 0; i < Rows * Count; ++i) sum[i] = sum[i] + load(earlier[i]);
@@ -131,12 +150,13 @@ class UnpackedProducts {
     }
   }
 
-  template <int Rows, int Count>
-  static KILN_INLINE void add_run(Vec<T>* sum, const T* a, const Index* row, Index along,
-                                  Lines<const T> b, Index length, int last) {
+  template <int Rows, int Count, bool Spread>
+  KILN_INLINE void add_run(Vec<T>* sum, const T* a, const Index* row, Index along, Lines<const T> b,
+                           Index length, int last) {
     KILN_UNROLLED
     for (int i = 0; i < Rows * Count; ++i) sum[i] = zeros<T>();
     for (Index k = 0; k < length; ++k) {
+      if (Spread && k % spread_steps == 0) read_ahead();
       const T* const line = b.data + k * b.pitch;
       const T* const column = a + k * along;
       Vec<T> right[Count];
@@ -181,6 +201,7 @@ class UnpackedProducts {
   bool packs_;
   Index runs_, run_length_;  // Partial sums, as few as GEMM's rule allows.
   Index group_;
+  bool spreads_;
   ReadAhead ahead_[3];
   alignas(line_bytes) T panel_[largest_unpacked * panel_width<T>];
 };
