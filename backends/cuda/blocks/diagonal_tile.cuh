@@ -40,10 +40,10 @@ class DiagonalTile {
  public:
   // A warp calls `pass_on(panel, lane, put)` for each of its panels, and `put(packed)` stores its
   // share.
-  // A warp that runs `alone` meets no other, and its results mean nothing.
+  // A warp that runs `alone` skips the barriers, and its results mean nothing.
   __device__ DiagonalTile(PanelBuffers<T, Fragments>& panels, const Verdict& verdict,
                           const PassOn& pass_on = {}, bool alone = false)
-      : panels_(panels), verdict_(verdict), pass_on_(pass_on), meets_(!alone) {}
+      : panels_(panels), verdict_(verdict), pass_on_(pass_on), uses_barriers_(!alone) {}
 
   // `diagonal` is scaled, and the warp tile lacks it.
   __device__ __forceinline__ void factor(WarpTile<T, Fragments>& warp_tile, const T* diagonal,
@@ -51,7 +51,7 @@ class DiagonalTile {
 #pragma unroll 1
     for (int panel = 0; panel + 1 < own_; ++panel) {
       const Panel<T> x = solve(warp_tile, panel);
-      if (meets_) ptx::sync(panel_ready, threads_from(panel + 1));
+      if (uses_barriers_) ptx::sync(panel_ready, threads_from(panel + 1));
       pass_on(panel, x);
       advance(warp_tile, x, panels_[panel % 2], own_ - panel, lane_);
       writer.write_whole(panel, x);
@@ -60,7 +60,7 @@ class DiagonalTile {
     Panel<T> left{};
     if (own_ > 0) {
       left = solve(warp_tile, own_ - 1);
-      if (meets_) ptx::arrive(panel_ready, threads_from(own_));
+      if (uses_barriers_) ptx::arrive(panel_ready, threads_from(own_));
 #pragma unroll
       for (int b = 0; b < 2; ++b)
         warp_tile.fragment[b] =
@@ -85,9 +85,9 @@ class DiagonalTile {
   __device__ __forceinline__ Panel<T> solve(const WarpTile<T, Fragments>& warp_tile,
                                             int panel) const {
     Pair<T>* const packed = panels_[panel % 2];
-    if (meets_) ptx::sync_unaligned(first_ready, threads_from(panel));
+    if (uses_barriers_) ptx::sync_unaligned(first_ready, threads_from(panel));
     const Panel<T> x = solve_panel(warp_tile, packed, lane_, [&] {
-      if (meets_) ptx::sync_unaligned(second_ready, threads_from(panel));
+      if (uses_barriers_) ptx::sync_unaligned(second_ready, threads_from(panel));
     });
     PackedPanel<T>::put(packed, own_ - panel, x, lane_);
     return x;
@@ -106,11 +106,11 @@ class DiagonalTile {
     packed[first_pivots * warp_size + place] = first;
     const Pair<T> between = as_operand(x.l[0].core[1]);
     packed[between_pivots * warp_size + lane_.index] = between;
-    if (meets_) ptx::arrive_at_once(first_ready, threads_from(own_));
+    if (uses_barriers_) ptx::arrive_at_once(first_ready, threads_from(own_));
     Pair<T> last[] = {minus_sum(x.l[1], Fragment<T>{{{}, between}}, between).core[1]};
     const Pair<T> second = factor_core_matrix(last, lane_);
     packed[second_pivots * warp_size + place] = second;
-    if (meets_) ptx::arrive_at_once(second_ready, threads_from(own_));
+    if (uses_barriers_) ptx::arrive_at_once(second_ready, threads_from(own_));
     x.l[1].core[1] = last[0];
     if constexpr (passes_on) {
       pass_on_(own_, lane_, [&](Pair<T>* to) {
@@ -132,7 +132,7 @@ class DiagonalTile {
   PanelBuffers<T, Fragments>& panels_;
   Verdict verdict_;
   PassOn pass_on_;
-  bool meets_;
+  bool uses_barriers_;
   int own_ = warp_index();
   int warps_ = (verdict_.order + warp_rows - 1) / warp_rows;
   // Blocks that keep their panels share a multiprocessor, and have no register to spare.

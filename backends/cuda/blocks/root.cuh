@@ -40,7 +40,7 @@ inline __device__ double inverse_root(double pivot) {
   return fma(estimate * error, fma(0.375, error, 0.5), estimate);
 }
 
-// Division by such a pivot, likewise.
+// Divides by a pivot that is not subnormal, to about an ulp. An infinite one gives 0.
 template <class T>
 class Divisor {
  public:

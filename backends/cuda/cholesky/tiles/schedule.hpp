@@ -60,13 +60,13 @@ class Schedule {
         continue;
       }
       const int period = is_top ? matrices : each;
-      const int turn = rest / period;
-      const int place = rest - turn * period;
+      const int round = rest / period;
+      const int place = rest - round * period;
       if (!is_top)
-        return {first_matrix + turn, first_column + width + place / width,
+        return {first_matrix + round, first_column + width + place / width,
                 first_column + place % width};
       int row = 0;
-      int column = turn;
+      int column = round;
       while (column > row) column -= ++row;
       return {first_matrix + place, first_column + row, first_column + column};
     }
