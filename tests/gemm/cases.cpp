@@ -133,8 +133,8 @@ TEST_P(LongGemm, OperandsOfManyMegabytes) {
 TEST_P(LongGemm, BothSidesOfEverySelectorThreshold) {
   constexpr Index k = 16;
   constexpr Index tallest = 300;
-  const Array<half, 2> a(target(), {tallest, k});
-  const Array<half, 2> b(target(), {28672, k});
+  const Array<half, 2> a(target(), {tallest, k}, Layout::padded_right);
+  const Array<half, 2> b(target(), {28672, k}, Layout::padded_right);
   const Buffer<half> c(target(), tallest * 28672);
   for (const Index n : {6144, 28672}) {
     const auto kernel = [&](Index m) {

@@ -33,8 +33,7 @@ struct Square {
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
       const std::uint32_t right[] = {word(b[0].at[h]), word(b[1].at[h])};
-      std::is_same_v<In, half> ? ptx::mma(fragment[h], left, right)
-                               : ptx::mma_bfloat16(fragment[h], left, right);
+      ptx::mma_in<In>(fragment[h], left, right);
     }
   }
 

@@ -17,15 +17,15 @@ class Feeder {
 
   const Strided<const In, 2>& rows() const { return rows_; }
 
-  cudaError_t move_to(Index first, cudaStream_t stream) {
-    if (std::exchange(first_, first) == first) return cudaSuccess;
+  // Returns the copy that this takes, if any.
+  Packing move_to(Index first) {
+    if (std::exchange(first_, first) == first) return {};
     const Strided<const In, 2> given = block(all_, first, 0, passes_.rows, all_.extent[1]);
     rows_ = given;
-    if (passes_.packed_bytes == 0) return cudaSuccess;
+    if (passes_.packed_bytes == 0) return {};
     const Strided<In, 2> packed{memory_, {given.extent[0], given.extent[1]}, {pitch_, 1}};
     rows_ = packed;
-    return pack_rows(given.template as<const std::uint16_t>(), packed.template as<std::uint16_t>(),
-                     stream);
+    return {given.template as<const std::uint16_t>(), packed.template as<std::uint16_t>()};
   }
 
  private:
@@ -52,19 +52,17 @@ cudaError_t launch(Any<ops::Gemm> problem, const Plan& plan, const Queue& queue)
   auto* const scratch = static_cast<std::byte*>(memory.get());
   return problem.visit([&](const auto& p) -> cudaError_t {
     if constexpr (sizeof(*p.a.data) == 2) {
-      const GemmPlan passes(gemm_shape(p));
+      const GemmPlan passes(gemm_shape(p), tiling.kind == Tiling::direct);
       Feeder a(p.a, passes.a, passes.packed_pitch, scratch);
       Feeder b(transposed(p.b), passes.b, passes.packed_pitch, scratch + passes.a.packed_bytes);
-      auto* const parts =
-          reinterpret_cast<float*>(scratch + passes.a.packed_bytes + passes.b.packed_bytes);
+      auto* const parts = reinterpret_cast<float*>(scratch + passes.packed_bytes());
       for (Index column = 0; column < p.c.extent[1]; column += passes.b.rows) {
-        KILN_TRY(b.move_to(column, queue.stream));
         for (Index row = 0; row < p.c.extent[0]; row += passes.a.rows) {
-          KILN_TRY(a.move_to(row, queue.stream));
+          KILN_TRY(pack_rows(a.move_to(row), b.move_to(column), queue.stream));
           const std::decay_t<decltype(p)> pass{
               a.rows(), transposed(b.rows()), block(p.c, row, column, passes.a.rows, passes.b.rows),
               p.alpha, p.beta};
-          if (tiling.splits == 1) {
+          if (!tiling.adds_parts_later()) {
             KILN_TRY(multiply_tiles(pass, tiling, queue));
           } else {
             KILN_TRY(multiply_tiles(into_parts(pass, parts), tiling, queue));

@@ -10,8 +10,9 @@ bool suits_tma(Index pitch_bytes, Index length) {
          pitch_bytes < Index{1} << 40;
 }
 
-Passes passes_of(const GemmOperand& operand, Index rows, Index k, Index packed_pitch) {
-  if (const Major major = major_of(operand, rows, k); major != Major::none) return {rows, major};
+Passes passes_of(const GemmOperand& operand, Index rows, Index k, Index packed_pitch, bool direct) {
+  const Major major = direct ? contiguous_along(operand, rows, k) : major_of(operand, rows, k);
+  if (major != Major::none) return {rows, major};
   constexpr Index whole_tiles = 256;
   Index most = gemm_scratch_share / (element_bytes * packed_pitch);
   if (most < rows && most > whole_tiles) most -= most % whole_tiles;
@@ -29,22 +30,33 @@ Major major_of(const GemmOperand& operand, Index rows, Index k) {
   return Major::none;
 }
 
-GemmPlan::GemmPlan(const GemmShape& shape)
+Major contiguous_along(const GemmOperand& operand, Index rows, Index k) {
+  if (operand.k_stride == 1 || k == 1) return Major::k;
+  return operand.row_bytes == element_bytes || rows == 1 ? Major::mn : Major::none;
+}
+
+GemmPlan::GemmPlan(const GemmShape& shape, bool direct)
     : steps(detail::ceil_div(shape.k, gemm_step)), packed_pitch(steps * gemm_step) {
-  a = passes_of(shape.a, shape.m, shape.k, packed_pitch);
-  b = passes_of(shape.b, shape.n, shape.k, packed_pitch);
+  a = passes_of(shape.a, shape.m, shape.k, packed_pitch, direct);
+  b = passes_of(shape.b, shape.n, shape.k, packed_pitch, direct);
 }
 
 bool GemmPlan::allows(const Tiling& tiling) const {
   if (tiling.splits < 1 || tiling.splits > steps || a.rows == 0 || b.rows == 0) return false;
+  // The tiles of the other kinds are the grid's y and z.
+  constexpr Index most_tiles = 65535;
+  if (tiling.kind != Tiling::persistent &&
+      (tiling.splits > largest_cluster ||
+       std::max(a.rows, b.rows) > most_tiles * std::min(tiling.rows(), tiling.columns())))
+    return false;
   return (tiling.swapped ? a : b).major == Major::k || tiling.takes_mn_major_b();
 }
 
 Plan plan_tiling(const GemmShape& shape, const GemmKernel& kernel, const Tiling& tiling) {
-  const GemmPlan plan(shape);
+  const GemmPlan plan(shape, tiling.kind == Tiling::direct);
   if (!plan.allows(tiling)) return Plan::decline("the operands do not allow this tiling");
   return Plan::accept(plan.scratch_bytes(tiling),
-                      GemmLaunch{&kernel, tiling, plan.a.packed_bytes + plan.b.packed_bytes > 0});
+                      GemmLaunch{&kernel, tiling, plan.packed_bytes() > 0});
 }
 
 }  // namespace kiln::cuda

@@ -15,6 +15,8 @@ inline constexpr int gemm_step = 64;  // Of k: one swizzled line of 128 bytes.
 // An MN-major operand comes in TMA boxes of this many rows.
 inline constexpr int box_rows = 64;
 
+inline constexpr int largest_cluster = 8;
+
 // Each of the two packed operands, and the parts of a split product, stay within this.
 inline constexpr Index gemm_scratch_share = Index{20} << 20;
 
@@ -23,6 +25,8 @@ inline constexpr Index gemm_scratch_share = Index{20} << 20;
 enum class Major { k, mn, none };
 
 Major major_of(const GemmOperand& operand, Index rows, Index k);
+// The same whatever the alignment.
+Major contiguous_along(const GemmOperand& operand, Index rows, Index k);
 
 // One configuration of an architecture's kernel. A tile is A·Bᵀ in the tensor cores' terms:
 // A is from a(m, k), and B from b(n, k).
@@ -30,15 +34,21 @@ struct Tiling {
   // Two blocks with neighbouring tiles may share the loads of one operand, and four those of both.
   enum Shared { nothing, operand_a, operand_b, both };
 
-  int config = 0;  // In the architecture's own numbering.
+  // The last two have a block for each tile, and split k within a cluster. `direct` needs no TMA.
+  enum Kind { persistent, short_product, direct };
+
+  int config = 0;  // In the numbering of that kind, on that architecture.
   int tile_rows = 0, tile_columns = 0;
   bool swapped = false;  // A is b and B is a, so m gets the finer choice of widths.
   Shared shared = nothing;
   int splits = 1;  // Split-K.
+  Kind kind = persistent;
 
   int rows() const { return tile_rows; }
   int columns() const { return tile_columns; }
-  bool takes_mn_major_b() const { return columns() % box_rows == 0; }
+  bool takes_mn_major_b() const { return kind == direct || columns() % box_rows == 0; }
+
+  bool adds_parts_later() const { return splits > 1 && kind == persistent; }
 
   // A cluster's patch of tiles.
   int patch_rows() const { return shared == operand_b || shared == both ? 2 : 1; }
@@ -46,7 +56,7 @@ struct Tiling {
 
   // A cluster stays within one group of multiprocessors, and fours leave some of them over.
   int clusters_at_once(int multiprocessors) const {
-    const int usable = shared == both ? multiprocessors * 7 / 8 : multiprocessors;
+    const int usable = shared == both ? multiprocessors * 10 / 11 : multiprocessors;
     return std::max(1, usable / (patch_rows() * patch_columns()));
   }
 };
@@ -73,11 +83,12 @@ struct GemmPlan {
   Index steps;
   Index packed_pitch;  // In elements.
 
-  explicit GemmPlan(const GemmShape& shape);
+  explicit GemmPlan(const GemmShape& shape, bool direct = false);
 
+  Index packed_bytes() const { return a.packed_bytes + b.packed_bytes; }
   Index scratch_bytes(const Tiling& tiling) const {
-    const Index parts = tiling.splits == 1 ? 0 : tiling.splits * a.rows * b.rows;
-    return a.packed_bytes + b.packed_bytes + parts * Index{sizeof(float)};
+    const Index parts = tiling.adds_parts_later() ? tiling.splits * a.rows * b.rows : 0;
+    return packed_bytes() + parts * Index{sizeof(float)};
   }
 
   bool allows(const Tiling& tiling) const;
@@ -105,9 +116,14 @@ Plan plan_tiling(const GemmShape& shape, const GemmKernel& kernel, const Tiling&
 // `c.size()` elements apart.
 using MultiplyTiles = cudaError_t(Any<ops::Gemm> problem, const Tiling& tiling, const Queue& queue);
 
-// Copies a 16-bit matrix of any layout to one whose rows are contiguous.
-cudaError_t pack_rows(const Strided<const std::uint16_t, 2>& from,
-                      const Strided<std::uint16_t, 2>& to, cudaStream_t stream);
+// A copy of a 16-bit matrix of any layout, to rows that are contiguous and padded to 16 bytes.
+struct Packing {
+  Strided<const std::uint16_t, 2> from;
+  Strided<std::uint16_t, 2> to;
+};
+
+// Either may be empty.
+cudaError_t pack_rows(const Packing& first, const Packing& second, cudaStream_t stream);
 
 // Finishes split-K: c = alpha·Σ parts + beta·c, in the order of the parts. They follow each other,
 // each contiguous, and column-major if c is.

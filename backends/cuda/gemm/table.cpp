@@ -53,9 +53,10 @@ Plan plan(Any<ops::Gemm> problem, const Device& device) {
 
 std::string suffix(const Plan& plan) {
   constexpr const char* clustering[] = {"", "_paired", "_paired", "_quad"};
+  constexpr const char* kinds[] = {"", "_short", "_direct"};
   const auto [kernel, tiling, packs] = plan.parameters<GemmLaunch>();
   return "_" + std::to_string(tiling.rows()) + "x" + std::to_string(tiling.columns()) +
-         (tiling.swapped ? "_swapped" : "") + clustering[tiling.shared] +
+         kinds[tiling.kind] + (tiling.swapped ? "_swapped" : "") + clustering[tiling.shared] +
          (tiling.splits > 1 ? "_split" : "") + (packs ? "_packed" : "");
 }
 

@@ -19,4 +19,21 @@ __device__ void copy_async(void* to, const void* from, int read) {
   }
 }
 
+// A whole word, to an address in shared memory. It takes fewer instructions.
+inline __device__ void copy_async_word(unsigned to, const void* from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
+}
+
+// 16 bytes of a stream along which L2 should read ahead, to an address in shared memory.
+inline __device__ void copy_async_ahead(unsigned to, const void* from) {
+  asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to), "l"(from)
+               : "memory");
+}
+
+inline __device__ void copy_async_ahead(unsigned to, const void* from, int read) {
+  asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+               "r"(read)
+               : "memory");
+}
+
 }  // namespace kiln::cuda::ptx

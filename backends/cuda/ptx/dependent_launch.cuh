@@ -5,13 +5,23 @@
 
 namespace kiln::cuda::ptx {
 
-// A kernel that is started early calls this before it touches global memory. It waits for the
-// results of the kernel before, and lets the one after start early too.
-inline __device__ void grid_dependency_sync() {
+inline __device__ void wait_for_kernel_before() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// It starts once every block of this one has called this or ended.
+inline __device__ void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
+}
+
+// A kernel that is started early calls this before it touches global memory.
+inline __device__ void grid_dependency_sync() {
+  wait_for_kernel_before();
+  let_next_kernel_start();
 }
 
 }  // namespace kiln::cuda::ptx

@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves 16-bit matrices between registers and shared memory (sm_90 and later).
+// Moves 16-bit matrices between registers and shared memory.
 
 #include <cstdint>
 #include <kiln/half.hpp>
@@ -19,15 +19,36 @@ __device__ std::uint32_t round_pair(float low, float high) {
   return pair;
 }
 
-// Loads four 8 by 8 core matrices (ldmatrix). Lane 8s + i gives the address of row i of matrix s.
-inline __device__ void load_core_matrices(std::uint32_t (&pair)[4], std::uint32_t address) {
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(pair[0]), "=r"(pair[1]), "=r"(pair[2]), "=r"(pair[3])
-               : "r"(address)
-               : "memory");
+// The same towards zero.
+template <class T>
+__device__ std::uint32_t truncate_pair(float low, float high) {
+  std::uint32_t pair;
+  if constexpr (std::is_same_v<T, half>) {
+    asm("cvt.rz.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rz.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  }
+  return pair;
 }
 
-// Stores them (stmatrix). The addresses are those of columns if `transposed`.
+// Loads four 8 by 8 core matrices (ldmatrix). Lane 8s + i gives the address of row i of matrix s,
+// or of its column i if `Transposed`.
+template <bool Transposed = false>
+__device__ void load_core_matrices(std::uint32_t (&pair)[4], std::uint32_t address) {
+#define KILN_LOAD_MATRICES(modifier)                                                          \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" modifier ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+               : "=r"(pair[0]), "=r"(pair[1]), "=r"(pair[2]), "=r"(pair[3])                   \
+               : "r"(address)                                                                 \
+               : "memory")
+  if constexpr (Transposed) {
+    KILN_LOAD_MATRICES(".trans");
+  } else {
+    KILN_LOAD_MATRICES("");
+  }
+#undef KILN_LOAD_MATRICES
+}
+
+// Stores them (stmatrix, sm_90 and later). The addresses are those of columns if `transposed`.
 inline __device__ void store_core_matrices(std::uint32_t address, const std::uint32_t (&pair)[4],
                                            bool transposed) {
   if (transposed) {
@@ -38,6 +59,21 @@ inline __device__ void store_core_matrices(std::uint32_t address, const std::uin
   } else {
     asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
                  "r"(pair[0]), "r"(pair[1]), "r"(pair[2]), "r"(pair[3])
+                 : "memory");
+  }
+}
+
+// The same for two. Lanes 0 to 15 give the addresses.
+template <bool Transposed>
+__device__ void store_core_matrices(std::uint32_t address, std::uint32_t first,
+                                    std::uint32_t second) {
+  if constexpr (Transposed) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(address),
+                 "r"(first), "r"(second)
+                 : "memory");
+  } else {
+    asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %2};" ::"r"(address),
+                 "r"(first), "r"(second)
                  : "memory");
   }
 }

@@ -4,6 +4,8 @@
 // 2t + e of a 16 by 8 result.
 
 #include <cstdint>
+#include <kiln/half.hpp>
+#include <type_traits>
 
 namespace kiln::cuda::ptx {
 
@@ -24,6 +26,12 @@ inline __device__ void mma_bfloat16(float (&c)[4], const std::uint32_t (&a)[4],
       "{%8, %9}, {%0, %1, %2, %3};"
       : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+// The same in the 16-bit type `In`.
+template <class In>
+__device__ void mma_in(float (&c)[4], const std::uint32_t (&a)[4], const std::uint32_t (&b)[2]) {
+  std::is_same_v<In, half> ? mma(c, a, b) : mma_bfloat16(c, a, b);
 }
 
 // In fp16, for 8 values of k.

@@ -19,6 +19,14 @@ inline __device__ std::uint32_t pack_bytes(std::uint32_t a, std::uint32_t b, std
   return permute(permute(a, b, 0x40), permute(c, d, 0x40), 0x5410);
 }
 
+// The bits of `set` where the mask has ones, and those of `clear` elsewhere.
+inline __device__ std::uint32_t select_bits(std::uint32_t mask, std::uint32_t set,
+                                            std::uint32_t clear) {
+  std::uint32_t result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xE4;" : "=r"(result) : "r"(set), "r"(clear), "r"(mask));
+  return result;
+}
+
 // An exclusive or that the compiler does not repeat for each part of the result.
 inline __device__ std::uint32_t opaque_xor(std::uint32_t a, std::uint32_t b) {
   std::uint32_t result;

@@ -66,6 +66,19 @@ class Barrier {
         : "memory");
   }
 
+  // Stores 16 bytes at the twin of `to` in a block of the cluster, which this barrier's twin there
+  // counts (st.async).
+  __device__ void store_in(unsigned block, void* to, const float (&values)[4]) {
+    asm volatile(
+        "{ .reg .b32 to, twin; mapa.shared::cluster.u32 to, %0, %2;\n"
+        "mapa.shared::cluster.u32 twin, %1, %2;\n"
+        "st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [to], {%3, %4, %5, %6}, "
+        "[twin]; }" ::"r"(shared_address(to)),
+        "r"(shared_address(&state_)), "r"(block), "f"(values[0]), "f"(values[1]), "f"(values[2]),
+        "f"(values[3])
+        : "memory");
+  }
+
   // With `Shared`, all the blocks of the cluster in the mask `blocks` receive the box.
   template <bool ReadOnce, bool Shared>
   __device__ void load_box(std::uint32_t to, const Box& box, std::uint16_t blocks) {

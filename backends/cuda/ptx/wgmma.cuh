@@ -44,7 +44,7 @@ __device__ void wgmma_wait() {
 template <int Count>
 __device__ void wgmma_settle(float (&d)[Count]) {
 #pragma unroll
-  for (float& value : d) asm volatile("" : "+f"(value)::"memory");
+  for (int i = 0; i < Count; ++i) asm volatile("" : "+f"(d[i])::"memory");
 }
 
 template <int Count>
@@ -59,7 +59,7 @@ __device__ void wgmma_settle(int (&d)[Count]) {
 template <int Count>
 __device__ void wgmma_declare(float (&d)[Count]) {
 #pragma unroll
-  for (float& value : d) value = 0;
+  for (int i = 0; i < Count; ++i) d[i] = 0;
   wgmma_settle(d);
 }
 
@@ -107,19 +107,48 @@ __device__ void wgmma_declare(float (&d)[Count]) {
     }                                                                                           \
   }
 
+KILN_WGMMA(16, 8, "%8, %9", "%10", "%11, %12", KILN_D8(0))
 KILN_WGMMA(32, 16, "%16, %17", "%18", "%19, %20", KILN_D16(0))
+KILN_WGMMA(48, 24, "%24, %25", "%26", "%27, %28", KILN_D16(0), KILN_D8(16))
 KILN_WGMMA(64, 32, "%32, %33", "%34", "%35, %36", KILN_D32(0))
 KILN_WGMMA(80, 40, "%40, %41", "%42", "%43, %44", KILN_D32(0), KILN_D8(32))
 KILN_WGMMA(96, 48, "%48, %49", "%50", "%51, %52", KILN_D32(0), KILN_D16(32))
 KILN_WGMMA(112, 56, "%56, %57", "%58", "%59, %60", KILN_D32(0), KILN_D16(32), KILN_D8(48))
 KILN_WGMMA(128, 64, "%64, %65", "%66", "%67, %68", KILN_D64(0))
+KILN_WGMMA(144, 72, "%72, %73", "%74", "%75, %76", KILN_D64(0), KILN_D8(64))
 KILN_WGMMA(160, 80, "%80, %81", "%82", "%83, %84", KILN_D64(0), KILN_D16(64))
+KILN_WGMMA(176, 88, "%88, %89", "%90", "%91, %92", KILN_D64(0), KILN_D16(64), KILN_D8(80))
 KILN_WGMMA(192, 96, "%96, %97", "%98", "%99, %100", KILN_D64(0), KILN_D32(64))
 KILN_WGMMA(208, 104, "%104, %105", "%106", "%107, %108", KILN_D64(0), KILN_D32(64), KILN_D8(96))
 KILN_WGMMA(224, 112, "%112, %113", "%114", "%115, %116", KILN_D64(0), KILN_D32(64), KILN_D16(96))
 KILN_WGMMA(240, 120, "%120, %121", "%122", "%123, %124", KILN_D64(0), KILN_D32(64), KILN_D16(96), KILN_D8(112))
 KILN_WGMMA(248, 124, "%124, %125", "%126", "%127, %128", KILN_D64(0), KILN_D32(64), KILN_D16(96), KILN_D8(112), KILN_D4(120))
 KILN_WGMMA(256, 128, "%128, %129", "%130", "%131, %132", KILN_D64(0), KILN_D64(64))
+
+#define KILN_WGMMA_FROM_REGISTERS_AS(type, n, count, operands, ...)                             \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type                  \
+               " {" KILN_TEXT_##count "}, " operands ", 1, 1, 1, 0;"                            \
+               : __VA_ARGS__                                                                    \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b))
+
+// d += a·bᵀ with a in registers: each warp has 16 rows, laid out as for `mma`. b is K-major.
+#define KILN_WGMMA_FROM_REGISTERS(n, count, ...)                                                \
+  template <class In>                                                                           \
+  __device__ void wgmma(float (&d)[count], const std::uint32_t (&a)[4], std::uint64_t b) {      \
+    if constexpr (std::is_same_v<In, half>) {                                                   \
+      KILN_WGMMA_FROM_REGISTERS_AS("f16", n, count, __VA_ARGS__);                               \
+    } else {                                                                                    \
+      KILN_WGMMA_FROM_REGISTERS_AS("bf16", n, count, __VA_ARGS__);                              \
+    }                                                                                           \
+  }
+
+KILN_WGMMA_FROM_REGISTERS(32, 16, "{%16, %17, %18, %19}, %20", KILN_D16(0))
+KILN_WGMMA_FROM_REGISTERS(48, 24, "{%24, %25, %26, %27}, %28", KILN_D16(0), KILN_D8(16))
+KILN_WGMMA_FROM_REGISTERS(64, 32, "{%32, %33, %34, %35}, %36", KILN_D32(0))
+KILN_WGMMA_FROM_REGISTERS(96, 48, "{%48, %49, %50, %51}, %52", KILN_D32(0), KILN_D16(32))
+KILN_WGMMA_FROM_REGISTERS(128, 64, "{%64, %65, %66, %67}, %68", KILN_D64(0))
+KILN_WGMMA_FROM_REGISTERS(192, 96, "{%96, %97, %98, %99}, %100", KILN_D64(0), KILN_D32(64))
+KILN_WGMMA_FROM_REGISTERS(256, 128, "{%128, %129, %130, %131}, %132", KILN_D64(0), KILN_D64(64))
 
 #undef KILN_D4
 #define KILN_D4(i) "+r"(d[i]), "+r"(d[(i) + 1]), "+r"(d[(i) + 2]), "+r"(d[(i) + 3])

@@ -57,7 +57,8 @@ int row_variant(std::string_view row) {
 }
 
 int tiling_variant(const Tiling& tiling) {
-  return tiling.config | int{tiling.swapped} << 5 | tiling.shared << 6 | (tiling.splits - 1) << 8;
+  return tiling.config | int{tiling.swapped} << 5 | tiling.shared << 6 | (tiling.splits - 1) << 8 |
+         tiling.kind << 28;
 }
 
 // The row's plan, if it has this variant.
@@ -75,7 +76,7 @@ Plan plan_variant(const Row<ops::Gemm>& row, Any<ops::Gemm> problem, int variant
   if (variant_of(row.name, own) == variant) return own;
   const GemmKernel& kernel = *own.parameters<GemmLaunch>().kernel;
   for (Tiling tiling : kernel.unsplit_tilings()) {
-    tiling.splits = (variant >> 8 & 0x3FFFFF) + 1;
+    tiling.splits = (variant >> 8 & 0xFFFFF) + 1;
     if ((row_variant(row.name) | tiling_variant(tiling)) == variant)
       return plan_tiling(problem.visit([](const auto& p) { return gemm_shape(p); }), kernel,
                          tiling);

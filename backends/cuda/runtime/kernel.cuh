@@ -20,8 +20,9 @@ struct Grid {
   Index blocks;
   int threads;
   std::size_t shared_bytes = 0;
-  bool early = false;  // For a kernel that calls `ptx::grid_dependency_sync`.
-  int cluster = 1;     // Blocks to a cluster.
+  bool early = false;           // For a kernel that calls `ptx::grid_dependency_sync`.
+  int cluster = 1;              // Blocks to a cluster.
+  unsigned layers[2] = {1, 1};  // The grid's y and z.
 };
 
 // Unlike <<< >>> with cudaGetLastError, this never reports an earlier error of the application's.
@@ -31,7 +32,7 @@ cudaError_t start(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t 
   if (grid.blocks == 0) return cudaSuccess;
   if (grid.blocks > max_blocks) return cudaErrorInvalidConfiguration;
   cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
+  config.gridDim = dim3(static_cast<unsigned>(grid.blocks), grid.layers[0], grid.layers[1]);
   config.blockDim = dim3(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = stream;

@@ -40,7 +40,7 @@ TEST(Selectors, GemmTilesFollowTheShapeAndTheDevice) {
   EXPECT_EQ(short_name(row_major_gemm(980, 28672, 4096)), "128x248_swapped_paired");
   EXPECT_EQ(short_name(row_major_gemm(8192, 28672, 4096)), "128x256_paired");
   EXPECT_EQ(short_name(row_major_gemm(1016, 1016, 1000)), "128x80_quad");
-  EXPECT_EQ(short_name(row_major_gemm(256, 256, 16384)), "64x64_split");
+  EXPECT_EQ(short_name(row_major_gemm(256, 256, 16384)), "64x64_paired_split");
   EXPECT_EQ(short_name(column_major_gemm(32, 28672, 4096)), "64x256_paired");
   EXPECT_EQ(short_name(row_major_gemm(101, 28672, 4096), {90, 114}), "128x112_swapped_paired");
 }
@@ -56,7 +56,7 @@ TEST(Selectors, GemmPacksWhatTmaCannotRead) {
   const auto packs = [](const auto& change) {
     GemmShape shape = row_major_gemm(64, 64, 64);
     change(shape);
-    return short_name(shape).find("_packed") != std::string_view::npos;
+    return short_name(shape, b200).find("_packed") != std::string_view::npos;
   };
   EXPECT_FALSE(packs([](GemmShape& s) { s.a.row_bytes += 16; }));
   EXPECT_FALSE(packs([](GemmShape& s) { s.b = {2, 72, 16}; }));
@@ -65,6 +65,17 @@ TEST(Selectors, GemmPacksWhatTmaCannotRead) {
   EXPECT_TRUE(packs([](GemmShape& s) { s.a.row_bytes = 0; }));
   EXPECT_TRUE(packs([](GemmShape& s) { s.b.address = 8; }));
   EXPECT_TRUE(packs([](GemmShape& s) { s.b.k_stride = 64; }));
+}
+
+TEST(Selectors, SmallGemmsTakeOneLaunchWhateverTheirPitch) {
+  for (const auto make : {row_major_gemm, column_major_gemm}) {
+    for (const Index n : {3, 17, 64, 100, 129, 256, 333}) {
+      const std::string_view name = short_name(make(n, n, n));
+      EXPECT_NE(name.find(n % 8 == 0 ? "_short" : "_direct"), std::string_view::npos) << name;
+      EXPECT_EQ(name.find("_packed"), std::string_view::npos) << name;
+    }
+  }
+  EXPECT_NE(short_name(row_major_gemm(4095, 4095, 4095)).find("_packed"), std::string_view::npos);
 }
 
 TEST(Selectors, GemmDeclinesWhatItCannotServe) {
@@ -94,8 +105,9 @@ TEST(GemmPlan, EveryChoiceHasAKernelAndNeedsUnder64MiB) {
       const auto chosen =
           table<ops::Gemm>().select(p, {capability, static_cast<int>(random_extent(seed, 3, 8))});
       ASSERT_TRUE(chosen) << seed;
-      EXPECT_TRUE(GemmPlan(gemm_shape(p)).allows(chosen.plan.parameters<GemmLaunch>().tiling))
-          << seed;
+      const Tiling tiling = chosen.plan.parameters<GemmLaunch>().tiling;
+      EXPECT_TRUE(GemmPlan(gemm_shape(p), tiling.kind == Tiling::direct).allows(tiling)) << seed;
+      EXPECT_GT(tiling.rows(), 0) << seed;
       EXPECT_LT(chosen.plan.workspace_bytes(), 64U << 20) << seed;
     }
   }

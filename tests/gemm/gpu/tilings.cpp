@@ -35,8 +35,9 @@ class TilingFixture : public WithTensorKernels<GemmFixture> {
   template <class Visit>
   void for_each_tiling(const Visit& visit) {
     for (const Tiling& tiling : cuda::unsplit_tilings(target().capability())) {
-      SCOPED_TRACE(testing::Message() << tiling.rows() << "x" << tiling.columns() << ", swapped "
-                                      << tiling.swapped << ", shared " << tiling.shared);
+      SCOPED_TRACE(testing::Message()
+                   << tiling.rows() << "x" << tiling.columns() << ", swapped " << tiling.swapped
+                   << ", shared " << tiling.shared << ", kind " << tiling.kind);
       force(tiling);
       visit(tiling);
     }
@@ -104,6 +105,37 @@ TEST_P(GemmTilings, FoursWithTilesOutsideTheProduct) {
   });
 }
 
+// Some of a cluster's blocks have no k left, and the last fragments no owner.
+TEST_P(GemmTilings, EverySizeOfClusterForASplit) {
+  if (is_blackwell()) GTEST_SKIP() << "its blocks form no clusters";
+  int turn = 0;
+  for_each_tiling([&](Tiling tiling) {
+    if (tiling.kind == Tiling::persistent) return;
+    for (tiling.splits = tiling.swapped ? 2 : 5; tiling.splits <= cuda::largest_cluster;
+         tiling.splits += 3) {
+      force(tiling);
+      const Case t = laid_out({tiling.rows() + 3, tiling.columns() - 5, 530}, turn++, tiling);
+      check<bfloat16, float>(oriented(t, tiling));
+    }
+  });
+}
+
+TEST_P(GemmTilings, DirectKernelsReadEveryLayoutAndPitch) {
+  if (is_blackwell()) GTEST_SKIP() << "it has none";
+  int turn = 0;
+  for_each_tiling([&](const Tiling& tiling) {
+    if (tiling.kind != Tiling::direct) return;
+    for (const Layout layout : all_layouts) {
+      Case t{tiling.rows() + 1 + turn % 7, tiling.columns() + 1 + turn % 5, 131 + 97 * (turn % 8)};
+      t.a = layout;
+      t.b = all_layouts[(turn + turn / 6) % 6];
+      t.c = all_layouts[(turn / 2 + turn / 12) % 6];
+      ++turn;
+      check<half, half>(oriented(t, tiling));
+    }
+  });
+}
+
 TEST_P(LongGemmTilings, AroundEveryTileEdge) {
   int turn = 0;
   for_each_tiling([&](const Tiling& tiling) {
@@ -119,7 +151,9 @@ TEST_P(LongGemmTilings, AroundEveryTileEdge) {
 
 TEST_P(LongGemmTilings, EveryTypeAndLayoutRoundTheRing) {
   for_each_tiling([&](const Tiling& tiling) {
-    const int shift = is_blackwell() ? tiling.config / 4 + tiling.config : tiling.shared;
+    const int shift = is_blackwell() || tiling.kind != Tiling::persistent
+                          ? tiling.config / 4 + tiling.config
+                          : tiling.shared;
     for (int turn = 0; turn < 4; ++turn) {
       Case t = laid_out({tiling.rows() - 3, tiling.columns() + 8, 1350}, turn, tiling);
       t.c = all_layouts[(shift + 3 * turn + turn / 2) % 6];

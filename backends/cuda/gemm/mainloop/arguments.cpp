@@ -9,18 +9,15 @@ namespace {
 
 constexpr Index element_bytes = 2;
 
-// An operand that is read once is streamed, unless it is small enough to stay in L2.
-constexpr Index smallest_stream = Index{16} << 20;
-
 // A block prefetches the start of a stream, unless a large output would displace it from L2.
 constexpr int bytes_ahead = 96 * 1024;
 constexpr Index largest_harmless_output = Index{6} << 20;
 
-// Prefetching more than this holds up the first loads.
-constexpr Index largest_prefetched_whole = Index{2} << 20;
+}  // namespace
 
-cudaError_t describe_source(Source& source, const Strided<const std::uint16_t, 2>& rows,
-                            int tile_rows, int capability) {
+cudaError_t describe_source(Source& source, SourceMaps& maps,
+                            const Strided<const std::uint16_t, 2>& rows, int tile_rows,
+                            int capability) {
   const auto [major, matrix] = pitched(rows);
   source.rows = static_cast<int>(rows.extent[0]);
   source.mn_major = major == Major::mn;
@@ -32,15 +29,13 @@ cudaError_t describe_source(Source& source, const Strided<const std::uint16_t, 2
   const auto promotion = source.read_once || matrix.pitch_bytes % line_bytes == 0
                              ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
                              : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
-  KILN_TRY(make_tensor_map(source.whole, matrix, source.mn_major ? gemm_step : tile_rows, promotion,
+  KILN_TRY(make_tensor_map(maps.whole, matrix, source.mn_major ? gemm_step : tile_rows, promotion,
                            capability));
-  source.edge = source.whole;
+  maps.edge = maps.whole;
   const int last_rows = source.rows % tile_rows;
   if (source.mn_major || last_rows == 0) return cudaSuccess;
-  return make_tensor_map(source.edge, matrix, last_rows, promotion, capability);
+  return make_tensor_map(maps.edge, matrix, last_rows, promotion, capability);
 }
-
-}  // namespace
 
 cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& operand_a,
                               const Strided<const std::uint16_t, 2>& operand_b, Index output_bytes,
@@ -56,7 +51,7 @@ cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_
                        operand.size() * element_bytes >= smallest_stream;
     if (source.read_once && output_bytes <= largest_harmless_output)
       source.ahead = bytes_ahead / (tile_rows * line_bytes);
-    KILN_TRY(describe_source(source, operand, tile_rows, capability));
+    KILN_TRY(describe_source(source, g.maps[side], operand, tile_rows, capability));
   }
   return cudaSuccess;
 }

@@ -12,23 +12,31 @@ inline constexpr int box_bytes = box_rows * line_bytes;
 inline constexpr int barrier_bytes = 1024;  // This keeps the stages aligned for the swizzle.
 inline constexpr int most_stages = 32;
 
+// An operand that is read once is streamed, unless it is small enough to stay in L2.
+inline constexpr Index smallest_stream = Index{16} << 20;
+
+// Prefetching more than this holds up the first loads.
+inline constexpr Index largest_prefetched_whole = Index{1} << 20;
+
+// TMA is slow to fill lines past the edge with zeros, so an operand's last tile has a box of its
+// own height. The stage's other lines hold anything, and reach only sums that are not stored.
+struct SourceMaps {
+  CUtensorMap whole, edge;
+};
+
 // An operand, as (rows, k).
 struct Source {
-  // TMA is slow to fill lines past the edge with zeros, so the last tile has a box of its own
-  // height. The stage's other lines hold anything, and reach only sums that are not stored.
-  CUtensorMap whole, edge;
   int rows;
   bool mn_major;
   bool read_once;  // L2 need not keep it.
   int to_partner;  // The bit of the rank in which two blocks that share it differ, or 0.
   int ahead;       // Steps to prefetch while the kernel before this one finishes.
   // A small operand is prefetched whole instead.
-  const char* memory;
   unsigned bytes_to_prefetch;
+  const char* memory;
 };
 
 struct Destination {
-  CUtensorMap map;
   void* data;
   Index stride[2];
   Index split_stride;
@@ -55,11 +63,15 @@ struct Pipeline {
   }
 };
 
+// All but the maps lie together, because each line of arguments that a kernel reads is a cache
+// miss.
 struct GemmArguments {
-  Source sources[2];  // A and B.
-  Destination out;
-  GemmSchedule schedule;
+  SourceMaps maps[2];  // A and B.
+  CUtensorMap out_map;
+  Source sources[2];
   Pipeline pipeline;
+  GemmSchedule schedule;
+  Destination out;
 
   KILN_FUNCTION int rows() const { return sources[0].rows; }
   KILN_FUNCTION int columns() const { return sources[1].rows; }
@@ -74,6 +86,11 @@ std::pair<Major, PitchedMatrix> pitched(const Strided<T, 2>& matrix) {
   if (major == Major::k) return {major, {matrix.data, rows, k, operand.row_bytes}};
   return {major, {matrix.data, k, rows, operand.k_stride * Index{sizeof(T)}}};
 }
+
+// All but the fields that the schedule decides, which it reads.
+cudaError_t describe_source(Source& source, SourceMaps& maps,
+                            const Strided<const std::uint16_t, 2>& rows, int tile_rows,
+                            int capability);
 
 cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_t, 2>& operand_a,
                               const Strided<const std::uint16_t, 2>& operand_b, Index output_bytes,

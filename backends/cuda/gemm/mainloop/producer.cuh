@@ -5,6 +5,7 @@
 #include "gemm/mainloop/arguments.hpp"
 #include "ptx/dependent_launch.cuh"
 #include "ptx/load.cuh"
+#include "ptx/roles.cuh"
 #include "ptx/tma.cuh"
 #include "runtime/kernel.cuh"
 
@@ -58,16 +59,18 @@ class Ring {
 // The boxes of one operand for a tile, step by step.
 class Panel {
  public:
-  __device__ Panel(const Source& source, int first_row, int tile_rows, int first_step)
+  __device__ Panel(const Source& source, const SourceMaps& maps, int first_row, int tile_rows,
+                   int first_step)
       : mn_major_(source.mn_major), row_(first_row), k_(first_step * gemm_step) {
     const int remaining = source.rows - first_row;
     const int rows = min(tile_rows, remaining);
     // Tested on `remaining`, because ptxas 13.0 can miscompile `==` on a clamped value.
-    map_ = mn_major_ || remaining >= tile_rows ? &source.whole : &source.edge;
+    map_ = mn_major_ || remaining >= tile_rows ? &maps.whole : &maps.edge;
     boxes_ = mn_major_ ? (rows + box_rows - 1) / box_rows : 1;
     bytes_ = boxes_ * (mn_major_ ? box_bytes : rows * line_bytes);
   }
 
+  __device__ const CUtensorMap& map() const { return *map_; }
   __device__ int bytes() const { return bytes_; }
   __device__ void advance(int steps) { k_ += steps * gemm_step; }
 
@@ -122,9 +125,9 @@ inline __device__ void prefetch_panel(Panel panel, int steps, bool mn_major) {
 }
 
 inline __device__ void prefetch_maps(const GemmArguments& g) {
-  for (const Source& source : g.sources) {
-    ptx::prefetch_map(source.whole);
-    ptx::prefetch_map(source.edge);
+  for (const SourceMaps& maps : g.maps) {
+    ptx::prefetch_map(maps.whole);
+    ptx::prefetch_map(maps.edge);
   }
 }
 
@@ -139,24 +142,32 @@ inline __device__ void prefetch_small_operands(const GemmArguments& g, unsigned 
   }
 }
 
-// Each operand has a thread to itself: one thread for both is slower than a narrow tile's products.
-template <bool InClusters>
-__device__ void produce(const GemmArguments& g, int side, int tile_rows, std::uint32_t shared) {
+// Each operand has a warp to itself: one thread for both is slower than a narrow tile's products.
+// It works out its first loads before `wait_for_barriers()`, and then one lane goes on.
+template <bool InClusters, class Wait>
+__device__ void produce(const GemmArguments& g, int side, int tile_rows, std::uint32_t shared,
+                        const Wait& wait_for_barriers) {
   const Source& source = g.sources[side];
   const Place place(g.schedule);
   const int partner = place.rank ^ source.to_partner;
   const bool is_shared = InClusters && source.to_partner != 0;
   Ring ring(shared, g.pipeline, side * g.pipeline.a_bytes);
-  for (int job = place.first_job; job < g.schedule.jobs(); job += place.clusters) {
-    const GemmTask task = g.schedule.task(job, place.rank);
-    const Panel panel(source,
-                      first_row_to_load(side == 0 ? task.row : task.column, tile_rows, source.rows),
-                      tile_rows, task.first_step);
-    if (job == place.first_job) {
-      prefetch_panel(panel, min(source.ahead, task.steps), source.mn_major);
-      if (InClusters && g.schedule.cluster() > 1) ptx::wait_for_cluster();
-      ptx::grid_dependency_sync();
-    }
+  const auto panel_of = [&](const GemmTask& task) {
+    return Panel(source, g.maps[side],
+                 first_row_to_load(side == 0 ? task.row : task.column, tile_rows, source.rows),
+                 tile_rows, task.first_step);
+  };
+  GemmTask task = g.schedule.task(place.first_job, place.rank);
+  Panel panel = panel_of(task);
+  if (ptx::elect()) {
+    ptx::prefetch_map(panel.map());
+    prefetch_panel(panel, min(source.ahead, task.steps), source.mn_major);
+  }
+  __syncwarp();
+  wait_for_barriers();
+  if (!ptx::elect()) return;
+  ptx::grid_dependency_sync();
+  for (int job = place.first_job;;) {
     if (source.read_once) {
       is_shared ? load_panel<true, true>(panel, ring, task.steps, place.rank, partner)
                 : load_panel<true, false>(panel, ring, task.steps, place.rank, partner);
@@ -164,6 +175,10 @@ __device__ void produce(const GemmArguments& g, int side, int tile_rows, std::ui
       is_shared ? load_panel<false, true>(panel, ring, task.steps, place.rank, partner)
                 : load_panel<false, false>(panel, ring, task.steps, place.rank, partner);
     }
+    job += place.clusters;
+    if (job >= g.schedule.jobs()) break;
+    task = g.schedule.task(job, place.rank);
+    panel = panel_of(task);
   }
   // A block must outlive the arrivals that its neighbours send it.
   if (is_shared) ring.wait_for_a_lap(g.pipeline);

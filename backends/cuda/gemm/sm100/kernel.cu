@@ -124,8 +124,9 @@ __global__ __launch_bounds__(threads, 1) void gemm_kernel(const __grid_constant_
     store<Out>(g, config, barriers.accumulators);
   } else if (warp == multiplying_warp) {
     multiply(g, config, address, barriers.accumulators);
-  } else if (const int side = warp - first_loading_warp; ptx::elect()) {
-    produce<false>(g, side, side == 0 ? tile_rows : config.columns, address);
+  } else {
+    const int side = warp - first_loading_warp;
+    produce<false>(g, side, side == 0 ? tile_rows : config.columns, address, [] {});
   }
 }
 

@@ -49,8 +49,7 @@ __device__ void add_old_values(float (&sum)[Count], const GemmArguments& g,
 template <class Out, int Count>
 __device__ void store_directly(float (&sum)[Count], const GemmArguments& g,
                                const FragmentPlace& fragment) {
-  // Wide 16-bit tiles seldom come here, so they are spared the second copy of this code.
-  if ((sizeof(Out) == 4 || 2 * Count < fragment_rows) && g.out.in_pairs) {
+  if (g.out.in_pairs) {
     for_each_pair<Out>(sum, g, fragment, [&](const float* pair, Out* address, int count) {
       if (count > 0)
         store_pack(address, Pack<Out, 2>{{convert<Out>(pair[0]), convert<Out>(pair[1])}});
@@ -66,7 +65,9 @@ __device__ void store_directly(float (&sum)[Count], const GemmArguments& g,
 // The columns of a tile that go through its TMA epilogue. For a few more than one box, a second box
 // would almost double the traffic.
 constexpr int boxed_columns(int columns) {
-  return columns > fragment_rows && columns <= fragment_rows + 16 ? fragment_rows : columns;
+  return columns > fragment_rows && columns % fragment_rows <= 16 && columns < 3 * fragment_rows
+             ? columns - columns % fragment_rows
+             : columns;
 }
 
 // The TMA epilogue must be empty.
@@ -99,23 +100,24 @@ __device__ void store(float (&sum)[Fragments][Count], const GemmArguments& g,
       add_old_values<In>(values, g, fragment);
     });
   if constexpr (2 * Count >= fragment_rows) {
-    if (first.row + Fragments * fragment_rows <= g.out.tma_extent[0] &&
-        first.column + 2 * Count <= g.out.tma_extent[1]) {
-      if constexpr (Boxed < 2 * Count) {
-        for_each_fragment([&](auto& values, const FragmentPlace& fragment) {
-          float rest[Count - Boxed / 2];
+    if constexpr (Boxed < 2 * Count) {
+      for_each_fragment([&](auto& values, const FragmentPlace& fragment) {
+        float rest[Count - Boxed / 2];
 #pragma unroll
-          for (int i = Boxed / 2; i < Count; ++i) rest[i - Boxed / 2] = values[i];
-          store_directly<In>(rest, g, {fragment.row, fragment.column + Boxed, fragment.split});
-        });
-      }
-      return epilogue.take(sum, first.row, first.column);
+        for (int i = Boxed / 2; i < Count; ++i) rest[i - Boxed / 2] = values[i];
+        store_directly<In>(rest, g, {fragment.row, fragment.column + Boxed, fragment.split});
+      });
     }
+    epilogue.take(sum, first.row, first.column);
+    if (first.row + Fragments * fragment_rows > g.out.tma_extent[0] ||
+        first.column + 2 * Count > g.out.tma_extent[1])
+      epilogue.store_all(g);
+  } else {
+    for_each_fragment([&](auto& values, const FragmentPlace& fragment) {
+      store_directly<In>(values, g, fragment);
+    });
+    epilogue.forget();
   }
-  for_each_fragment([&](auto& values, const FragmentPlace& fragment) {
-    store_directly<In>(values, g, fragment);
-  });
-  epilogue.forget();
 }
 
 }  // namespace kiln::cuda::sm90

@@ -17,6 +17,7 @@ struct Config {
   static constexpr int fragments = gemm_configs[Number].fragments;
   static constexpr int rows = gemm_configs[Number].rows();
   static constexpr int columns = gemm_configs[Number].columns;
+  static constexpr bool defers_stores = gemm_configs[Number].defers_stores();
   static constexpr bool takes_mn_major_b = columns % box_rows == 0;
   static constexpr int threads = gemm_configs[Number].threads();
 };
@@ -56,6 +57,7 @@ class Consumer {
   __device__ Consumer(const GemmArguments& g, std::uint32_t shared, int group)
       : g_(g),
         group_(group),
+        stages_(shared + barrier_bytes),
         releaser_(g, Place(g.schedule).rank),
         ring_(shared, g.pipeline, group * group_bytes),
         epilogue_(shared + g.pipeline.buffer_offset(group), group) {}
@@ -70,12 +72,20 @@ class Consumer {
         skip(task.steps);
         continue;
       }
+      if constexpr (!C::defers_stores) {
+        epilogue_.send_all(g_);
+        epilogue_.forget();
+#pragma unroll
+        for (auto& fragment : sum_) ptx::wgmma_declare(fragment);
+      }
       multiply(task.steps);
-      epilogue_.send_all(g_);
+      if constexpr (C::defers_stores) epilogue_.send_all(g_);
       store<In>(sum_, g_, first, epilogue_);
     }
-    epilogue_.send_all(g_);
-    ptx::wait_for_stores();
+    if constexpr (C::columns >= fragment_rows) {
+      epilogue_.send_last(g_, stages_, group_, C::groups);
+      ptx::wait_for_stores();
+    }
   }
 
  private:
@@ -121,7 +131,8 @@ class Consumer {
       }
       previous = ring_;
       ring_.advance();
-      if (!epilogue_.is_empty() && (step & (steps_per_box - 1)) == group_) epilogue_.send_box(g_);
+      if (C::defers_stores && !epilogue_.is_empty() && (step & (steps_per_box - 1)) == group_)
+        epilogue_.send_box(g_);
     } while (++step < steps);
     ptx::wgmma_wait<0>();
     releaser_.release(previous, !g_.pipeline.eager);
@@ -156,6 +167,7 @@ class Consumer {
 
   const GemmArguments& g_;
   int group_;
+  std::uint32_t stages_;
   Releaser releaser_;
   Ring ring_;
   TmaEpilogue<In, C::fragments, boxed_columns(C::columns)> epilogue_;
@@ -163,25 +175,23 @@ class Consumer {
 };
 
 // A stage is full when both producers' bytes have landed, and empty when every warp that reads what
-// this block loads into it has done so.
-__device__ void prepare(const GemmArguments& g, StageBarriers* barriers, int warp, int groups) {
-  if (warp < 2 && ptx::elect()) {
-    const int warps = groups * group_size / warp_size;
-    const int readers = warps * Releaser::senders(g, Place(g.schedule).rank, warp);
+// this block loads into it has done so. Making a barrier takes some 50 cycles, so those warps share
+// that work.
+__device__ void make_barriers(const GemmArguments& g, StageBarriers* barriers, int warp,
+                              int warps) {
+  if (ptx::elect()) {
+    const int readers = warps * Releaser::senders(g, Place(g.schedule).rank, warp % 2);
 #pragma unroll 1
-    for (int stage = warp; stage < g.pipeline.stages; stage += 2) {
+    for (int stage = warp; stage < g.pipeline.stages; stage += warps) {
       barriers[stage].full.init(2);
       barriers[stage].empty.init(readers);
     }
     ptx::publish_barriers_to_cluster();
-  } else if (warp == 2 && ptx::elect()) {
-    prefetch_maps(g);
-    if (g.out.tma_extent[0] > 0) ptx::prefetch_map(g.out.map);
   }
-  __syncthreads();
-  if (g.schedule.cluster() > 1) ptx::arrive_at_cluster();
+  __syncwarp();
 }
 
+// A short product is much of it this start, so the warps meet only once each has done its part.
 template <class C>
 __global__ __launch_bounds__(C::threads,
                              1) void gemm_kernel(const __grid_constant__ GemmArguments g) {
@@ -189,16 +199,31 @@ __global__ __launch_bounds__(C::threads,
   // The shuffles tell the compiler that these are the same in all lanes, and not to recompute them.
   const std::uint32_t address = __shfl_sync(all_lanes, ptx::shared_address(shared), 0);
   const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
-  prepare(g, reinterpret_cast<StageBarriers*>(shared), warp, C::groups);
+  constexpr int consumers = C::groups * group_size;
+  const bool in_cluster = g.schedule.cluster() > 1;
+  const auto wait_for_barriers = [&] {
+    in_cluster ? ptx::wait_for_cluster() : ptx::sync_unaligned(0, consumers + 2 * warp_size);
+  };
 
   if (const int group = warp / 4; group == C::groups) {
+    if (in_cluster) ptx::arrive_at_cluster();
     if constexpr (C::groups > 1) ptx::shrink_registers<C::groups == 2 ? 24 : 32>();
-    if (const int side = warp % 4; side < 2 && ptx::elect())
-      produce<true>(g, side, side == 0 ? C::rows : C::columns, address);
+    if (const int side = warp % 4; side < 2) {
+      produce<true>(g, side, side == 0 ? C::rows : C::columns, address, wait_for_barriers);
+    } else {
+      if (side == 2 && ptx::elect()) {
+        prefetch_maps(g);
+        if (g.out.tma_extent[0] > 0) ptx::prefetch_map(g.out_map);
+      }
+      __syncwarp();
+      if (in_cluster) ptx::wait_for_cluster();
+    }
   } else {
+    make_barriers(g, reinterpret_cast<StageBarriers*>(shared), warp, consumers / warp_size);
+    if (in_cluster) ptx::arrive_at_cluster();
+    prefetch_small_operands(g, consumers);
+    wait_for_barriers();
     if constexpr (C::groups > 1) ptx::grow_registers<C::groups == 2 ? 240 : 160>();
-    prefetch_small_operands(g, C::groups * group_size);
-    if (g.schedule.cluster() > 1) ptx::wait_for_cluster();
     ptx::grid_dependency_sync();
     Consumer<C>(g, address, group).run();
   }

@@ -1,6 +1,7 @@
 // From a problem and its tiling to the kernel's arguments. The sizes here were measured on an H100.
 
 #include "gemm/sm90/configs.hpp"
+#include "gemm/sm90/short/configs.hpp"
 #include "runtime/kernel.cuh"
 
 namespace kiln::cuda::sm90 {
@@ -8,22 +9,21 @@ namespace {
 
 // Of a block. More only makes the first stage wait, or slows DRAM down.
 constexpr int streamed_bytes_in_flight = 80 * 1024;
-constexpr int cached_bytes_in_flight = 160 * 1024;
 
 template <class Out>
-cudaError_t describe_stores(Destination& out, const Strided<Out, 2>& c, int tile_columns,
-                            int capability) {
+cudaError_t describe_stores(Destination& out, CUtensorMap& map, const Strided<Out, 2>& c,
+                            int tile_columns, int capability) {
   out.is_float = std::is_same_v<Out, float>;
   out.in_pairs = c.stride[1] == 1 && c.stride[0] % 2 == 0 && c.extent[1] % 2 == 0 &&
                  reinterpret_cast<std::uintptr_t>(c.data) % (2 * sizeof(Out)) == 0;
   if (out.is_float || tile_columns < fragment_rows) return cudaSuccess;
   const auto [major, matrix] = pitched(c);
+  out.transposed = major == Major::none ? !detail::lies_by_rows(c) : major == Major::mn;
   if (major == Major::none) return cudaSuccess;
-  out.transposed = major == Major::mn;
   out.tma_extent[0] = out.tma_extent[1] = INT_MAX;
   if (matrix.length % 8 != 0)
     out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
-  return make_tensor_map(out.map, matrix,
+  return make_tensor_map(map, matrix,
                          static_cast<int>(std::min<Index>(fragment_rows, matrix.lines)),
                          CU_TENSOR_MAP_L2_PROMOTION_NONE, capability);
 }
@@ -40,8 +40,8 @@ Pipeline pipeline_for(const GemmArguments& g, const Tiling& tiling) {
     constexpr int shallow = 4;
     p.stages = std::min(p.stages, std::max(shallow, streamed_bytes_in_flight / streamed_bytes));
     p.eager = p.stages == shallow;
-  } else {
-    p.stages = std::min(p.stages, std::max(6, cached_bytes_in_flight / p.stage_bytes));
+  } else if (tiling.shared != Tiling::both) {  // A quad's stages take longest to come round.
+    p.stages = std::min(p.stages, cached_stages(p.stage_bytes));
   }
   const auto boxes = static_cast<int>(config.fragments * ceil_div(config.columns, fragment_rows));
   p.buffers = std::min(boxes, (room - p.stages * p.stage_bytes) / buffer_bytes);
@@ -51,13 +51,15 @@ Pipeline pipeline_for(const GemmArguments& g, const Tiling& tiling) {
 }  // namespace
 
 cudaError_t multiply_tiles(Any<ops::Gemm> problem, const Tiling& tiling, const Queue& queue) {
+  if (tiling.kind == Tiling::direct) return multiply_direct(problem, tiling, queue);
+  if (tiling.kind == Tiling::short_product) return multiply_short(problem, tiling, queue);
   return visit_oriented(problem, tiling, [&](const auto& p) {
     const Entry kernel = gemm_kernel_for<std::decay_t<decltype(*p.a.data)>>(tiling.config);
     KILN_TRY(allow_shared(kernel, most_shared_bytes));
     const GemmConfig& config = gemm_configs[tiling.config];
     GemmArguments g{};
     KILN_TRY(describe(g, p, tiling, queue.device.capability));
-    KILN_TRY(describe_stores(g.out, p.c, config.columns, queue.device.capability));
+    KILN_TRY(describe_stores(g.out, g.out_map, p.c, config.columns, queue.device.capability));
     g.pipeline = pipeline_for(g, tiling);
     const Grid grid{g.schedule.blocks(tiling.clusters_at_once(queue.device.multiprocessors)),
                     config.threads(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gemm/line_stores.cuh"
 #include "gemm/sm90/configs.hpp"
 #include "ptx/matrix.cuh"
 #include "ptx/roles.cuh"
@@ -39,26 +40,10 @@ class TmaEpilogue {
       ptx::sync(barrier_, group_size);
     }
     const std::uint32_t address = buffers_ + buffer_ * box_bytes;
-    const bool transposed = g.out.transposed;
-    const int warp = __shfl_sync(all_lanes, threadIdx.x % group_size / warp_size, 0);
-    const int lane = threadIdx.x % warp_size;
-#pragma unroll
-    for (int quarter = 0; quarter < 4; ++quarter) {
-      const int down = 2 * warp + lane / 8 % 2;
-      const int along = 2 * quarter + lane / 16;
-      const int line = 8 * (transposed ? along : down) + lane % 8;
-      const int unit = (transposed ? down : along) ^ lane % 8;
-      ptx::store_core_matrices(address + line * line_bytes + 16 * unit, pairs_[0][quarter],
-                               transposed);
-    }
+    stage(g, pairs_[0], address);
     ptx::publish_shared();
     ptx::sync(barrier_, group_size);
-    const int row = row_ + sent_ / per_fragment * fragment_rows;
-    const int column = column_ + first_column(sent_);
-    if (warp == 0 && row < g.rows() && column < g.columns()) {
-      if (ptx::elect())
-        ptx::store_box({&g.out.map, transposed ? row : column, transposed ? column : row}, address);
-    }
+    if (warp() == 0) store_by_tma(g, sent_, address);
     ++sent_;
     if (++buffer_ == g.pipeline.buffers) buffer_ = 0;
     move_up();
@@ -67,6 +52,44 @@ class TmaEpilogue {
   __device__ void send_all(const GemmArguments& g) {
 #pragma unroll 1
     while (!is_empty()) send_box(g);
+  }
+
+  // Nothing overlaps a block's last tile, so it leaves all at once, through the idle ring.
+  __device__ void send_last(const GemmArguments& g, std::uint32_t ring, int group, int groups) {
+    ptx::sync(last_barrier, groups * group_size);
+    if (is_empty()) return;
+    const std::uint32_t address = ring + group * boxes * box_bytes;
+#pragma unroll
+    for (int box = 0; box < boxes; ++box) stage(g, pairs_[box], address + box * box_bytes);
+    ptx::publish_shared();
+    ptx::sync(barrier_, group_size);
+#pragma unroll 1
+    for (int box = warp(); box < boxes; box += group_size / warp_size)
+      store_by_tma(g, box, address + box * box_bytes);
+  }
+
+  // For a tile that TMA cannot write.
+  __device__ void store_all(const GemmArguments& g) {
+    const bool transposed = g.out.transposed;
+    ptx::wait_for_stores();
+#pragma unroll 1
+    for (; !is_empty(); ++sent_, move_up()) {
+      ptx::sync(barrier_, group_size);
+      stage(g, pairs_[0], buffers_);
+      ptx::sync(barrier_, group_size);
+      const int rows = g.rows() - row_of(sent_);
+      const int columns = g.columns() - column_of(sent_);
+      store_lines_by<fragment_rows, fragment_rows, group_size, 1>(
+          {static_cast<std::uint16_t*>(g.out.data) + row_of(sent_) * g.out.stride[0] +
+               column_of(sent_) * g.out.stride[1],
+           g.out.stride[transposed ? 1 : 0], g.out.stride[transposed ? 0 : 1],
+           transposed ? columns : rows, transposed ? rows : columns},
+          threadIdx.x % group_size, [&](int line, int element) {
+            return static_cast<const std::uint16_t*>(__cvta_shared_to_generic(
+                buffers_ + line * line_bytes + (2 * element ^ line % 8 * 16)));
+          });
+    }
+    buffer_ = 0;
   }
 
   // Overwriting an empty epilogue frees its registers for the code before.
@@ -78,9 +101,43 @@ class TmaEpilogue {
  private:
   static constexpr int per_fragment = ceil_div(Columns, fragment_rows);
   static constexpr int boxes = Fragments * per_fragment;
+  static constexpr int last_barrier = 4;
 
   static __device__ int first_column(int box) {
     return min(box % per_fragment * fragment_rows, Columns - fragment_rows);
+  }
+
+  __device__ int row_of(int box) const { return row_ + box / per_fragment * fragment_rows; }
+  __device__ int column_of(int box) const { return column_ + first_column(box); }
+
+  static __device__ int warp() {
+    return __shfl_sync(all_lanes, threadIdx.x % group_size / warp_size, 0);
+  }
+
+  static __device__ void stage(const GemmArguments& g, const std::uint32_t (&pairs)[4][4],
+                               std::uint32_t address) {
+    const int lane = threadIdx.x % warp_size;
+    const int down = threadIdx.x % group_size / warp_size * 2 + lane / 8 % 2;
+    const auto in_layout = [&](bool transposed) {
+#pragma unroll
+      for (int quarter = 0; quarter < 4; ++quarter) {
+        const int along = 2 * quarter + lane / 16;
+        const int line = 8 * (transposed ? along : down) + lane % 8;
+        const int unit = (transposed ? down : along) ^ lane % 8;
+        ptx::store_core_matrices(address + line * line_bytes + 16 * unit, pairs[quarter],
+                                 transposed);
+      }
+    };
+    g.out.transposed ? in_layout(true) : in_layout(false);
+  }
+
+  __device__ void store_by_tma(const GemmArguments& g, int box, std::uint32_t address) const {
+    const int row = row_of(box);
+    const int column = column_of(box);
+    if (row >= g.rows() || column >= g.columns()) return;
+    const bool transposed = g.out.transposed;
+    if (ptx::elect())
+      ptx::store_box({&g.out_map, transposed ? row : column, transposed ? column : row}, address);
   }
 
   // Registers cannot be indexed, so the next box to send is always the first.
