@@ -1,4 +1,4 @@
-#include <kiln/ops/gemv/teams.hpp>
+#include <kiln/ops/nvfp4_gemm/teams.hpp>
 #include <kiln/ops/quantize/global_scale.hpp>
 #include <kiln/ops/quantize/teams.hpp>
 
@@ -12,8 +12,13 @@ Compiled<ops::Gemv> compiled() {
 }
 
 template <>
+Compiled<ops::Nvfp4Gemm> compiled() {
+  return over<ops::Nvfp4Gemm, Cuda, Host>();
+}
+
+template <>
 Compiled<ops::Quantize> compiled() {
-  return over<ops::Quantize>();
+  return over<ops::Quantize, Cuda, Host>();
 }
 
 template <>
@@ -23,7 +28,7 @@ Compiled<ops::Dequantize> compiled() {
 
 template <>
 Compiled<ops::FindGlobalScale> compiled() {
-  return over<ops::FindGlobalScale>();
+  return over<ops::FindGlobalScale, Cuda, Host>();
 }
 
 }  // namespace kiln::dispatch

@@ -153,6 +153,23 @@ TEST_P(BadInput, Gemv) {
   refuse(&P::y, at(195, 2, 5), "y(2, 5) overlaps x.values");
 }
 
+TEST_P(BadInput, GemmWithNvfp4Weights) {
+  using Byte = std::uint8_t;
+  using P = Nvfp4GemmProblem<half, float>;
+  const P sound{
+      at<half>(400, 2, 32), {at<Byte>(0, 1, 5, 16), at<Byte>(100, 1, 5, 2), {}}, at(500, 2, 5)};
+  const auto refuse = [&](const auto& spoil, const char* words) {
+    P problem = sound;
+    spoil(problem);
+    expect_refused(problem, words);
+  };
+  refuse([&](P& p) { p.w.values = at<Byte>(0, 1, 5, 12); }, "not a multiple of 16");
+  refuse([&](P& p) { p.w.scales = at<Byte>(100, 1, 5, 1); }, "b.scales is (1, 5, 1)");
+  refuse([&](P& p) { p.x = at<half>(400, 2, 48); }, "op(a) is (2, 48), the weights b are (5, 32)");
+  refuse([&](P& p) { p.y = at(500, 2, 4); }, "c is (2, 4)");
+  refuse([&](P& p) { p.y = at(0, 2, 5); }, "overlaps b.values");
+}
+
 TEST_P(BadInput, GemvOfACheckpoint) {
   using Byte = std::uint8_t;
   using P = WeightGemvProblem<half, float>;

@@ -22,7 +22,10 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
                                     "solve_tiles",
                                     "trsm_vector",
                                     "trsm_chains",
-                                    "logdet"};
+                                    "logdet",
+                                    "nvfp4_gemm_few_tokens",
+                                    "quantize",
+                                    "find_global_scale"};
   for (const std::string op : {"trsm", "trmm", "syrk", "inverse"}) {
     expected.insert(expected.end(), {op + "_columns", op + "_fragments"});
   }
@@ -34,6 +37,7 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
   for (const char* name : {"sum", "scan", "gemv_8_byte", "gemv_16_byte", "gemv_32_byte"}) {
     if (is_blackwell()) expected.push_back(own + name);
   }
+  if (target().capability() == 90) expected.emplace_back("sm90::nvfp4_gemm");
   const std::string text = testing::PrintToString(report);
   for (const std::string& name : expected)
     EXPECT_NE(text.find("kiln::cuda::" + name + ": passed\n"), std::string::npos) << name;

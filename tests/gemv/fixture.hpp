@@ -1,28 +1,8 @@
 #pragma once
 
-#include "cases/fixture.hpp"
+#include "cases/nvfp4.hpp"
 
 namespace kiln::support {
-
-using Bytes = std::vector<std::uint8_t>;
-
-// A global scale: `values` is a number on the host if `extents` is zero, else an array.
-struct Global {
-  std::vector<float> values{1};
-  std::array<Index, 2> extents{};
-  bool divides = false;
-
-  double at(Index i, Index j) const {
-    const double value = values[(extents[0] > 1 ? i : 0) * extents[1] + (extents[1] > 1 ? j : 0)];
-    return divides ? 1 / value : value;
-  }
-
-  // Puts an array's values into `memory`, which has its extents.
-  GlobalScale in(const Array<float, 2>& memory) const {
-    if (memory.size() == 0) return {values[0], {}, divides};
-    return {NAN, *memory.set(values), divides};
-  }
-};
 
 // Every value and scale starts as 1. The scales are row-major here whatever layout the call has.
 struct Operands {
@@ -42,14 +22,6 @@ inline Operands with_tiles(Operands o, bool tiles = true) {
   return o;
 }
 
-// Any byte but NaN, with a magnitude up to `largest`.
-inline void randomise(Bytes& bytes, std::uint64_t seed, unsigned largest) {
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const std::uint64_t bits = random_bits(seed, i);
-    bytes[i] = static_cast<std::uint8_t>((bits & 0x80) | (bits >> 8) % (largest + 1));
-  }
-}
-
 // In these functions `X` is the type of an unquantised vector, or void for NVFP4.
 class GemvFixture : public OnTarget {
  protected:
@@ -57,8 +29,8 @@ class GemvFixture : public OnTarget {
   template <class Out = float, class X = void>
   std::vector<Out> gemv(const Operands& o, Layout layout = Layout::right,
                         Layout y_layout = Layout::right) const {
-    const Operand matrix(target(), {o.batch, o.m, o.k}, o.a_values, o.a_scales, o.a_global,
-                         o.a_tiled, layout);
+    const Nvfp4Operand matrix(target(), {o.batch, o.m, o.k}, o.a_values, o.a_scales, o.a_global,
+                              o.a_tiled, layout);
     Nvfp4Array<const std::uint8_t> a = matrix.array;
     if (o.shared) a.values.stride[0] = a.scales.stride[0] = 0;
     const Array<Out, 2> y(target(), {o.batch, o.m}, y_layout);
@@ -67,8 +39,8 @@ class GemvFixture : public OnTarget {
       return run_if(covered, problem) ? y.get() : std::vector<Out>{};
     };
     if constexpr (std::is_void_v<X>) {
-      const Operand vectors(target(), {1, o.batch, o.k}, o.x_values, o.x_scales, o.x_global,
-                            o.x_tiled, layout);
+      const Nvfp4Operand vectors(target(), {1, o.batch, o.k}, o.x_values, o.x_scales, o.x_global,
+                                 o.x_tiled, layout);
       const auto& x = vectors.array;
       return result(GemvProblem<Out>{a.values, a.scales, slice(x.values, 0), slice(x.scales, 0), *y,
                                      a.scaling, x.scaling});
@@ -118,24 +90,6 @@ class GemvFixture : public OnTarget {
     visit(Types<bfloat16, float>{});
     visit(Types<float, float>{});
   }
-
- private:
-  // A batch of matrices in the target's memory.
-  struct Operand {
-    Array<std::uint8_t, 3> values, scales;
-    Array<float, 2> global;
-    Nvfp4Array<const std::uint8_t> array;
-
-    Operand(const Target& target, const std::array<Index, 3>& e, const Bytes& value_codes,
-            const Bytes& scale_codes, const Global& scale, bool tiles, Layout layout)
-        : values(target, {e[0], e[1], e[2] / 2}, layout),
-          scales(target, {e[0], tiles ? 1 : e[1], tiles ? tiled_size(e[1], e[2] / 16) : e[2] / 16},
-                 layout),
-          global(target, scale.extents, layout),
-          array{*values.set(value_codes),
-                *scales.set(tiles ? tiled(scale_codes, e[0], e[1], e[2] / 16, 0x7F) : scale_codes),
-                {scale.in(global), tiles ? ScaleLayout::tiled : ScaleLayout::row_major}} {}
-  };
 };
 
 }  // namespace kiln::support

@@ -17,6 +17,8 @@ class SampleCalls {
     add_batched_gemm(3, 40);
     add_rows_and_segments();
     add_gemv();
+    for (const Index tokens : {3, 20}) add_nvfp4_gemm(tokens);
+    add_quantize();
     add_update();
     for (const Index n : {7, 70, 150}) add_cholesky(20, n, Layout::right);
     add_cholesky(2, 150, Layout::left);
@@ -45,6 +47,9 @@ class SampleCalls {
 
   static double small(int seed, Index at) {
     return static_cast<double>(random_bits(seed, at) % 8) / 8;
+  }
+  static double bytes(int seed, Index at) {
+    return static_cast<double>(random_bits(seed, at) % 256);
   }
   static auto constant(double value) {
     return [value](int /*seed*/, Index /*at*/) { return value; };
@@ -95,14 +100,28 @@ class SampleCalls {
   }
 
   void add_gemv() {
-    const auto bytes = [](int seed, Index at) {
-      return static_cast<double>(random_bits(seed, at) % 256);
-    };
     const auto a = array<std::uint8_t, 3>({1, 50, 128}, bytes);
     const auto scales = array<std::uint8_t, 3>({1, 50, 16}, constant(0x38));
     const auto x = array<half, 2>({1, 256}, small);
     add("gemv",
         WeightGemvProblem<half, float>{{a, scales, {}}, x, array<float, 2>({1, 50}, constant(0))});
+  }
+
+  void add_nvfp4_gemm(Index tokens) {
+    const auto w = array<std::uint8_t, 3>({1, 50, 512}, bytes);
+    const auto scales = array<std::uint8_t, 3>({1, 50, 64}, constant(0x38));
+    const auto x = array<half, 2>({tokens, 1024}, small);
+    add("NVFP4 gemm", Nvfp4GemmProblem<half, float>{
+                          x, {w, scales, {}}, array<float, 2>({tokens, 50}, constant(0))});
+  }
+
+  void add_quantize() {
+    auto x = array<half, 3>({1, 50, 256}, small);
+    const auto scales = array<std::uint8_t, 3>({1, 50, 16}, constant(0));
+    add("quantize",
+        QuantizeProblem<half>{x, {array<std::uint8_t, 3>({1, 50, 128}, constant(0)), scales, {}}});
+    x = array<half, 3>({1, 50, 256}, [](int seed, Index at) { return seed + small(seed, at); });
+    add("global scale", GlobalScaleProblem<half>{x, array<float, 2>({1, 50}, constant(0))});
   }
 
   void add_cholesky(Index batch, Index n, Layout layout) {

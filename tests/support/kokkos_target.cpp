@@ -11,10 +11,9 @@ namespace {
 using dispatch::Answer;
 
 // Calls `use` with a kiln::Nvfp4 of these parts.
-template <int Rank, class Use>
-Answer with_nvfp4(const Strided<const std::uint8_t, Rank>& values,
-                  const Strided<const std::uint8_t, Rank>& scales, const Nvfp4Scaling& scaling,
-                  const Use& use) {
+template <class Byte, int Rank, class Use>
+Answer with_nvfp4(const Strided<Byte, Rank>& values, const Strided<Byte, Rank>& scales,
+                  const Nvfp4Scaling& scaling, const Use& use) {
   const GlobalScale& global = scaling.global;
   const auto with = [&](const auto& scale) {
     return global.divides
@@ -218,6 +217,35 @@ struct Caller {
   template <class In, class Out>
   Answer operator()(const WeightGemvProblem<In, Out>& p) const {
     return multiply(p.a, view(p.x), p.y);
+  }
+
+  template <class In, class Out>
+  Answer operator()(const Nvfp4GemmProblem<In, Out>& p) const {
+    const auto with_matrix = [](const detail::Quantized& q, const auto& use) {
+      return with_nvfp4(slice(q.values, 0), slice(q.scales, 0), q.scaling, use);
+    };
+    const auto call = [&](const auto& x) {
+      return with_matrix(p.w, [&](const auto& w) {
+        return KILN_CALL(gemm, gemm, "N", "T", p.alpha, x, w, p.beta, view(p.y), options);
+      });
+    };
+    if constexpr (Nvfp4GemmProblem<In, Out>::quantized_x) {
+      return with_matrix(p.x, call);
+    } else {
+      return call(view(p.x));
+    }
+  }
+
+  template <class In>
+  Answer operator()(const QuantizeProblem<In>& p) const {
+    return with_nvfp4(p.q.values, p.q.scales, p.q.scaling, [&](const auto& q) {
+      return KILN_CALL(quantize, quantize, view(p.x), q, options);
+    });
+  }
+
+  template <class In>
+  Answer operator()(const GlobalScaleProblem<In>& p) const {
+    return KILN_CALL(find_global_scale, find_global_scale, view(p.x), view(p.scale), options);
   }
 
  private:

@@ -5,6 +5,8 @@
 
 #include <kiln/cuda/shapes.hpp>
 
+#include "blocks/any_output.cuh"
+#include "blocks/divisor.hpp"
 #include "gemv/rows.cuh"
 #include "ptx/dependent_launch.cuh"
 
@@ -15,50 +17,24 @@ inline constexpr int rows = RowSet<false>::size;
 inline constexpr unsigned early_blocks =
     256;  // They fetch into L2 while the kernel before this one ends.
 
-// y in any of its types, so that they share a kernel.
-class Output {
- public:
-  template <class Out>
-  explicit Output(const Strided<Out, 2>& y)
-      : data_(y.data),
-        stride_{y.stride[0], y.stride[1]},
-        is_float_(std::is_same_v<Out, float>),
-        is_half_(std::is_same_v<Out, half>) {}
-
-  __device__ void store(Index member, Index row, double value) const {
-    const Index at = member * stride_[0] + row * stride_[1];
-    if (is_float_) {
-      static_cast<float*>(data_)[at] = static_cast<float>(value);
-    } else {
-      static_cast<std::uint16_t*>(data_)[at] =
-          is_half_ ? convert<half>(value).bits : convert<bfloat16>(value).bits;
-    }
-  }
-
- private:
-  void* data_;
-  Index stride_[2];
-  bool is_float_, is_half_;
-};
-
 struct Sharing {
   int sharing;  // 2^sharing warps work on one set of rows.
   // The blocks go through a matrix, then the batch. If the batch shares its matrix they go through
   // the batch first, and find the rows in L2. `inner` counts the first of the two.
   bool batch_first;
-  unsigned inner;
+  Divisor inner;
 };
 
 template <class Product, int Blocks, bool Tiled>
 __global__ __launch_bounds__(warps* warp_size,
                              Product::resident) void gemv_kernel(Nvfp4Array<const Byte> a,
                                                                  typename Product::Vector x,
-                                                                 Output y, Sharing plan) {
+                                                                 AnyOutput y, Sharing plan) {
   __shared__ float warp_sums[warps][rows];
   const unsigned warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
   const unsigned lane = threadIdx.x % warp_size;
-  const unsigned outer = blockIdx.x / plan.inner;
-  const unsigned inner = blockIdx.x % plan.inner;
+  int inner = blockIdx.x;
+  const unsigned outer = plan.inner.divide(inner);
   const unsigned member = plan.batch_first ? inner : outer;
   const unsigned group = plan.batch_first ? outer : inner;
   const unsigned part = warp & ((1 << plan.sharing) - 1);
@@ -112,13 +88,14 @@ inline int sharing_for(Index sets, Index steps, Index resident_warps) {
 
 template <class Product, int Blocks, bool Tiled>
 cudaError_t start_in_layout(const Nvfp4Array<const Byte>& a, const typename Product::Vector& x,
-                            const Output& y, const Queue& queue) {
+                            const AnyOutput& y, const Queue& queue) {
   const Index sets = RowSet<Tiled>::count(a.rows());
   const int sharing = sharing_for(a.batch() * sets, ceil_div(a.blocks(), warp_size * Blocks),
                                   queue.device.multiprocessors * Product::resident * warps);
   const Index groups = ceil_div(sets, warps >> sharing);
   const bool batch_first = a.values.stride[0] == 0;
-  const Sharing plan{sharing, batch_first, static_cast<unsigned>(batch_first ? a.batch() : groups)};
+  const Index inner = std::max<Index>(batch_first ? a.batch() : groups, 1);
+  const Sharing plan{sharing, batch_first, Divisor(static_cast<int>(inner))};
   return start(gemv_kernel<Product, Blocks, Tiled>,
                {a.batch() * groups, warps * warp_size, 0, true}, queue.stream, a, x, y, plan);
 }
@@ -128,7 +105,7 @@ cudaError_t start_product(const Problem& p, const Queue& queue) {
   const auto a = detail::matrix_of(p);
   const auto in_layout = a.is_tiled() ? start_in_layout<Product, Blocks, true>
                                       : start_in_layout<Product, Blocks, false>;
-  return in_layout(a, detail::vector_of(p), Output(p.y), queue);
+  return in_layout(a, detail::vector_of(p), AnyOutput(p.y), queue);
 }
 
 }  // namespace kiln::cuda::gemv

@@ -7,8 +7,7 @@
 // `add`. With `resident` blocks on a multiprocessor, it has the registers to issue a step's loads
 // together.
 
-#include <cuda_fp8.h>
-
+#include "blocks/nvfp4_decode.cuh"
 #include "blocks/vector_loads.cuh"
 #include "ptx/mma.cuh"
 #include "ptx/permute.cuh"
@@ -133,41 +132,6 @@ class IntegerProduct : public QuantisedVector<Blocks> {
   float sum_[Rows] = {};
 };
 
-// Eight codes as four pairs of 16-bit numbers: pair j holds values j and j + 4. A code's bits
-// become the sign and the lowest bits of the exponent, so each number is the value times `unit`.
-template <class T>
-struct Widened;
-
-template <>
-struct Widened<half> {
-  static constexpr float unit = 0x1p-14F;
-  std::uint32_t pair[4];
-
-  __device__ explicit Widened(std::uint32_t word) {
-    const std::uint32_t even = (word << 4 & 0x80808080) | (word << 1 & 0x0E0E0E0E);
-    const std::uint32_t odd = (word & 0x80808080) | (word >> 3 & 0x0E0E0E0E);
-    pair[0] = ptx::permute(even, 0, 0x2404);
-    pair[1] = ptx::permute(odd, 0, 0x2404);
-    pair[2] = even & 0xFF00FF00;
-    pair[3] = odd & 0xFF00FF00;
-  }
-};
-
-template <>
-struct Widened<bfloat16> {
-  static constexpr float unit = 0x1p-126F;
-  std::uint32_t pair[4];
-
-  // The product holds a code twice: once with its sign in place, and once with its magnitude.
-  __device__ explicit Widened(std::uint32_t word) {
-#pragma unroll
-    for (int j = 0; j < 4; ++j) {
-      const int shift = j % 2 * 4;
-      pair[j] = (word >> j / 2 * 8 & 0x000F000F << shift) * (0x1040 >> shift) & 0x81C081C0;
-    }
-  }
-};
-
 // What the products with an unquantised vector share.
 template <class T, int Blocks>
 class UnquantizedVector {
@@ -207,12 +171,13 @@ template <class T, int Rows, int Blocks>
 class TensorProduct : public UnquantizedVector<T, Blocks> {
  public:
   using UnquantizedVector<T, Blocks>::UnquantizedVector;
-  static constexpr float unit = 0x1p7F;
+  static constexpr int resident = 7;
+  static constexpr float unit = decoded_unit;
 
   __device__ void add(const Slice<Blocks> (&a)[Rows]) {
 #pragma unroll
     for (int word = 0; word < 2 * Blocks; ++word) {
-      const auto& x = this->x_[word].at;
+      const Widened<T> x = in_decoded_order<T>(this->x_[word].at);
 #pragma unroll
       for (int row = 0; row < Rows; row += 2) {
         const Widened<T> upper = scaled(a[row], word);
@@ -221,13 +186,7 @@ class TensorProduct : public UnquantizedVector<T, Blocks> {
         for (int j = 0; j < 4; j += 2) {
           const std::uint32_t left[] = {upper.pair[j], lower.pair[j], upper.pair[j + 1],
                                         lower.pair[j + 1]};
-          const std::uint32_t right[] = {ptx::permute(x[j / 2], x[j / 2 + 2], 0x5410),
-                                         ptx::permute(x[j / 2], x[j / 2 + 2], 0x7632)};
-          if constexpr (std::is_same_v<T, half>) {
-            ptx::mma(sums_[row / 2], left, right);
-          } else {
-            ptx::mma_bfloat16(sums_[row / 2], left, right);
-          }
+          ptx::mma_in<T>(sums_[row / 2], left, {x.pair[j], x.pair[j + 1]});
         }
       }
     }
@@ -236,24 +195,8 @@ class TensorProduct : public UnquantizedVector<T, Blocks> {
   __device__ float sum(int row) const { return on_diagonal(sums_[row / 2], row % 2); }
 
  private:
-  // In units of `unit`, the least that leaves room for the largest scale.
   __device__ static Widened<T> scaled(const Slice<Blocks>& a, int word) {
-    constexpr float boost = 1 / (unit * Widened<T>::unit);
-    Widened<T> values(a.word[word]);
-    const auto multiply = [&](auto scale) {
-#pragma unroll
-      for (std::uint32_t& pair : values.pair)
-        pair = detail::bit_cast<std::uint32_t>(
-            __hmul2(reinterpret_cast<decltype(scale)&>(pair), scale));
-    };
-    if constexpr (std::is_same_v<T, half>) {
-      const __half2 scales = __hmul2(a.scales(), __float2half2_rn(boost));
-      multiply(word < 2 ? __low2half2(scales) : __high2half2(scales));
-    } else {
-      const auto scales = __floats2bfloat162_rn(boost * a.scale(0), boost * a.scale(1));
-      multiply(word < 2 ? __low2bfloat162(scales) : __high2bfloat162(scales));
-    }
-    return values;
+    return BlockScales<T>(a.scale_codes).times(word / 2, a.word[word]);
   }
 
   float sums_[Rows / 2][4] = {};
@@ -273,7 +216,7 @@ class FloatProduct : public UnquantizedVector<float, 1> {
       float dot = 0;
 #pragma unroll
       for (int word = 0; word < 2; ++word) {
-        const Widened<half> values(a[row].word[word]);
+        const Widened<half> values = widen<half>(a[row].word[word]);
 #pragma unroll
         for (int j = 0; j < 4; ++j) {
           const float2 pair = __half22float2(reinterpret_cast<const __half2&>(values.pair[j]));

@@ -94,9 +94,7 @@ template <class In, class T>
 void multiply_patches(const Strided<const In, 2>& a, const Strided<const In, 2>& b, T* strips,
                       T* sums) {
   const Index height = round_up(a.extent[0], patch_rows);
-  // Slices of at most an eighth of k keep the worst error within the accuracy rule.
-  const Index depth = std::clamp<Index>(a.extent[1] / 8 / 16 * 16, 16, product_depth);
-  for_each_patch(a, b, depth, strips,
+  for_each_patch(a, b, slice_depth(a.extent[1]), strips,
                  [&](Index i, Index j, Index k, const T* strip, const T* panel, Index slice) {
                    const Lines<T> to{sums + j * height + i * panel_width<T>, panel_width<T>};
                    add_product<Summation::running>(

@@ -1,46 +1,16 @@
-// A step is as many blocks as a vector has lanes. Four rows share each step of the decoded x.
+// Four rows share each step of the decoded x.
 
 #include "gemv/microkernels.hpp"
 
 // From here on, code is compiled for the instruction set.
 #include "simd/begin.hpp"
 // These use its vectors.
-#include "blocks/prefetch.hpp"
+#include "blocks/nvfp4_steps.hpp"
 
 namespace kiln::host {
 namespace {
 
-inline constexpr int step_lanes = lanes<float>;
-inline constexpr int step_codes = step_lanes * nvfp4_block_bytes;
 inline constexpr int group_rows = 4;
-inline constexpr float scale_unit = 256;  // Of decoded scales.
-
-// Copies `count` blocks of a row from `first` on, and pads the last step with zeros.
-inline void gather_codes(const Strided<const std::uint8_t, 1>& row, Index first, Index count,
-                         std::uint8_t* to) {
-  const Index bytes = count * nvfp4_block_bytes;
-  const std::uint8_t* const from = &row(first * nvfp4_block_bytes);
-  const Index stride = row.stride[0];
-  if (stride == 1) std::memcpy(to, from, bytes);
-  for (Index i = 0; stride != 1 && i < bytes; ++i) to[i] = from[i * stride];
-  std::fill(to + bytes, to + round_up(bytes, step_codes), 0);
-}
-
-inline void gather_scales(detail::ScaleRow<const std::uint8_t> row, Index first, Index count,
-                          std::uint8_t* to) {
-  constexpr Index together = detail::scale_tile_blocks;
-  Index i = 0;
-  if (row.stride == 1) {
-    const std::uint8_t* const from = &row[first];
-    for (Index at = 0; i + step_lanes <= count; i += step_lanes) {
-      KILN_UNROLLED
-      for (int j = 0; j < step_lanes; j += together, at += together + row.gap)
-        std::memcpy(to + i + j, from + at, together);
-    }
-  }
-  for (; i < count; ++i) to[i] = row[first + i];
-  for (; i % step_lanes != 0; ++i) to[i] = 0;
-}
 
 // A step of an NVFP4 vector. Both operands' doubled values are small integers, so a block's sum is
 // exact.
@@ -81,11 +51,7 @@ struct FloatStep {
   template <class In>
   void decode(const Decoder& /*decoder*/, const Strided<const In, 2>& x, Index member,
               Index first) {
-    const Index count = smaller(step_lanes, x.extent[1] / nvfp4_block - first);
-    gather_columns<In>({&x(member, first * nvfp4_block),
-                        {count, nvfp4_block},
-                        {nvfp4_block * x.stride[1], x.stride[1]}},
-                       element[0], step_lanes);
+    gather_step(slice(x, member), first, element[0]);
   }
 
   KILN_INLINE void multiply(const Decoder& decoder, const std::uint8_t* const (&codes)[group_rows],

@@ -4,6 +4,7 @@
 // allocates nothing: its `work` is the thread's own memory, aligned to a cache line. It takes any
 // strides unless it says otherwise, and at most about 50 KiB of stack.
 
+#include <algorithm>
 #include <kiln/options.hpp>
 #include <tuple>
 
@@ -17,6 +18,11 @@ inline constexpr Index panel_bytes = 192;    // and its width of this.
 inline constexpr Index product_depth = 128;  // The most of k that a tile product takes at once.
 
 constexpr Index round_up(Index value, Index step) { return detail::ceil_div(value, step) * step; }
+
+// Slices of at most an eighth of k keep the worst error within GEMM's accuracy rule.
+constexpr Index slice_depth(Index k) {
+  return std::clamp<Index>(k / 8 / 16 * 16, 16, product_depth);
+}
 
 // The bytes of m packed rows.
 template <class Acc>

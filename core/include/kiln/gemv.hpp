@@ -3,7 +3,7 @@
 #include <kiln/detail/views.hpp>
 #include <kiln/dispatch/dispatcher.hpp>
 #include <kiln/nvfp4.hpp>
-#include <kiln/ops/gemv/teams.hpp>
+#include <kiln/ops/nvfp4_gemm/teams.hpp>
 
 namespace kiln {
 namespace detail {
@@ -44,6 +44,26 @@ auto gemv_problem(const A& a, const X& x, const Y& y) {
   }
 }
 
+// Calls `use` with the problem, or with its GEMM if several vectors meet one matrix. Vectors of
+// floats have none.
+template <class Problem, class Use>
+auto route_gemv(const Problem& p, const Use& use) {
+  if constexpr (!std::is_same_v<decltype(vector_of(p)), Strided<const float, 2>>) {
+    if (shares_matrix(matrix_of(p))) {
+      ops::Gemv::check(p);  // For its messages, which name gemv's arguments.
+      return use(as_gemm(p));
+    }
+  }
+  return use(p);
+}
+
+template <class Exec, class A, class X, class Y>
+dispatch::Answer query_gemv(const Exec& exec, const A& a, const X& x, const Y& y,
+                            const Options& options) {
+  return route_gemv(gemv_problem<Exec>(a, x, y),
+                    [&](const auto& p) { return dispatch::query(exec, p, options); });
+}
+
 }  // namespace detail
 
 /// y = a·x for each member of a batch, accumulated in float, asynchronously on `exec`. The extents
@@ -52,25 +72,22 @@ auto gemv_problem(const A& a, const X& x, const Y& y) {
 /// batch index serves the whole batch. x may be an unquantised View x(batch, k).
 template <class Exec, class A, class X, class Y>
 void gemv(const Exec& exec, const A& a, const X& x, const Y& y, const Options& options = {}) {
-  dispatch::dispatcher<ops::Gemv, Exec>().run(exec, detail::gemv_problem<Exec>(a, x, y), options);
+  detail::route_gemv(detail::gemv_problem<Exec>(a, x, y),
+                     [&](const auto& p) { dispatch::run(exec, p, options); });
 }
 
 /// The kernel that `gemv` would run for these arguments.
 template <class Exec, class A, class X, class Y>
 Kernel gemv_kernel(const Exec& exec, const A& a, const X& x, const Y& y,
                    const Options& options = {}) {
-  return dispatch::dispatcher<ops::Gemv, Exec>()
-      .query(exec, detail::gemv_problem<Exec>(a, x, y), options)
-      .kernel;
+  return detail::query_gemv(exec, a, x, y, options).kernel;
 }
 
 /// The scratch memory that `gemv` would take for these arguments.
 template <class Exec, class A, class X, class Y>
 std::size_t gemv_workspace_bytes(const Exec& exec, const A& a, const X& x, const Y& y,
                                  const Options& options = {}) {
-  return dispatch::dispatcher<ops::Gemv, Exec>()
-      .query(exec, detail::gemv_problem<Exec>(a, x, y), options)
-      .workspace_bytes;
+  return detail::query_gemv(exec, a, x, y, options).workspace_bytes;
 }
 
 }  // namespace kiln

@@ -27,6 +27,15 @@ inline constexpr double largest_e2m1 = 6;
 inline constexpr double largest_e4m3 = 448;
 inline constexpr std::uint8_t e4m3_nan = 0x7F;
 
+// Where e2m1's magnitude steps from `code` to the next: a hair above their midpoint, or below it if
+// a tie goes up. Times a block's scale and a global scale or its reciprocal, in double, it parts
+// the floats just as `encode_e2m1` does. The hair outweighs those roundings, and any float that is
+// no tie is at least 2⁻⁴⁸ from one.
+KILN_FUNCTION double e2m1_step(unsigned code) {
+  return 0.25 * (doubled_e2m1(code) + doubled_e2m1(code + 1)) *
+         (code % 2 == 0 ? 1 + 0x1p-50 : 1 - 0x1p-50);
+}
+
 // Both encoders round to nearest with ties to even, and saturate. NaN becomes a zero.
 
 KILN_FUNCTION unsigned encode_e2m1(double value) {

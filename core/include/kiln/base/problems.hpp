@@ -7,6 +7,7 @@
 #include <kiln/ops/gemv/problem.hpp>
 #include <kiln/ops/inverse/problem.hpp>
 #include <kiln/ops/logdet/problem.hpp>
+#include <kiln/ops/nvfp4_gemm/problem.hpp>
 #include <kiln/ops/quantize/problem.hpp>
 #include <kiln/ops/scan/problem.hpp>
 #include <kiln/ops/segmented/problem.hpp>
@@ -20,8 +21,9 @@ namespace kiln::ops {
 
 // Those that have a table in the CUDA backend. Its interface, its self-check and the tests that run
 // on every target go through this list.
-using OnEveryTarget = List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update, Trsm, Trmm, Syrk,
-                           Inverse, BatchedGemm, SegmentedSum, SegmentedScan, Dot>;
+using OnEveryTarget =
+    List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update, Trsm, Trmm, Syrk, Inverse,
+         BatchedGemm, SegmentedSum, SegmentedScan, Dot, Nvfp4Gemm, Quantize, FindGlobalScale>;
 
 template <class Problem, class Op, class... Rest>
 auto find_operation(List<Op, Rest...> /*among*/) {

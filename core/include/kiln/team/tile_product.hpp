@@ -96,32 +96,23 @@ struct Patch {
   }
 };
 
-}  // namespace kiln::detail
-
-namespace kiln::team {
-
-/// Forms a·bᵀ for a(m, k) and b(n, k), and for each element of the m by n tile c calls
-/// `write(i, j, value, read(i, j))`. m and n fit the scratch; k is any length. A thread makes all
-/// its calls of `read` first, so that their loads are in flight at once.
-template <class Member, class In, class Out, class Acc, int Rows, int Columns, class Read,
-          class Write>
-KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In, 2>& a,
-                                         const Strided<In, 2>& b, const Strided<Out, 2>& c,
-                                         TileScratch<Acc, Rows, Columns>& scratch, const Read& read,
-                                         const Write& write) {
-  using Tile = TileScratch<Acc, Rows, Columns>;
+// `team::tile_product` for operands of `length` columns that `copy_a` and `copy_b` bring.
+template <class Member, class CopyA, class CopyB, class Out, class Acc, int Rows, int Columns,
+          class Read, class Write>
+KOKKOS_FORCEINLINE_FUNCTION void multiply_slices(const Member& member, const CopyA& copy_a,
+                                                 const CopyB& copy_b, Index length,
+                                                 const Strided<Out, 2>& c,
+                                                 team::TileScratch<Acc, Rows, Columns>& scratch,
+                                                 const Read& read, const Write& write) {
+  using Tile = team::TileScratch<Acc, Rows, Columns>;
   using Patch = detail::Patch<Acc, Tile>;
-  using Element = std::remove_const_t<In>;
-  constexpr int held = detail::shares_held<typename Member::execution_space, Tile::patches>;
+  constexpr int held = shares_held<typename Member::execution_space, Tile::patches>;
   const int rank = member.team_rank();
   const int threads = member.team_size();
   const auto m = static_cast<int>(c.extent[0]);
   const auto n = static_cast<int>(c.extent[1]);
-  const Index length = a.size() == 0 || b.size() == 0 ? 0 : a.extent[1];
-  const Index end = detail::ceil_div(length, Tile::depth) * Tile::depth;
-  const detail::SliceCopy<Element, Rows, Tile::depth, Tile::patches> copy_a(a);
-  const detail::SliceCopy<Element, Columns, Tile::depth, Tile::patches> copy_b(b);
-  Acc* const slice_a = detail::pack_aligned(scratch.memory);
+  const Index end = ceil_div(length, Tile::depth) * Tile::depth;
+  Acc* const slice_a = pack_aligned(scratch.memory);
   Acc* const slice_b = slice_a + Rows * Tile::pitch;
 
   // A team that cannot hold all the patches goes through k again for the rest.
@@ -134,8 +125,8 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
     for_each_patch(
         [&](Patch& patch, int index) { patch.start(index, c.stride[1] <= c.stride[0]); });
 
-    typename decltype(copy_a)::Share next_a{};
-    typename decltype(copy_b)::Share next_b{};
+    typename CopyA::Share next_a{};
+    typename CopyB::Share next_b{};
     for (Index k = end; k >= 0; k -= Tile::depth) {
       if (k < end) {
         for (int share = rank; share < Tile::patches; share += threads) {
@@ -162,11 +153,32 @@ KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In,
     }
 
     // A thread's vector lanes have all done the same work.
-    detail::once_per_thread(member, [&] {
+    once_per_thread(member, [&] {
       for_each_patch([&](Patch& patch, int /*index*/) { patch.finish(m, n, read, write); });
     });
   }
   member.team_barrier();
+}
+
+}  // namespace kiln::detail
+
+namespace kiln::team {
+
+/// Forms a·bᵀ for a(m, k) and b(n, k), and for each element of the m by n tile c calls
+/// `write(i, j, value, read(i, j))`. m and n fit the scratch; k is any length. A thread makes all
+/// its calls of `read` first, so that their loads are in flight at once.
+template <class Member, class In, class Out, class Acc, int Rows, int Columns, class Read,
+          class Write>
+KOKKOS_INLINE_FUNCTION void tile_product(const Member& member, const Strided<In, 2>& a,
+                                         const Strided<In, 2>& b, const Strided<Out, 2>& c,
+                                         TileScratch<Acc, Rows, Columns>& scratch, const Read& read,
+                                         const Write& write) {
+  using Tile = TileScratch<Acc, Rows, Columns>;
+  using Element = std::remove_const_t<In>;
+  detail::multiply_slices(member, detail::SliceCopy<Element, Rows, Tile::depth, Tile::patches>(a),
+                          detail::SliceCopy<Element, Columns, Tile::depth, Tile::patches>(b),
+                          a.size() == 0 || b.size() == 0 ? 0 : a.extent[1], c, scratch, read,
+                          write);
 }
 
 /// The same with one call, `finish(i, j, value)`, for each element.

@@ -2,7 +2,6 @@
 
 // Finds the global scales for `quantize`, in place in their own array.
 
-#include <cfloat>
 #include <kiln/ops/quantize/block_tiles.hpp>
 
 namespace kiln::portable {
@@ -43,13 +42,8 @@ struct RaiseScales {
         for (const double size : scratch.largest[i]) largest = size > largest ? size : largest;
       }
       if (largest == 0) return;
-      const double scale =
-          detail::ieee::divide(largest, detail::largest_e2m1 * detail::largest_e4m3);
-      Kokkos::atomic_fetch_max(
-          &p.scale(p.scale.extent[0] == 1 ? 0 : at.member, sharing == 1 ? at.row + first : 0),
-          scale < FLT_MIN   ? FLT_MIN
-          : scale > FLT_MAX ? FLT_MAX
-                            : static_cast<float>(scale));
+      Kokkos::atomic_fetch_max(&p.scale_of(at.member, at.row + first),
+                               detail::global_scale_for(largest));
     });
   }
 };

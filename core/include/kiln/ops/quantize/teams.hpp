@@ -2,7 +2,6 @@
 
 // A team per tile. The arithmetic is in double, so every execution space writes the same codes.
 
-#include <kiln/base/checker.hpp>
 #include <kiln/ops/quantize/block_tiles.hpp>
 
 namespace kiln::portable {
@@ -57,29 +56,12 @@ struct QuantizeTile {
   }
 };
 
-// A GPU's scales could be checked only by waiting for it, so there a bad one makes its blocks NaN.
-inline void check_global_scales(const Nvfp4Array<std::uint8_t>& q) {
-  const GlobalScale& global = q.scaling.global;
-  for (Index at = 0; at < global.array.size() && q.values.size() > 0; ++at) {
-    const Index member = at / global.array.extent[1];
-    const Index row = at % global.array.extent[1];
-    detail::Checker("kiln::quantize")
-        .require(global.is_usable(member, row), "q.global_scale is ", global(member, row), " at (",
-                 member, ", ", row,
-                 "); it must be positive and finite, as find_global_scale makes it");
-  }
-}
-
 template <>
 struct Teams<ops::Quantize> : NeedsNoWorkspace {
   template <class Exec, class In>
   static void run(const Exec& exec, const QuantizeProblem<In>& p, const Options& options) {
-    if constexpr (std::is_same_v<Exec, Threads>) check_global_scales(p.q);
-    const auto whole = [&](Index count, Index unit) {
-      return p.q.is_tiled() ? detail::ceil_div(count, unit) * unit : count;
-    };
-    const BlockTiles tiles{p.q.batch(), whole(p.q.rows(), detail::scale_tile_rows),
-                           whole(p.q.blocks(), detail::scale_tile_blocks)};
+    if constexpr (std::is_same_v<Exec, Threads>) detail::check_global_scales(p.q);
+    const BlockTiles tiles{p.q.batch(), detail::padded_rows(p.q), detail::padded_blocks(p.q)};
     for_each_task("kiln::quantize::tiles", exec, options, tiles.count(),
                   QuantizeTile<In>{p, tiles});
   }

@@ -1,0 +1,328 @@
+// Many tokens on Hopper. Persistent blocks walk the tiles of y. Each warp reads its own 16 rows of
+// weights, decodes them in registers and feeds wgmma from there, while bulk copies bring the packed
+// activations through a ring of stages.
+
+#include "blocks/divisor.hpp"
+#include "blocks/pipeline_state.cuh"
+#include "nvfp4_gemm/epilogue.cuh"
+#include "nvfp4_gemm/sm90/packing.cuh"
+#include "ptx/roles.cuh"
+#include "ptx/tma.cuh"
+#include "ptx/wgmma.cuh"
+
+namespace kiln::cuda::sm90 {
+namespace {
+
+using namespace nvfp4_gemm;
+
+// A warp's sums leave through shared memory, some tokens at a time, so that neighbouring lanes
+// store neighbouring entries. The padding keeps its writes free of bank conflicts.
+constexpr int staged_tokens = 16;
+using StagedSums = float[staged_tokens][warp_rows + 4];
+
+template <int Number, class Element>
+struct Config {
+  using T = Element;
+  static constexpr int warps = 4 * tile_configs[Number].groups;
+  static constexpr int rows = tile_configs[Number].rows();
+  static constexpr int tokens = tile_configs[Number].tokens;
+  static constexpr int weight_stages = tile_configs[Number].weight_stages;
+  // A stage of activations meets this many of a lane's words: half a step, or a quarter.
+  static constexpr int stage_words = tokens <= 64 ? 4 : 2;
+  static constexpr int step_stages = step_words / stage_words;
+  static constexpr int product_bytes = tokens * 32;
+  static constexpr int stage_bytes = 2 * stage_words * product_bytes;
+  static constexpr int other_bytes =
+      warps * (weight_stages * sizeof(WeightStage) + sizeof(StagedSums)) + 1024;
+  static constexpr int stages = std::min(8, (most_shared_bytes - other_bytes) / stage_bytes);
+};
+
+template <class C>
+struct Shared {
+  alignas(128) std::uint8_t stages[C::stages][C::stage_bytes];
+  WeightStage weights[C::warps][C::weight_stages];
+  StagedSums sums[C::warps];
+  ptx::Barrier full[C::stages], empty[C::stages];
+};
+
+struct Work {
+  PackedTokens x;
+  int tokens;  // Of this pass.
+  int jobs;
+  Divisor token_tiles, splits;
+  float* parts;  // Of a split: (splits, tokens, rows).
+};
+
+// A block's jobs, one after the other. Neighbouring blocks share their weights.
+struct Job {
+  int number, token_tile, row_tile, split;
+  int step, end_step;
+
+  __device__ Job(const Work& work, int its_number) : number(its_number), token_tile(its_number) {
+    split = work.token_tiles.divide(token_tile);
+    row_tile = work.splits.divide(split);
+    const auto start_of = [&](int part) {
+      int all = static_cast<int>(work.x.steps) * part;
+      return work.splits.divide(all);
+    };
+    step = start_of(split);
+    end_step = start_of(split + 1);
+  }
+
+  __device__ Job next(const Work& work) const {
+    return {work, number + static_cast<int>(gridDim.x)};
+  }
+};
+
+// The warp that fills the ring of activations multiplies too. It refills a stage a little after it
+// has read it, by when the others seldom keep it waiting.
+template <class C>
+class TokenFeeder {
+ public:
+  static constexpr int lag = 2;
+
+  __device__ void fill_one(const Work& work, Shared<C>& shared) {
+    if (left_ == 0) {
+      if (job_ >= work.jobs) return;
+      const Job job(work, job_);
+      job_ += gridDim.x;
+      next_ = (job.token_tile * (work.x.steps) + job.step) * C::step_stages;
+      left_ = (job.end_step - job.step) * C::step_stages;
+    }
+    shared.empty[ring_.stage].wait(ring_.parity ^ 1);
+    if (ptx::elect()) {
+      shared.full[ring_.stage].arrive_expecting(C::stage_bytes);
+      shared.full[ring_.stage].load_bytes(shared.stages[ring_.stage],
+                                          work.x.data + next_ * (C::stage_bytes / sizeof(uint4)),
+                                          C::stage_bytes);
+    }
+    ring_.advance();
+    ++next_;
+    --left_;
+  }
+
+ private:
+  PipelineState<C::stages> ring_;
+  int job_ = blockIdx.x;
+  unsigned next_ = 0, left_ = 0;
+};
+
+// A warp's own ring of weights, which runs ahead across its jobs.
+template <class C>
+class WeightFeeder {
+ public:
+  __device__ WeightFeeder(const Weights& w, const Work& work, Shared<C>& shared, int warp)
+      : ring_(ptx::shared_address(shared.weights[warp])),
+        offset_(warp * warp_rows),
+        job_(work, blockIdx.x),
+        copier_(w, job_.row_tile * C::rows + offset_) {
+#pragma unroll 1
+    for (int i = 0; i < C::weight_stages; ++i) fill(w, work);
+  }
+
+  __device__ WeightCodes<true> take(const Weights& w, const Work& work) {
+    __pipeline_wait_prior(C::weight_stages - 1);
+    const WeightCodes<true> codes(ring_ + state_.stage * sizeof(WeightStage), w, 0);
+    fill(w, work);
+    return codes;
+  }
+
+ private:
+  __device__ void fill(const Weights& w, const Work& work) {
+    if (job_.number < work.jobs) {
+      copier_.start(w, job_.step, ring_ + state_.stage * sizeof(WeightStage));
+      if (++job_.step == job_.end_step) {
+        job_ = job_.next(work);
+        // Only now, so that the next kernel's prefetches do not compete with these loads.
+        if (job_.number >= work.jobs) ptx::let_next_kernel_start();
+        copier_ = {w, static_cast<unsigned>(job_.row_tile * C::rows + offset_)};
+      }
+    }
+    __pipeline_commit();
+    state_.advance();
+  }
+
+  unsigned ring_;
+  int offset_;
+  Job job_;
+  WeightCopier<true> copier_;
+  PipelineState<C::weight_stages> state_;
+};
+
+// Lane 16i + r stores row r of every other token, from token i on.
+template <int Count>
+__device__ __forceinline__ void store_sums(const float (&sum)[Count], StagedSums& staged,
+                                           const Epilogue& epilogue, const Work& work,
+                                           const Job& job, unsigned first_row, const Weights& w) {
+  constexpr int each = staged_tokens / 2;
+  const int lane = threadIdx.x % warp_size;
+  const unsigned rows = w.rows;
+  const unsigned row = WeightCopier<true>::first_row_of(w, first_row) + lane % warp_rows;
+  const double factor = epilogue.factor_of(row);
+#pragma unroll 1
+  for (int chunk = 0; chunk < Count / each; ++chunk) {
+    __syncwarp();
+#pragma unroll
+    for (int first = 0; first < Count; first += each) {
+      // If the compiler saw through this, it would index the sums by `chunk`, in local memory.
+      if (afresh(chunk) != first / each) continue;
+#pragma unroll
+      for (int i = 0; i < each; ++i)
+        staged[i / 4 * 8 + lane % 4 * 2 + i % 2][lane / 4 + i / 2 % 2 * 8] = sum[first + i];
+    }
+    __syncwarp();
+    const int token = job.token_tile * 2 * Count + chunk * staged_tokens + lane / warp_rows;
+    const int count = row >= first_row ? (work.tokens - token + 1) / 2 : 0;
+    const auto own = [&](int i) { return staged[2 * i + lane / warp_rows][lane % warp_rows]; };
+    if (work.splits.value() == 1) {
+      epilogue.store<each>(work.x.first + token, 2, count, row, factor, own);
+    } else {
+#pragma unroll 4
+      for (int i = 0; i < min(count, each); ++i)
+        work.parts[(job.split * work.tokens + token + 2 * i) * rows + row] = own(i);
+    }
+  }
+}
+
+template <class C>
+__global__ __launch_bounds__(C::warps* warp_size, 1) void tiles_kernel(Weights w, Epilogue epilogue,
+                                                                       Work work) {
+  extern __shared__ __align__(128) std::uint8_t memory[];
+  auto& shared = *reinterpret_cast<Shared<C>*>(memory);
+  const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
+  // The weights are ready: this kernel starts only once the one that packs has waited for them.
+  WeightFeeder<C> weights(w, work, shared, warp);
+  static_assert(C::stages <= C::warps);
+  if (warp < C::stages && ptx::elect()) {
+    shared.full[warp].init(1);
+    shared.empty[warp].init(C::warps);
+    ptx::publish_barriers();
+  }
+  __syncthreads();
+  ptx::wait_for_kernel_before();
+
+  TokenFeeder<C> tokens;
+  if (warp == 0) {
+#pragma unroll 1
+    for (int i = 0; i < C::stages - tokens.lag; ++i) tokens.fill_one(work, shared);
+  }
+  PipelineState<C::stages> ring;
+#pragma unroll 1
+  for (Job job(work, blockIdx.x); job.number < work.jobs; job = job.next(work)) {
+    float sum[C::tokens / 2];
+    ptx::wgmma_declare(sum);
+    int previous = -1;
+    const auto release = [&] {
+      if (previous >= 0 && threadIdx.x % warp_size == 0) shared.empty[previous].arrive();
+    };
+#pragma unroll 1
+    for (; job.step < job.end_step; ++job.step) {
+      const WeightCodes<true> codes = weights.take(w, work);
+#pragma unroll
+      for (int word = 0; word < step_words; word += 2) {
+        std::uint32_t a[2][2][4];
+#pragma unroll
+        for (int i = 0; i < 2; ++i) codes.decode<typename C::T>(word + i, a[i]);
+        const int within = word % C::stage_words;
+        if (within == 0) shared.full[ring.stage].wait(ring.parity);
+        const std::uint64_t b =
+            ptx::wgmma_descriptor(shared.stages[ring.stage], C::product_bytes / 2, 128);
+        ptx::wgmma_fence();
+#pragma unroll
+        for (int p = 0; p < 4; ++p) {
+          ptx::wgmma<typename C::T>(sum, a[p / 2][p % 2],
+                                    ptx::wgmma_advance(b, (2 * within + p) * C::product_bytes));
+        }
+        ptx::wgmma_commit();
+        ptx::wgmma_wait<1>();
+        if (within == 0) {
+          release();
+          if (warp == 0) tokens.fill_one(work, shared);
+        }
+        if (within + 2 == C::stage_words) {
+          previous = ring.stage;
+          ring.advance();
+        }
+      }
+    }
+    ptx::wgmma_wait<0>();
+    ptx::wgmma_settle(sum);
+    release();
+    store_sums(sum, shared.sums[warp], epilogue, work, job,
+               job.row_tile * C::rows + warp * warp_rows, w);
+  }
+}
+
+constexpr int adding_threads = 256;
+
+// Finishes split-K, in the order of the parts.
+__global__ __launch_bounds__(adding_threads) void add_parts_kernel(Epilogue epilogue, Work work,
+                                                                   unsigned rows) {
+  const unsigned size = work.tokens * rows;
+  const unsigned entry = blockIdx.x * adding_threads + threadIdx.x;
+  ptx::grid_dependency_sync();
+  if (entry >= size) return;
+  float sum = 0;
+#pragma unroll 8
+  for (int part = 0; part < work.splits.value(); ++part) sum += work.parts[part * size + entry];
+  epilogue.store<1>(work.x.first + entry / rows, 1, 1, entry % rows,
+                    epilogue.factor_of(entry % rows), [&](int) { return sum; });
+}
+
+struct Entry {
+  void (*kernel)(Weights, Epilogue, Work);
+  std::size_t shared_bytes;
+};
+
+template <class T, std::size_t... Numbers>
+Entry entry_among(int config, std::index_sequence<Numbers...>) {
+  const Entry entries[] = {
+      {tiles_kernel<Config<Numbers, T>>, sizeof(Shared<Config<Numbers, T>>)}...};
+  return entries[config];
+}
+
+template <class In>
+cudaError_t start_passes(const Activations<In>& x, const Weights& w, const Epilogue& epilogue,
+                         Index tokens, const Tiles& plan, void* scratch, const Queue& queue) {
+  const TileConfig config = tile_configs[plan.config];
+  const Entry entry = entry_among<typename Activations<In>::Number>(
+      plan.config, std::make_index_sequence<std::size(tile_configs)>{});
+  KILN_TRY(allow_shared(entry.kernel, entry.shared_bytes));
+  for (Index first = 0; first < tokens; first += plan.pass_tokens) {
+    Work work{};
+    work.tokens = static_cast<int>(std::min(plan.pass_tokens, tokens - first));
+    work.x = {static_cast<uint4*>(scratch), first, static_cast<unsigned>(config.tokens),
+              static_cast<unsigned>(ceil_div(work.tokens, config.tokens)),
+              static_cast<unsigned>(ceil_div(w.blocks, step_blocks))};
+    work.token_tiles = Divisor(static_cast<int>(work.x.tiles));
+    work.splits = Divisor(plan.splits);
+    work.jobs = static_cast<int>(ceil_div(w.rows, config.rows()) * work.x.tiles * plan.splits);
+    work.parts = static_cast<float*>(scratch) + plan.packed_bytes / sizeof(float);
+    const Index packers =
+        std::max<Index>(work.x.warps() * warp_size, std::min(w.rows, most_prefetched_rows));
+    KILN_TRY(start(pack_tokens_kernel<In>,
+                   {ceil_div(packers, packing_threads), packing_threads, 0, true}, queue.stream, x,
+                   w, work.x));
+    const Index blocks = ceil_div(work.jobs, ceil_div(work.jobs, queue.device.multiprocessors));
+    KILN_TRY(start(entry.kernel, {blocks, config.groups * 4 * warp_size, entry.shared_bytes, true},
+                   queue.stream, w, epilogue, work));
+    if (plan.splits == 1) continue;
+    KILN_TRY(start(add_parts_kernel,
+                   {ceil_div(work.tokens * w.rows, adding_threads), adding_threads, 0, true},
+                   queue.stream, epilogue, work, w.rows));
+  }
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t launch_nvfp4_tiles(Any<ops::Nvfp4Gemm> problem, const Plan& plan, const Queue& queue) {
+  std::shared_ptr<void> scratch;
+  KILN_TRY(borrow(plan, queue, scratch));
+  return problem.visit([&](const auto& p) {
+    return start_passes(activations_of(p), Weights(p.w), Epilogue(p), p.tokens(),
+                        plan.parameters<Tiles>(), scratch.get(), queue);
+  });
+}
+
+}  // namespace kiln::cuda::sm90

@@ -1,0 +1,81 @@
+// The cases on every tile of Hopper's kernel, and on blocks that have much to do.
+
+#include "nvfp4_gemm/fixture.hpp"
+#include "nvfp4_gemm/plan.hpp"
+
+namespace kiln::support {
+namespace {
+
+using cuda::nvfp4_gemm::tile_configs;
+using cuda::nvfp4_gemm::TileConfig;
+
+template <class Problem>
+cuda::Plan plan_as(const Problem& /*other*/, int /*config*/, int /*splits*/) {
+  throw std::logic_error("only a product with NVFP4 weights has these tiles");
+}
+template <class In, class Out>
+cuda::Plan plan_as(const Nvfp4GemmProblem<In, Out>& p, int config, int splits) {
+  return cuda::nvfp4_gemm::plan_tiles_as(p, config, splits);
+}
+
+class Nvfp4TileFixture : public Nvfp4GemmFixture {
+ protected:
+  // Two multiprocessors give each block several tiles.
+  template <class Visit>
+  void for_each_tile(int splits, const Visit& visit) {
+    if (target().capability() != 90) GTEST_SKIP() << "these need compute capability 9.0";
+    for (int config = 0; config < static_cast<int>(std::size(tile_configs)); ++config) {
+      SCOPED_TRACE(config);
+      const auto replan = [=](const AnyProblem& problem, const cuda::Plan& /*own*/) {
+        return std::visit([&](const auto& p) { return plan_as(p, config, splits); }, problem);
+      };
+      switch_to(make_cuda_target(Pose{0, 2, replan}));
+      visit(tile_configs[config]);
+    }
+  }
+};
+
+KILN_SUITE(Nvfp4Tiles, Nvfp4TileFixture);
+
+TEST_P(Nvfp4Tiles, SeveralTilesToABlock) {
+  for_each_tile(1, [&](const TileConfig& tile) {
+    check_random<half, half>({tile.tokens + 3, 2 * tile.rows() + 5, 832});
+    check_random<bfloat16>({2 * tile.tokens - 1, tile.rows() + 17, 256, true});
+  });
+}
+
+TEST_P(Nvfp4Tiles, Split) {
+  for_each_tile(3, [&](const TileConfig& tile) {
+    check_random<Nvfp4Activations>({tile.tokens + 1, tile.rows() - 3, 1088, true});
+  });
+}
+
+TEST_P(Nvfp4Tiles, EveryByteAndScaleCode) {
+  for_each_tile(
+      1, [&](const TileConfig& /*tile*/) { expect_every_byte_and_scale<bfloat16>(17, 256); });
+}
+
+TEST_P(Nvfp4Tiles, FewTokensWithManyRowsToABlock) {
+  switch_to(make_cuda_target(Pose{0, 1, {}}));
+  for (const Index k : {256, 2368, 4112}) {
+    check_random<half>({13, 531, k, k == 2368});
+    check_random<bfloat16>({3, 300, k, k != 2368});
+  }
+}
+
+// More tokens than the scratch memory holds at once.
+TEST_P(Nvfp4Tiles, SeveralPasses) {
+  if (target().capability() != 90) GTEST_SKIP() << "this needs compute capability 9.0";
+  constexpr Index tokens = 350;
+  constexpr Index k = 65536;
+  Layer l{tokens, 16, k};
+  std::vector<float> expected;
+  for (Index token = 0; token < tokens; ++token) {
+    l.x[token * k + token] += static_cast<double>(token);
+    expected.insert(expected.end(), 16, static_cast<float>(k + token));
+  }
+  EXPECT_EQ(gemm<half>(l), expected);
+}
+
+}  // namespace
+}  // namespace kiln::support
