@@ -36,6 +36,8 @@ ROWS = {
         for bits in (32, 64)
     },
     ("gemm", "f16", ""): "GEMM, fp16",
+    ("gemm", "f16-alone", ""): "One GEMM, any shape",
+    ("gemm", "nvfp4-f16", ""): "GEMM, NVFP4 weights",
     ("gemm", "f32", ""): "GEMM, fp32",
     ("gemm", "f64", ""): "GEMM, fp64",
     ("gemv", "nvfp4", ""): "GEMV, NVFP4",

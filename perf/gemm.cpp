@@ -11,11 +11,13 @@ using support::doubles;
 
 // c = a·bᵀ, with all three matrices in the same layout.
 template <class T>
-Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major) {
+Workload gemm_workload(const Machine& machine, Index m, Index n, Index k, bool column_major,
+                       bool isolated = false) {
   constexpr Fill fill = fill_for<T>;
   Workload w;
   w.input_bytes = (m + n) * k * Index{sizeof(T)};
-  const Index sets = Workload::sets_for(w.input_bytes);
+  w.isolated = isolated;
+  const Index sets = isolated ? 1 : Workload::sets_for(w.input_bytes);
   const auto a = w.random<T>(machine, fill, sets, m * k);
   const auto b = w.random<T>(machine, fill, sets, n * k);
   const auto c = w.allocate<T>(machine, sets, m * n);
@@ -98,10 +100,40 @@ void list_gemm(Lister& list) {
   list_other_form<half>(list, "f16", true);
 }
 
+// Every other shape has extents that are uniform up to 12,000, and so large. The rest have extents
+// from 16 on that are uniform in their logarithms.
+void list_isolated(Lister& list) {
+  const auto add = [&](const char* group, Index m, Index n, Index k) {
+    list.shapes.push_back({"gemm", "f16-alone", joined({m, n, k}), group, [=](const Machine& on) {
+                             return gemm_workload<half>(on, m, n, k, false, true);
+                           }});
+    list.shapes.back().vendor_only = true;
+  };
+  for (const Index n : {128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192})
+    add("square", n, n, n);
+  for (Index shape = 0; shape < 60; ++shape) {
+    const bool odd = shape >= 40;
+    const auto extent = [&](Index axis) {
+      const double u =
+          0x1p-53 * static_cast<double>(support::random_bits(list.seed, 3 * shape + axis) >> 11);
+      const auto size = static_cast<Index>(shape % 2 == 0 ? 16 + 11984 * u : 16 * std::pow(750, u));
+      return odd ? size | 1 : size / 8 * 8;
+    };
+    add(odd ? "odd" : "random", extent(0), extent(1), extent(2));
+  }
+}
+
 const Operation gemm_operation("gemm", 30, [](Lister& list) {
   list_gemm(list);
+  if (list.gpu && !list.quick) list_isolated(list);
+  list_nvfp4_gemms(list);
   list_real_gemms(list);
 });
 
 }  // namespace
+
+Workload half_gemm_workload(const Machine& machine, Index m, Index n, Index k) {
+  return gemm_workload<half>(machine, m, n, k, false);
+}
+
 }  // namespace kiln::perf

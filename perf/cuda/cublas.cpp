@@ -1,4 +1,4 @@
-// The fastest of cuBLASLt's heuristic candidates.
+// The fastest of cuBLASLt's heuristic candidates, or for an isolated call the first.
 
 #include <cublasLt.h>
 
@@ -36,7 +36,7 @@ GemmProblem<T, T> for_cublas(const GemmProblem<T, T>& p) {
 
 template <class T>
 std::vector<Call> candidates(const std::shared_ptr<cublasLtContext>& handle,
-                             const GemmProblem<T, T>& shape, cudaStream_t stream) {
+                             const GemmProblem<T, T>& shape, int wanted, cudaStream_t stream) {
   const auto a = layout_of(shape.a);
   const auto b = layout_of(shape.b);
   const auto c = layout_of(shape.c);
@@ -52,11 +52,10 @@ std::vector<Call> candidates(const std::shared_ptr<cublasLtContext>& handle,
   check(cublasLtMatmulPreferenceSetAttribute(preference.get(),
                                              CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                                              &workspace_bytes, sizeof(workspace_bytes)));
-  std::vector<cublasLtMatmulHeuristicResult_t> found(most_candidates);
+  std::vector<cublasLtMatmulHeuristicResult_t> found(wanted);
   int count = 0;
   check(cublasLtMatmulAlgoGetHeuristic(handle.get(), product.get(), a.get(), b.get(), c.get(),
-                                       c.get(), preference.get(), most_candidates, found.data(),
-                                       &count));
+                                       c.get(), preference.get(), wanted, found.data(), &count));
   found.resize(count);
 
   const auto workspace = support::allocate_on_gpu(workspace_bytes);
@@ -79,10 +78,14 @@ void add_cublas(Machine& machine) {
   const auto prepare = [&machine,
                         handle = own(cublasLtCreate, cublasLtDestroy)](const Workload& workload) {
     return fastest(machine, workload, visit_gemm(workload.sets[0], [&](const auto& p) {
-                     return candidates(handle, for_cublas(p), stream_of(machine));
+                     return candidates(handle, for_cublas(p),
+                                       workload.isolated ? 1 : most_candidates, stream_of(machine));
                    }));
   };
   machine.contenders.push_back({"gemm", "cublas", Role::vendor, prepare});
+  machine.contenders.push_back(
+      {nvfp4_gemm_peers, "cublas", Role::vendor,
+       [prepare](const Workload& workload) { return on_unquantized(workload, prepare); }, false});
 }
 
 }  // namespace kiln::perf

@@ -94,6 +94,12 @@ void add_limits(Machine& machine) {
   add("gemv", [=](const AnyProblem& any) {
     touch(stream, gemv_matrix(any).values, gemv_matrix(any).scales);
   });
+  add(nvfp4_gemm_peers, [=](const AnyProblem& any) {
+    touch(stream, std::get<Nvfp4Gemm>(any).w.values, std::get<Nvfp4Gemm>(any).w.scales);
+  });
+  add("quantize", [=](const AnyProblem& any) {
+    visit_quantized_bytes(any, [=](const auto& x, const auto& q) { touch(stream, x, {}, q); });
+  });
   add("gemm", [=](const AnyProblem& any) {
     visit_gemm(any, [=](const auto& p) { touch(stream, p.a, p.b, p.c); });
   });

@@ -114,6 +114,25 @@ class HostMachine final : public Machine {
   std::vector<char> flush_ = std::vector<char>(std::size_t{256} << 20, 1);
 };
 
+template <class T, int Rank>
+void write_only(const Strided<T, Rank>& contiguous) {
+  in_pieces(contiguous.size() * sizeof(T), [&](Index first, Index count) {
+    std::memset(reinterpret_cast<char*>(contiguous.data) + first, 0, count);
+  });
+}
+
+// The peer of NVFP4 weights is Kiln itself on fp16 ones.
+void add_unquantized(Machine& machine) {
+  const auto prepare = [&machine](const Workload& /*workload*/) -> Call {
+    return [&machine, workspace = std::make_shared<Workspace>()](const AnyProblem& problem) {
+      machine.target().run(problem, workspace.get());
+    };
+  };
+  machine.contenders.push_back(
+      {nvfp4_gemm_peers, "kiln-f16", Role::direct,
+       [prepare](const Workload& workload) { return on_unquantized(workload, prepare); }, false});
+}
+
 void add_limits(Machine& machine) {
   const auto add = [&](const char* operation, const Call& call) {
     machine.contenders.push_back(
@@ -132,9 +151,13 @@ void add_limits(Machine& machine) {
     visit_real_gemm(any, [](const auto& p) {
       read_only(p.a);
       read_only(p.b);
-      in_pieces(p.c.size() * sizeof(*p.c.data), [&](Index first, Index count) {
-        std::memset(reinterpret_cast<char*>(p.c.data) + first, 0, count);
-      });
+      write_only(p.c);
+    });
+  });
+  add("quantize", [](const AnyProblem& any) {
+    visit_quantized_bytes(any, [](const auto& x, const auto& q) {
+      read_only(x);
+      write_only(q);
     });
   });
   add("gemv", [](const AnyProblem& any) {
@@ -150,6 +173,7 @@ std::unique_ptr<Machine> make_host_machine(std::unique_ptr<Target> target) {
   add_kiln(*machine, machine->target(), "kiln", Role::kiln);
   add_kiln(*machine, machine->target(), "kiln-padded", Role::padded);
   add_blas_peers(*machine);
+  add_unquantized(*machine);
   add_limits(*machine);
   return machine;
 }

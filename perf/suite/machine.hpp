@@ -25,7 +25,7 @@ enum class Role {
   kiln,
   portable,
   generic,        // Kiln without its hand-written kernels, where a vendor's BLAS may serve it.
-  direct,         // Kiln's factorisation and solve in double, beside its refined solve.
+  direct,         // Kiln without the refinement or the quantisation that a shape is about.
   fast,           // Kiln's Cholesky in fast mode,
   batch_fastest,  // in the layout of a plain View on CUDA,
   padded,         // and on a mixed batch padded to its largest order. Only some shapes have these.

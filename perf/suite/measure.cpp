@@ -24,9 +24,9 @@ Timer make_sampler(const Machine& machine, const Workload& workload, const Call&
                    const Work& wake) {
   if (workload.times_host) return [&] { return host_seconds(machine, workload, call); };
   const Timer once = machine.timer([&] { call(workload.sets[0]); }, false);
-  if (workload.one_by_one) {
+  if (workload.one_by_one || workload.isolated) {
     return [&, once] {
-      workload.reset();
+      if (!workload.isolated) workload.reset();
       machine.flush_cache();
       if (wake) {
         machine.settle();

@@ -16,6 +16,7 @@ struct Shape {
   std::string yardstick{}, range{};
   bool batched = false;
   std::string peers{};         // What its peers are entered for, if not its operation.
+  bool vendor_only = false;    // Whether `kiln` meets the vendor's library and nobody else.
   bool is_one_problem = true;  // Otherwise Kiln's contender is among those peers.
 
   bool enters(const Contender& c) const {
@@ -25,6 +26,7 @@ struct Shape {
                                 ? is_one_problem && c.operation == operation
                                 : c.operation == (peers.empty() ? operation : peers);
     return is_entered && (!alone || c.role == Role::kiln) &&
+           (!vendor_only || c.role == Role::kiln || c.role == Role::vendor) &&
            (has_kokkos_peer || c.role != Role::kokkos) && (batched || !c.needs_batch) &&
            (!is_variant || std::count(variants.begin(), variants.end(), c.role) > 0);
   }
@@ -35,6 +37,7 @@ struct Shape {
 // operation.
 struct Lister {
   bool gpu, quick;
+  std::uint64_t seed;  // Of the shapes that are drawn.
   std::vector<Shape> shapes{};
 
   // Of the shape that was added last.
@@ -57,7 +60,11 @@ const std::vector<Operation>& operations();
 
 // The shapes of `gemm`, `sum` and `scan` that are in files of their own.
 void list_real_gemms(Lister& list);
+void list_nvfp4_gemms(Lister& list);
 void list_rows_and_segments(Lister& list, const char* operation);
+
+// Of c = a·bᵀ, all row-major.
+Workload half_gemm_workload(const Machine& machine, Index m, Index n, Index k);
 
 // As in 4x1024.
 std::string joined(std::initializer_list<Index> extents);

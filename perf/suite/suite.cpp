@@ -1,5 +1,6 @@
 // The command line, and the benchmarks as Google Benchmark sees them.
 
+#include <charconv>
 #include <iostream>
 #include <map>
 #include <sstream>
@@ -16,7 +17,16 @@ struct Settings {
   std::vector<std::string> operations, inputs;
   bool quick = false;
   bool host = false;
+  std::uint64_t seed = 1;
 };
+
+std::uint64_t read_seed(const std::string& text) {
+  std::uint64_t seed = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
+  if (error != std::errc() || end != text.data() + text.size())
+    throw std::runtime_error("--seed needs a whole number, not \"" + text + '"');
+  return seed;
+}
 
 // Takes what Google Benchmark has left.
 Settings read_settings(const std::vector<std::string>& words) {
@@ -29,6 +39,10 @@ Settings read_settings(const std::vector<std::string>& words) {
       settings.quick = true;
     } else if (*word == "--host") {
       settings.host = true;
+    } else if (word->rfind("--seed=", 0) == 0) {
+      settings.seed = read_seed(word->substr(word->find('=') + 1));
+    } else if (*word == "--seed") {
+      settings.seed = read_seed(++word == words.end() ? "" : *word);
     } else if (word->rfind("--input=", 0) == 0) {
       settings.inputs.push_back(word->substr(word->find('=') + 1));
     } else if (*word == "--input") {
@@ -223,7 +237,7 @@ int run_suite(int argc, char** argv,
 
   // Files take the place of the listed Cholesky shapes.
   const auto& named = settings.operations;
-  Lister listed{machine->is_gpu(), settings.quick};
+  Lister listed{machine->is_gpu(), settings.quick, settings.seed};
   for (const Operation& operation : operations()) operation.list(listed);
   for (const Shape& shape : listed.shapes) {
     const bool wanted = named.empty() ? settings.inputs.empty()

@@ -27,8 +27,10 @@ struct Workload {
   Work reset;             // Spoils the first set's output, or restores what a call overwrites.
   const void* pristine = nullptr;  // What it restores that from.
   bool one_by_one = false;  // Whether every timed call needs a reset and a flush of the cache.
+  bool isolated = false;  // The same with no reset, and a vendor's library gets its default choice.
   bool times_host = false;  // Whether the time is that of queueing a call, not of running it.
-  std::function<Outcome(Role)> judge;  // The first set's output.
+  std::function<Outcome(Role)> judge;     // The first set's output.
+  std::shared_ptr<Workload> unquantized;  // For NVFP4 weights: the same product in fp16.
   std::vector<std::shared_ptr<void>> memory;
 
   const AnyProblem& problem_for(Role role, const AnyProblem& set) const {
@@ -96,15 +98,32 @@ inline Nvfp4Array<const std::uint8_t> gemv_matrix(const AnyProblem& any) {
   return detail::matrix_of(std::get<GemvProblem<half>>(any));
 }
 
+// Calls `move(what is read, what is written)` with the bytes of a quantising or of its search.
+template <class Move>
+void visit_quantized_bytes(const AnyProblem& any, const Move& move) {
+  const auto visit = [&](const auto& p) {
+    move(p.x, row_major(p.q.values.data, p.q.values.size() + p.q.scales.size()));
+  };
+  if (const auto* p = std::get_if<GlobalScaleProblem<half>>(&any))
+    return move(p->x, Strided<std::uint8_t, 1>{});
+  if (const auto* p = std::get_if<QuantizeProblem<float>>(&any)) return visit(*p);
+  visit_either<QuantizeProblem<half>, QuantizeProblem<bfloat16>>(any, visit);
+}
+
+// Makes a contender for fp16 GEMM a peer of NVFP4 weights.
+Call on_unquantized(const Workload& workload, const std::function<Call(const Workload&)>& prepare);
+
 using Sum = SumProblem<float, float>;
 using Scan = ScanProblem<float, float>;
 using Gemm = GemmProblem<half, half>;
+using Nvfp4Gemm = Nvfp4GemmProblem<half, half>;
 using RowSums = SegmentedSumProblem<float, float>;
 using RowScans = SegmentedScanProblem<float, float>;
 using Dot = DotProblem<float, float>;
 
 // For `Shape::peers`.
 inline constexpr const char* real_gemm_peers = "real gemm";
+inline constexpr const char* nvfp4_gemm_peers = "nvfp4 gemm";
 inline constexpr const char* row_sum_peers = "row sums";
 inline constexpr const char* row_scan_peers = "row scans";
 
