@@ -28,10 +28,11 @@ __global__ __launch_bounds__(most_team_threads,
   T total[N] = {};
 #pragma unroll 1
   for (Index first = 0; first < p.depth(); first += N) {
-    mover.for_each_entry(block(p.lower_operand(afresh(matrix)), 0, first, rows, N),
-                         [&](const T* entry, int i, int k, bool inside) {
-                           fetch_if(inside, moved.at[k][i], entry);
-                         });
+    const Strided<const T, 2> columns = block(p.lower_operand(afresh(matrix)), 0, first, rows, N);
+    const auto depth = static_cast<int>(columns.extent[1]);  // A split's last part may end early.
+    mover.for_each_entry(columns, [&](const T* entry, int i, int k, bool inside) {
+      fetch_if(inside, moved.at[k][i], entry);
+    });
     mover.await_fetches();
     if (p.triangular) {
       for (int k = 0; k < N; ++k) {
@@ -39,7 +40,6 @@ __global__ __launch_bounds__(most_team_threads,
       }
       __syncwarp();
     }
-    const auto depth = static_cast<int>(detail::smaller(N, p.depth() - first));
 #pragma unroll 1
     for (int start = 0; start < depth; start += run) {
       T sum[N] = {};
