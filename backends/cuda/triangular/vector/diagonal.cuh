@@ -36,20 +36,20 @@ class InvertedDiagonal {
       const int row = at / 4;
       const int column = 2 * own + at / 2 % 2;
       if (column <= row) {
-        w_[cores_before(row) + column][(lane_column() + at % 2) * 4 + lane_row() / 2]
+        w_[start_of<Of::inverse>(row) + column][(lane_column() + at % 2) * 4 + lane_row() / 2]
             .at[lane_row() % 2] = x[row].core[at / 2 % 2].at[at % 2];
       }
     }
-    multiply<true>(l_, work_[0], [&](int i, double sum) { work_[1][i] = sum; });
+    multiply<Of::triangle, true>(work_[0], [&](int i, double sum) { work_[1][i] = sum; });
     __syncthreads();
-    multiply<true>(w_, work_[1], [&](int i, double sum) { work_[0][i] = sum; });
+    multiply<Of::inverse, true>(work_[1], [&](int i, double sum) { work_[0][i] = sum; });
     __syncthreads();
     double norm = 0;
     for (int i = lane_index(); i < tile_size; i += warp_size) norm = fmax(norm, work_[1][i]);
     for (int reach = 1; reach < warp_size; reach *= 2)
       norm = fmax(norm, __shfl_xor_sync(all_lanes, norm, reach));
     double growth = 0;
-    multiply<true>(l_, work_[0], [&](int /*i*/, double sum) { growth = sum / norm; });
+    multiply<Of::triangle, true>(work_[0], [&](int /*i*/, double sum) { growth = sum / norm; });
     const bool refines =
         __syncthreads_or(!(growth <= (sizeof(T) == 4 ? most_refined : most_direct)));
     const bool substitutes = __syncthreads_or(!(growth <= most_refined));
@@ -60,13 +60,14 @@ class InvertedDiagonal {
   // Calls `done(i, x(i))` in one thread for each unknown of L·x = b.
   template <class Done>
   __device__ __forceinline__ void solve(const double* b, const Done& done) {
-    if (way_ == direct) return multiply<false>(w_, b, done);
+    if (way_ == direct) return multiply<Of::inverse, false>(b, done);
     if (way_ == substitute) return solve_slowly(b, done);
-    multiply<false>(w_, b, [&](int i, double x) { work_[0][i] = x; });
+    multiply<Of::inverse, false>(b, [&](int i, double x) { work_[0][i] = x; });
     __syncthreads();
-    multiply<false>(l_, work_[0], [&](int i, double sum) { work_[1][i] = b[i] - sum; });
+    multiply<Of::triangle, false>(work_[0], [&](int i, double sum) { work_[1][i] = b[i] - sum; });
     __syncthreads();
-    multiply<false>(w_, work_[1], [&](int i, double step) { done(i, work_[0][i] + step); });
+    multiply<Of::inverse, false>(work_[1],
+                                 [&](int i, double step) { done(i, work_[0][i] + step); });
   }
 
  private:
@@ -75,14 +76,22 @@ class InvertedDiagonal {
   static constexpr double most_direct = 32;
   static constexpr double most_refined = 1e7;
 
+  enum class Of { triangle, inverse };
+
+  // The inverse's rows have no core matrix after the diagonal, so that both fit an A100.
+  template <Of Matrix>
+  static __device__ int start_of(int row) {
+    return cores_before(row) - (Matrix == Of::inverse ? row : 0);
+  }
+
   // A warp takes a short row of core matrices and a long one.
-  template <bool Magnitudes, class Done>
-  static __device__ __forceinline__ void multiply(const CoreMatrix* cores, const double* x,
-                                                  const Done& done) {
+  template <Of Matrix, bool Magnitudes, class Done>
+  __device__ __forceinline__ void multiply(const double* x, const Done& done) const {
+    const CoreMatrix* const cores = Matrix == Of::inverse ? w_ : l_;
     const int own = threadIdx.x / warp_size;
     const int row[] = {own, rows - 1 - own};
-    const Pair<double>* const left[] = {&cores[cores_before(row[0])][lane_index()],
-                                        &cores[cores_before(row[1]) - own - 1][lane_index()]};
+    const Pair<double>* const left[] = {&cores[start_of<Matrix>(row[0])][lane_index()],
+                                        &cores[start_of<Matrix>(row[1]) - own - 1][lane_index()]};
     double sum[2][2] = {};
 #pragma unroll
     for (int step = 0; step <= rows; ++step) {
@@ -134,7 +143,7 @@ class InvertedDiagonal {
   }
 
   CoreMatrix l_[cores_before(rows)];
-  CoreMatrix w_[cores_before(rows)];
+  CoreMatrix w_[triangle_number(rows)];
   alignas(16) double work_[2][tile_size];
   enum { direct, refine, substitute } way_;
 };
