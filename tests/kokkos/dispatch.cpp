@@ -80,9 +80,11 @@ TEST_F(Dispatch, AVendorBlasTakesFloatGemmInItsLayouts) {
 TEST_F(Dispatch, TheConversionsHaveQueriesToo) {
   const auto values = make_view<View<std::uint8_t*>>({0}, 50000);
   const Nvfp4 q{values, make_view<View<std::uint8_t*>>({0}, 6250)};
-  EXPECT_EQ(quantize_kernel(on.exec, x, q).name, "kiln::portable::quantize");
+  const bool has_kernels = on.capability() >= 80;
+  EXPECT_EQ(quantize_kernel(on.exec, x, q).name,
+            has_kernels ? "kiln::cuda::quantize" : "kiln::portable::quantize");
   EXPECT_EQ(dequantize_kernel(on.exec, q, x).name, "kiln::portable::dequantize");
-  EXPECT_TRUE(find_global_scale_kernel(on.exec, x, result).is_portable());
+  EXPECT_EQ(find_global_scale_kernel(on.exec, x, result).is_portable(), !has_kernels);
   EXPECT_EQ(quantize_workspace_bytes(on.exec, x, q) + dequantize_workspace_bytes(on.exec, q, x) +
                 find_global_scale_workspace_bytes(on.exec, x, result),
             0U);

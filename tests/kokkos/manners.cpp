@@ -139,7 +139,11 @@ TEST_P(Manners, WorkIsLabelledAndKeepsToTheCallersInstance) {
     EXPECT_TRUE(std::all_of(seen.regions.begin(), seen.regions.end(), is_kilns));
     EXPECT_EQ(seen.open_regions, 0);
     EXPECT_EQ(seen.kernels_outside_regions, 0);
-    EXPECT_EQ(seen.kernels.empty(), seen.regions[0].rfind("kiln::cuda::", 0) == 0);
+    const auto is_handwritten = [](const std::string& name) {
+      return name.rfind("kiln::cuda::", 0) == 0;
+    };
+    EXPECT_EQ(seen.kernels.empty(),
+              std::all_of(seen.regions.begin(), seen.regions.end(), is_handwritten));
     for (const Seen::Event& kernel : seen.kernels)
       EXPECT_TRUE(is_kilns(kernel.label) && kernel.device == own) << kernel.label;
     // A host or SYCL waits for its own instance before it frees scratch memory. Others never wait.

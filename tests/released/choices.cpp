@@ -178,14 +178,15 @@ void record_gemv(Record& record, const std::string& type) {
     const auto select = [&](Index k, const Device& device) {
       const auto values = array<const std::uint8_t>(offset, 1, 64, k / 2);
       const auto scales = array<const std::uint8_t>(0, 1, 64, k / 16);
-      const auto y = array<half>(0, 1, 64);
+      const auto y = array<kiln::half>(0, 1, 64);
       if constexpr (std::is_void_v<Vector>) {
-        return choose(GemvProblem<half>{values, scales, array<std::uint8_t>(0, 1, k / 2),
-                                        array<std::uint8_t>(0, 1, k / 16), y},
+        return choose(GemvProblem<kiln::half>{values, scales, array<std::uint8_t>(0, 1, k / 2),
+                                              array<std::uint8_t>(0, 1, k / 16), y},
                       device);
       } else {
-        return choose(WeightGemvProblem<Vector, half>{{values, scales}, array<Vector>(0, 1, k), y},
-                      device);
+        return choose(
+            WeightGemvProblem<Vector, kiln::half>{{values, scales}, array<Vector>(0, 1, k), y},
+            device);
       }
     };
     record.sweep("gemv " + type + " vector, values at byte " + std::to_string(offset) + ", by k",
@@ -224,17 +225,17 @@ int main() {
   record_cholesky<double>(record, "f64");
   record_solves<float>(record, "f32");
   record_solves<double>(record, "f64");
-  record_gemm<half>(record, "f16", "NT", 28672, 4096, true);
-  record_gemm<half>(record, "f16", "TN", 28672, 4096);
-  record_gemm<half>(record, "f16", "NT", 4096, 14336);
-  record_gemm<half>(record, "f16", "NN", 4096, 4096);
-  record_gemm<half>(record, "f16", "NT", 1000, 1000);
-  record_gemm<half>(record, "f16", "NN", 777, 333);
-  record_gemm<half>(record, "f16", "NT", 64, 65536);
+  record_gemm<kiln::half>(record, "f16", "NT", 28672, 4096, true);
+  record_gemm<kiln::half>(record, "f16", "TN", 28672, 4096);
+  record_gemm<kiln::half>(record, "f16", "NT", 4096, 14336);
+  record_gemm<kiln::half>(record, "f16", "NN", 4096, 4096);
+  record_gemm<kiln::half>(record, "f16", "NT", 1000, 1000);
+  record_gemm<kiln::half>(record, "f16", "NN", 777, 333);
+  record_gemm<kiln::half>(record, "f16", "NT", 64, 65536);
   record_gemm<bfloat16>(record, "bf16", "NT", 6144, 4096);
   record_gemm<float>(record, "f32", "NT", 4096, 4096);
   record_gemv<void>(record, "nvfp4");
-  record_gemv<half>(record, "f16");
+  record_gemv<kiln::half>(record, "f16");
   record_gemv<bfloat16>(record, "bf16");
   record_gemv<float>(record, "f32");
   record_sum_and_scan(record);
