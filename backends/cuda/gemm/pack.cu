@@ -12,6 +12,7 @@ namespace {
 constexpr int side = 64;
 constexpr int threads = 256;
 constexpr int lines = threads / side;
+constexpr int unit = 8;  // Rows are written in whole units of 16 bytes, as cp.async reads them.
 
 using From = Strided<const std::uint16_t, 2>;
 using To = Strided<std::uint16_t, 2>;
@@ -19,7 +20,6 @@ using To = Strided<std::uint16_t, 2>;
 // A thread writes 16 bytes at a time, from the five words that hold them. Those at the ends of a
 // row may reach outside it, so there it reads elements.
 __device__ void shift_tile(const From& from, const To& to, Index first_row, Index first_column) {
-  constexpr int unit = 8;
   constexpr int at_once = threads * unit / side;
   const Index column = first_column + threadIdx.x % (side / unit) * unit;
   const Index left = from.extent[1] - column;
@@ -69,7 +69,7 @@ __device__ void gather_tile(const From& from, const To& to) {
     (down ? tile[along][line] : tile[line][along]) = values[pass];
   }
   __syncthreads();
-  if (along >= to.extent[1]) return;
+  if (along / unit * unit >= to.extent[1]) return;
   for (int i = threadIdx.x / side; i < to.extent[0]; i += lines) to(i, along) = tile[i][along];
 }
 

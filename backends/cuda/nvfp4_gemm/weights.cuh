@@ -191,13 +191,21 @@ class WeightCopier<false> {
 #pragma unroll
     for (int i = 0; i <= step_blocks; i += 8) {
       const int at = 4 * own + i;
-      ptx::copy_async<4>(stage + WeightStage::scale_at(row, at),
-                         scales - skew + w.scale_offset(first + at),
-                         blocks > 0 ? min(max(blocks + skew - at, 0), 4) : 0);
+      copy_scales(w, stage + WeightStage::scale_at(row, at),
+                  scales - skew + w.scale_offset(first + at),
+                  blocks > 0 ? min(max(blocks + skew - at, 0), 4) : 0);
     }
   }
 
  private:
+  // To memcheck, cp.async reads a whole word, and the array may end inside its last.
+  __device__ void copy_scales(const Weights& w, std::uint8_t* to, const std::uint8_t* from,
+                              int count) const {
+    if (row_ + 1 != w.rows || count % 4 == 0) return ptx::copy_async<4>(to, from, count);
+#pragma unroll 1
+    for (int i = 0; i < 4; ++i) to[i] = i < count ? from[i] : 0;
+  }
+
   unsigned row_, step_ = 0;
 };
 

@@ -167,7 +167,8 @@ inline __device__ void publish_barriers_to_cluster() {
 }
 
 // Every thread of the cluster arrives, and then either exits or waits for them all. Racecheck
-// deadlocks on a thread that does neither.
+// deadlocks on a thread that does neither. Under synccheck an arrival waits for the rest of its
+// block, so no other barrier may lie between two warps' arrivals.
 inline __device__ void arrive_at_cluster() { asm volatile("barrier.cluster.arrive.relaxed;"); }
 inline __device__ void wait_for_cluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 

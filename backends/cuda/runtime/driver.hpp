@@ -25,14 +25,19 @@ Function* driver_function(const char* name) {
 // The number of this thread's context, which no other ever has, not even after a reset.
 inline cudaError_t current_context(std::uint64_t& number) {
   static auto* const identify = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+  static auto* const find = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   unsigned long long id = 0;
-  if (identify == nullptr || identify(nullptr, &id) != CUDA_SUCCESS) {
+  const auto has_context = [&] {
+    CUcontext context = nullptr;  // A sanitizer would report a call without one.
+    return find != nullptr && identify != nullptr && find(&context) == CUDA_SUCCESS &&
+           context != nullptr && identify(context, &id) == CUDA_SUCCESS;
+  };
+  if (!has_context()) {
     // A new thread has none yet, and nor has a device that was just reset.
     int device = 0;
     KILN_TRY(cudaGetDevice(&device));
     KILN_TRY(cudaSetDevice(device));
-    if (identify == nullptr || identify(nullptr, &id) != CUDA_SUCCESS)
-      return cudaErrorDeviceUninitialized;
+    if (!has_context()) return cudaErrorDeviceUninitialized;
   }
   number = id;
   return cudaSuccess;

@@ -47,6 +47,7 @@ __device__ void produce(const Arguments& g, std::uint32_t shared) {
   Ring ring(shared, g.pipeline, Side * C::rows * line_bytes);
   ptx::grid_dependency_sync();
   ptx::sync_unaligned(ring_made, C::consumers + 2 * warp_size);
+  if (gridDim.x > 1) ptx::arrive_at_cluster();
   if (!ptx::elect()) return;
 #pragma unroll 1
   for (int k = g.product.first_k(); k < end; k += gemm_step, ring.advance()) {
@@ -133,8 +134,8 @@ __global__ __launch_bounds__(C::threads) void short_kernel(const __grid_constant
   const std::uint32_t address = __shfl_sync(all_lanes, ptx::shared_address(shared), 0);
   const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
   if (const int role = warp - C::consumers / warp_size; role >= 0) {
-    if (gridDim.x > 1) ptx::arrive_at_cluster();
     if (role >= 2) {
+      if (gridDim.x > 1) ptx::arrive_at_cluster();
       prefetch_operand(g, role - 2);
     } else {
       role == 0 ? produce<C, 0>(g, address) : produce<C, 1>(g, address);
