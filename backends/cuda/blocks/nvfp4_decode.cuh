@@ -49,6 +49,19 @@ __device__ Widened<T> widen(std::uint32_t codes) {
   return values;
 }
 
+// Two e4m3 codes. Without the instruction for it, the toolkit's conversion would branch and loop.
+inline __device__ __half2 widen_scales(std::uint16_t codes) {
+#if __CUDA_ARCH__ >= 890
+  return __nv_cvt_fp8x2_to_halfraw2(codes, __NV_E4M3);
+#else
+  const std::uint32_t high = ptx::permute(codes, 0, 0x1404);
+  const std::uint32_t magnitudes = high >> 1 & 0x3F803F80;  // As halves, 2⁻⁸ of the scales.
+  const std::uint32_t nans = (magnitudes + 0x00800080) & 0x40004000;
+  const std::uint32_t bits = (high & 0x80008000) | magnitudes | nans;
+  return __hmul2(reinterpret_cast<const __half2&>(bits), __float2half2_rn(0x1p8F));
+#endif
+}
+
 // Decoded numbers are in this unit, the least that leaves half room for the largest scale.
 inline constexpr float decoded_unit = 0x1p7F;
 
@@ -58,7 +71,7 @@ class BlockScales {
  public:
   __device__ explicit BlockScales(std::uint16_t codes) {
     constexpr float boost = 1 / (decoded_unit * Widened<T>::unit);
-    const __half2 scales = __nv_cvt_fp8x2_to_halfraw2(codes, __NV_E4M3);
+    const __half2 scales = widen_scales(codes);
     if constexpr (std::is_same_v<T, half>) {
       scales_ = __hmul2(scales, __float2half2_rn(boost));
     } else {

@@ -26,8 +26,7 @@ struct Slice {
 
   // Of blocks 2·pair and 2·pair + 1.
   __device__ __half2 scales(int pair = 0) const {
-    return __nv_cvt_fp8x2_to_halfraw2(static_cast<std::uint16_t>(scale_codes >> 16 * pair),
-                                      __NV_E4M3);
+    return widen_scales(static_cast<std::uint16_t>(scale_codes >> 16 * pair));
   }
   __device__ float scale(int block) const {
     return block % 2 == 0 ? __low2float(scales(block / 2)) : __high2float(scales(block / 2));
