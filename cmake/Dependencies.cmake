@@ -1,4 +1,4 @@
-# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS, KILN_HAS_MPI, KILN_HAS_CUDA, KILN_HAS_SM100 and KILN_CUDA_ON_DEMAND.
+# Sets KILN_HAS_KOKKOS, KILN_HAS_KOKKOS_KERNELS, KILN_HAS_MPI, KILN_HAS_CUDA and KILN_CUDA_ON_DEMAND.
 
 # Sets KILN_HAS_<part>, and fails if the part was asked for by name and is missing.
 macro(kiln_settle part advice)
@@ -37,7 +37,9 @@ if(KILN_ENABLE_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
+    set(kiln_given_architectures ${CMAKE_CUDA_ARCHITECTURES})
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+      set(kiln_given_architectures $ENV{CUDAARCHS})
       set(CMAKE_CUDA_ARCHITECTURES 80)  # For CMake's compiler checks; each target names its own.
     endif()
     set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
@@ -47,14 +49,8 @@ if(KILN_ENABLE_CUDA)
 endif()
 kiln_settle(CUDA "nvcc 12.2 or later was not found. Set CMAKE_CUDA_COMPILER."
             CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.2)
-set(KILN_HAS_SM100 ${KILN_HAS_CUDA})
-if(KILN_HAS_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.8)
-  set(KILN_HAS_SM100 OFF)
-  message(STATUS "Kiln: nvcc ${CMAKE_CUDA_COMPILER_VERSION} has no sm_100a, so the rows kiln::cuda::sm100::* are off, "
-                 "and a B200 gets the kernels of an A100. They need 12.8.")
-elseif(KILN_HAS_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.9)
-  message(STATUS "Kiln: nvcc ${CMAKE_CUDA_COMPILER_VERSION} has no 256-bit accesses, so a B200's sum, scan and GEMV "
-                 "use pairs of 128-bit ones. They need 12.9.")
+if(KILN_HAS_CUDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/Architectures.cmake)
 endif()
 if(Kokkos_ENABLE_CUDA AND KILN_ENABLE_CUDA AND NOT KILN_HAS_CUDA)
   message(WARNING "Kokkos has CUDA, but Kiln's CUDA backend needs nvcc 12.2 or later, which was not found. "

@@ -87,9 +87,10 @@ if(KILN_HAS_CUDA)
     LINK kiln_cases kiln_cuda_cases kiln_cuda_target GTest::gtest_main)
   target_include_directories(kiln_cuda_tests PRIVATE ${backend_dir})
   set_target_properties(kiln_cuda_tests PROPERTIES CUDA_ARCHITECTURES 80)
+  target_compile_definitions(kiln_cuda_tests PRIVATE $<$<NOT:$<BOOL:${KILN_HAS_SM100}>>:KILN_WITHOUT_SM100>)
   target_link_options(kiln_cuda_tests PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
 
-  if(KILN_HAS_SM100)
+  if(KILN_HAS_SM90 AND KILN_HAS_SM100)
     kiln_test_program(kiln_choices SOURCES released/choices.cpp LINK Kiln::cuda)
     add_test(NAME Released.Choices
              COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:kiln_choices>
@@ -97,8 +98,9 @@ if(KILN_HAS_CUDA)
     add_subdirectory(model)
   endif()
   # Its limits on spills are those of this assembler.
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13 AND KILN_CAPABILITIES STREQUAL "80;86;90;100;120")
     add_subdirectory(sm100)
+    add_subdirectory(architectures)
   endif()
 
   if(KILN_HAS_KOKKOS AND NOT Kokkos_ENABLE_CUDA)

@@ -13,14 +13,17 @@ function(kiln_cuda_settings target architectures)
   kiln_optimise_lightly(${target})
 endfunction()
 
-# Takes the files NAME.cu and NAME/*.cu from the sources, and compiles them for one architecture. With
-# none, they are left out.
+# Takes the files NAME.cu and NAME/*.cu from the sources, and compiles them for one architecture if it is
+# wanted. Otherwise runtime/absent.cpp stands in.
 function(kiln_cuda_architecture name architecture)
   set(own ${sources})
   list(FILTER own INCLUDE REGEX "/${name}(/.*)?\\.cu$")
   list(REMOVE_ITEM sources ${own})
   set(sources ${sources} PARENT_SCOPE)
-  if(NOT architecture)
+  string(TOUPPER ${name} capitals)
+  if(NOT KILN_HAS_${capitals})
+    set_property(SOURCE runtime/absent.cpp runtime/capability.cpp APPEND
+                 PROPERTY COMPILE_DEFINITIONS KILN_WITHOUT_${capitals})
     return()
   endif()
   set(${name}_sources ${own} PARENT_SCOPE)
@@ -29,30 +32,40 @@ function(kiln_cuda_architecture name architecture)
   target_sources(kiln_cuda PRIVATE $<TARGET_OBJECTS:kiln_cuda_${name}>)
 endfunction()
 
-set(sm100)
-if(KILN_HAS_SM100)
-  set(sm100 100a-real)
-else()
-  target_compile_definitions(kiln_cuda PRIVATE KILN_WITHOUT_SM100)
-endif()
 kiln_cuda_architecture(sm90 90a-real)
-kiln_cuda_architecture(sm100 "${sm100}")
+kiln_cuda_architecture(sm100 100a-real)
+kiln_cuda_architecture(sm120 120f-real)
 set_source_files_properties(gemm/sm90/kernel.cu PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)
 
-# Everything else. The PTX for 8.0 serves any device without machine code here.
-target_sources(kiln_cuda PRIVATE ${sources})
-if(KILN_QUICK_TEST_BUILD AND KILN_HAS_SM100)
-  # The code for 10.0 takes every branch that the code for 9.0 would. `tests/run -L cuda12` has 8.0.
-  kiln_cuda_settings(kiln_cuda 100a-real)
+# Everything else is generic. Capabilities 9.0 and 10.0 have code of their own, and that of all the others
+# is assembled from the PTX for 8.0. The oldest PTX also serves later devices that have no machine code here.
+set(architectures)
+set(from_80)
+foreach(capability IN LISTS KILN_CAPABILITIES)
+  if(NOT capability MATCHES "^(90|100)$")
+    list(APPEND from_80 -gencode=arch=compute_80,code=sm_${capability})
+  elseif(NOT (capability EQUAL 90 AND KILN_QUICK_TEST_BUILD AND KILN_HAS_SM100))
+    # For a quick build, the code for 10.0 takes every branch that the code for 9.0 would.
+    list(APPEND architectures ${capability}a-real)
+  endif()
+endforeach()
+list(GET KILN_CAPABILITIES 0 oldest)
+if(from_80)
+  list(APPEND architectures 80-virtual)
+  set(oldest 80)
 else()
-  set(architectures 80 90a-real ${sm100})
-  kiln_cuda_settings(kiln_cuda "${architectures}")
+  list(TRANSFORM architectures REPLACE a-real "" AT 0)
 endif()
+target_sources(kiln_cuda PRIVATE ${sources})
+target_compile_options(kiln_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${from_80}>")
+set_property(SOURCE runtime/capability.cpp APPEND PROPERTY COMPILE_DEFINITIONS KILN_OLDEST_CAPABILITY=${oldest})
+kiln_cuda_settings(kiln_cuda "${architectures}")
+set_target_properties(kiln_cuda PROPERTIES KILN_GENERIC_SOURCES "${sources}")
 
 # The tests check the PTX that ships, and the assembler's report on it. Both are kept with or without
 # the tests, so that turning them on compiles nothing again.
-if(KILN_HAS_SM100 AND (PROJECT_IS_TOP_LEVEL OR KILN_BUILD_TESTS))
-  list(APPEND sources ${sm100_sources})
+if(KILN_HAS_SM100 AND KILN_HAS_SM120 AND (PROJECT_IS_TOP_LEVEL OR KILN_BUILD_TESTS))
+  list(APPEND sources ${sm100_sources} ${sm120_sources})
   list(FILTER sources INCLUDE REGEX "\\.cu$")
   set_target_properties(kiln_cuda PROPERTIES KILN_KEPT_SOURCES "${sources}")
   foreach(source IN LISTS sources)
@@ -60,7 +73,7 @@ if(KILN_HAS_SM100 AND (PROJECT_IS_TOP_LEVEL OR KILN_BUILD_TESTS))
     file(MAKE_DIRECTORY ${folder})
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS --keep --keep-dir=${folder} -Xptxas=-v)
   endforeach()
-  set_target_properties(kiln_cuda kiln_cuda_sm100 PROPERTIES
+  set_target_properties(kiln_cuda kiln_cuda_sm100 kiln_cuda_sm120 PROPERTIES
     CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/scripts/keep-report)
 endif()
 

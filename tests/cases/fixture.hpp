@@ -48,8 +48,10 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
 
   const Target& target() const { return *target_; }
   const Kernel& last_kernel() const { return last_kernel_; }
-  bool has_tensor_kernels() const { return target_->capability() == 90 || is_blackwell(); }
-  bool has_fast_fp64() const { return target_->capability() == 80 || has_tensor_kernels(); }
+  bool has_cuda_kernels() const { return target_->capability() >= 80; }
+  // Those on wgmma or tcgen05.
+  bool has_own_tiles() const { return target_->capability() == 90 || is_blackwell(); }
+  bool has_fast_fp64() const { return target_->capability() == 80 || has_own_tiles(); }
   bool is_blackwell() const { return target_->capability() == 100; }
   void switch_to(std::unique_ptr<Target> target) { target_ = std::move(target); }
 
@@ -95,11 +97,11 @@ class WhenAsked : public Fixture {
 };
 
 template <class Fixture>
-class WithTensorKernels : public Fixture {
+class WithOwnTiles : public Fixture {
  protected:
   void SetUp() override {
     Fixture::SetUp();
-    if (!this->IsSkipped() && !this->has_tensor_kernels())
+    if (!this->IsSkipped() && !this->has_own_tiles())
       GTEST_SKIP() << "these need compute capability 9.0 or 10.0";
   }
 };

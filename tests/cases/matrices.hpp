@@ -156,14 +156,6 @@ class FamilyFixture : public OnTarget {
     return mixed ? target().mix(orders) : MixedOrders{};
   }
 
-  // Whether a hand-written kernel multiplies matrices as large as these.
-  template <class T>
-  bool is_covered(const Batch<T>& batch) const {
-    return has_tensor_kernels() || std::all_of(batch.begin(), batch.end(), [](const auto& matrix) {
-             return matrix.rows <= 128;
-           });
-  }
-
   static Layout random_layout(std::uint64_t seed, std::uint64_t position) {
     return all_layouts[random_bits(seed, position) % std::size(all_layouts)];
   }

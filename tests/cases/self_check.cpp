@@ -17,7 +17,7 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
                                     "gemv_16_byte",
                                     "cholesky_registers",
                                     "cholesky_one_tile",
-                                    "cholesky_blocked",
+                                    "sm80::nvfp4_gemm",
                                     "solve_staged",
                                     "solve_tiles",
                                     "trsm_vector",
@@ -32,7 +32,8 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
   const std::string own = "sm" + std::to_string(target().capability()) + "::";
   for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles", "update_tiles",
                            "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles"}) {
-    if (has_tensor_kernels()) expected.push_back(own + name);
+    expected.push_back(std::string("sm80::") + name);
+    if (has_own_tiles()) expected.push_back(own + name);
   }
   for (const char* name : {"sum", "scan", "gemv_8_byte", "gemv_16_byte", "gemv_32_byte"}) {
     if (is_blackwell()) expected.push_back(own + name);

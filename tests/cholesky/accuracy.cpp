@@ -91,8 +91,8 @@ TEST_P(CholeskyAccuracy, FastModeMeetsItsRuleOrReportsABreakdown) {
     EXPECT_EQ(factors.info[at], 0) << at;
     EXPECT_LE(residual(doubles(matrices[at]), factors.l[at], n, n), 0x1p-10) << at;
   }
-  const bool has_fast_kernel = target().uses_handwritten_kernels() && has_tensor_kernels();
-  EXPECT_EQ(factors.l[0] != factor<float>({matrices[0]}, n).l[0], has_fast_kernel);
+  EXPECT_EQ(factors.l[0] != factor<float>({matrices[0]}, n).l[0],
+            target().uses_handwritten_kernels());
 }
 
 TEST_P(CholeskyAccuracy, FastModeLeavesDoubleAlone) {

@@ -33,7 +33,7 @@ class MixedFixture : public CholeskyFixture {
     CholeskyProblem<T> p{as_mixed(*a.set(given)), as_mixed(*l), *info.fill(-7), form.triangle,
                          form.in_place ? OtherTriangle::keep : OtherTriangle::zero};
     p.mixed = mixed;
-    if (!run_if(mixed.largest <= 128 || has_tensor_kernels(), p)) return;
+    run(p);
     run(CholeskySolveProblem<T>{p.l, *b.set(sides), form.triangle, mixed});
     run(CholeskyLogdetProblem<T>{p.l, *logdet, mixed});
 
@@ -157,7 +157,7 @@ TEST_P(Mixed, FailuresAreNamedInBatchOrderAndRetried) {
     CholeskyProblem<double> p{as_mixed(*a.set(given)), as_mixed(*l), *info, Triangle::lower,
                               OtherTriangle::zero};
     p.mixed = target().mix(orders);
-    if (!run_if(large <= 128 || has_tensor_kernels(), p)) continue;
+    run(p);
     EXPECT_EQ(info.get(), (std::vector{3, 0, 0, large - 1}));
     p.shift = *shift.set({16, 0, 0, 11});
     p.unshifted = Unshifted::skip;

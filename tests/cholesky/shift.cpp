@@ -35,7 +35,7 @@ class ShiftFixture : public CholeskyFixture {
     p.shift = *shift.set(shifts);
     p.unshifted = unshifted;
     const bool skipping = unshifted == Unshifted::skip;
-    if (!run_if(!skipping || n <= 128 || has_tensor_kernels(), p)) return;
+    run(p);
     const std::vector<T> found = l.get();
     const std::vector<int> codes = info.get();
     for (Index at = 0; at < batch; ++at) {

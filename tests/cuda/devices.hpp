@@ -9,6 +9,10 @@ inline constexpr Device consumer{89, 128};
 inline constexpr Device h100{90, 132};
 inline constexpr Device b200{100, 148};
 
-inline constexpr bool toolkit_has_sm100 = CUDART_VERSION >= 12080;
+#ifdef KILN_WITHOUT_SM100
+inline constexpr bool has_sm100 = false;
+#else
+inline constexpr bool has_sm100 = true;
+#endif
 
 }  // namespace kiln::cuda

@@ -35,14 +35,17 @@ Names kernels_on(const Device& device) {
 
 // Code for sm_90a or sm_100a runs on that capability alone, not even on 10.3.
 TEST(Selectors, EachCapabilityGetsOnlyKernelsThatAreBuiltForIt) {
-  for (const int capability : {80, 89, 103, 120}) {
+  for (const int capability : {80, 86, 89, 103}) {
     EXPECT_EQ(kernels_on({capability, 100}),
-              (Names{"sum", "scan", "gemv_16_byte", "", "cholesky_blocked", "cholesky_blocked"}))
+              (Names{"sum", "scan", "gemv_16_byte", "sm80::gemm", "sm80::cholesky_tiles",
+                     "sm80::cholesky_fast_tiles"}))
         << capability;
   }
+  for (const int capability : {120, 121})
+    EXPECT_EQ(kernels_on({capability, 100})[2], "sm120::gemv_32_byte");
   EXPECT_EQ(kernels_on(h100), (Names{"sum", "scan", "gemv_16_byte", "sm90::gemm",
                                      "sm90::cholesky_tiles", "sm90::cholesky_fast_tiles"}));
-  if (!toolkit_has_sm100) return;
+  if (!has_sm100) return;
   EXPECT_EQ(kernels_on(b200),
             (Names{"sm100::sum", "sm100::scan", "sm100::gemv_32_byte", "sm100::gemm",
                    "sm100::cholesky_tiles", "sm100::cholesky_fast_tiles"}));
@@ -56,20 +59,20 @@ TEST(Selectors, SolvesGoByOrderWidthAndTheRateOfFp64) {
   EXPECT_EQ(select_solve({1, 129, 1}, b200).kernel, "kiln::cuda::solve_tiles");
   EXPECT_EQ(select_solve({1000, 33, 16}, consumer).kernel, "kiln::cuda::solve_staged");
   EXPECT_EQ(select_solve({1, 129, 1, 8}, consumer).kernel, "kiln::cuda::solve_tiles");
-  EXPECT_FALSE(select_solve({1, 129, 1, 4}, consumer));
+  EXPECT_EQ(select_solve({1, 129, 1, 4}, consumer).kernel, "kiln::cuda::solve_tiles");
   EXPECT_FALSE(select_solve({1 << 20, 4, 1 << 20}, h100));
   EXPECT_FALSE(select_solve({1, 4, 1}, {75, 40}));
   EXPECT_EQ(select_logdet(5, consumer).kernel, "kiln::cuda::logdet");
 }
 
-TEST(Selectors, TheBlockedKernelTakesNoIrregularBatch) {
+TEST(Selectors, EveryTileKernelTakesIrregularBatches) {
   CholeskyShape shape{10, 129};
   shape.irregular = true;
   Device retired = h100;
   retired.retired = bit_of(KernelId::sm90_cholesky_tiles);
   EXPECT_EQ(select_cholesky(shape, h100).kernel, "kiln::cuda::sm90::cholesky_tiles");
-  EXPECT_FALSE(select_cholesky(shape, {80, 108}));
-  EXPECT_FALSE(select_cholesky(shape, retired));
+  EXPECT_EQ(select_cholesky(shape, {80, 108}).kernel, "kiln::cuda::sm80::cholesky_tiles");
+  EXPECT_EQ(select_cholesky(shape, retired).kernel, "kiln::cuda::sm80::cholesky_tiles");
 }
 
 TEST(Selectors, AMixedBatchKeepsToTheBoundOnScratchMemory) {
@@ -83,15 +86,15 @@ TEST(Selectors, AMixedBatchKeepsToTheBoundOnScratchMemory) {
 }
 
 TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
-  if (!toolkit_has_sm100) GTEST_SKIP() << "the toolkit has no sm_100a";
+  if (!has_sm100) GTEST_SKIP() << "the build has no sm_100a";
   Device device = b200;
   const Names before = kernels_on(device);
   for (const KernelId kernel :
        {KernelId::sm100_sum, KernelId::sm100_scan, KernelId::sm100_gemv_32_byte,
         KernelId::sm100_gemm, KernelId::sm100_cholesky_tiles, KernelId::sm100_cholesky_fast_tiles})
     device.retired |= bit_of(kernel);
-  EXPECT_EQ(kernels_on(device), (Names{"sum", "scan", "sm100::gemv_16_byte", "", "cholesky_blocked",
-                                       "cholesky_blocked"}));
+  EXPECT_EQ(kernels_on(device), (Names{"sum", "scan", "sm100::gemv_16_byte", "sm80::gemm",
+                                       "sm80::cholesky_tiles", "sm80::cholesky_fast_tiles"}));
   for (const std::uint64_t retired : {device.retired, ~std::uint64_t{0}}) {
     device.retired = retired;
     for (std::size_t i = 0; i < before.size(); ++i) {
@@ -99,14 +102,15 @@ TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
                 "kiln::cuda::" + std::string(before[i]) + " is retired: it failed the self-check");
     }
   }
-  EXPECT_EQ(kernels_on(device), Names(before.size()));
+  // The kernels that have no bit are left.
+  EXPECT_EQ(kernels_on(device), (Names{"", "", "", "sm80::gemm", "", "sm80::cholesky_fast_tiles"}));
 
   device.retired = bit_of(KernelId::sm100_cholesky_fast_tiles);
   EXPECT_EQ(kernels_on(device).back(), "sm100::cholesky_tiles");
 }
 
 TEST(Selectors, BlackwellLoads32BytesOnlyWhereTheyAreAligned) {
-  if (!toolkit_has_sm100) GTEST_SKIP() << "the toolkit has no sm_100a";
+  if (!has_sm100) GTEST_SKIP() << "the build has no sm_100a";
   const auto gemv = [](const GemvShape& shape) { return select_gemv(shape, b200).kernel; };
   for (const GemvShape& shape : {GemvShape{1, 9, 4096, 16, 4}, GemvShape{1, 9, 4096, 32, 2},
                                  GemvShape{1, 9, 4128, 32, 4}, GemvShape{1, 9, 1024, 32, 4}})
@@ -180,9 +184,10 @@ TEST(Selectors, GemvNeedsTilesAndUnquantisedVectorsOnSixteenBytes) {
 TEST(Selectors, AnUpdateRunsWhereTheTileKernelIsInService) {
   EXPECT_EQ(select_update(h100).kernel, "kiln::cuda::sm90::update_tiles");
   EXPECT_EQ(select_update(b200).kernel, "kiln::cuda::sm100::update_tiles");
-  EXPECT_FALSE(select_update({80, 108}));
-  EXPECT_FALSE(select_update({90, 132, bit_of(KernelId::sm90_cholesky_tiles)}));
-  EXPECT_FALSE(select_update({100, 148, bit_of(KernelId::sm100_cholesky_tiles)}));
+  for (const Device& device : {a100, Device{90, 132, bit_of(KernelId::sm90_cholesky_tiles)},
+                               Device{100, 148, bit_of(KernelId::sm100_cholesky_tiles)}})
+    EXPECT_EQ(select_update(device).kernel, "kiln::cuda::sm80::update_tiles");
+  EXPECT_FALSE(select_update({80, 108, bit_of(KernelId::cholesky_blocked)}));
 }
 
 TEST(Selectors, WorkBeyondOneGridIsDeclined) {

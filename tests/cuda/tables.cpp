@@ -6,28 +6,13 @@
 #include <set>
 
 #include "cuda/devices.hpp"
-#include "runtime/trials.hpp"
+#include "cuda/dry_trials.hpp"
 
 namespace kiln::cuda {
 namespace {
 
-class DryTrials final : public check::Trials {
- public:
-  using Trials::Trials;
-
- private:
-  // Plans go by alignment, so it is that of device memory.
-  std::shared_ptr<void> allocate(std::size_t /*bytes*/, const void* /*contents*/) override {
-    return {std::aligned_alloc(256, 256), std::free};
-  }
-  std::string find_fault(std::string_view /*kernel*/, const std::vector<check::Answer>& /*answers*/,
-                         const Launch& /*launch*/) override {
-    return {};
-  }
-};
-
 TEST(Tables, EveryRowHasAKnownAnswerOnEveryDeviceThatRunsIt) {
-  if (!toolkit_has_sm100) GTEST_SKIP() << "the toolkit has no sm_100a";
+  if (!has_sm100) GTEST_SKIP() << "the build has no sm_100a";
   std::set<std::string_view> tried;
   // Each set of rows once, at the first capability that runs it.
   std::set<std::vector<bool>> seen;

@@ -78,7 +78,7 @@ TEST_P(Gemm, OperandsThatRepeatOneRowOrColumn) {
   const Array<half, 1> line(target(), {40});
   const Array<float, 2> c(target(), {40, 40});
   const Strided<const half, 2> rows{line.fill(3).data(), {40, 40}, {0, 1}};
-  if (run_if(has_tensor_kernels(), GemmProblem<half, float>{rows, rows, *c})) {
+  if (run_if(has_cuda_kernels(), GemmProblem<half, float>{rows, rows, *c})) {
     EXPECT_EQ(c.values(), std::vector<double>(1600, 360));
   }
 }
@@ -97,7 +97,7 @@ TEST_P(Gemm, CallsOnOneInstanceKeepTheirOrder) {
     Workspace workspace;
     const Index turns = target().capability() > 0 ? n : 2;
     for (Index i = 0; i < turns; ++i) {
-      if (!run_if(has_tensor_kernels(), GemmProblem<half, half>{*by, *x[i % 2], *x[1 - i % 2]},
+      if (!run_if(has_cuda_kernels(), GemmProblem<half, half>{*by, *x[i % 2], *x[1 - i % 2]},
                   &workspace))
         return;
     }

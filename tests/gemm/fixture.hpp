@@ -15,15 +15,11 @@ class GemmFixture : public OnTarget {
     double beta = 0;
   };
 
-  bool runs_own_kernel() const {
-    return has_tensor_kernels() && target().uses_handwritten_kernels();
-  }
+  bool runs_own_kernel() const { return has_cuda_kernels() && target().uses_handwritten_kernels(); }
 
   template <class In>
   bool has_kernel_for() const {
-    return sizeof(In) == 2   ? has_tensor_kernels()
-           : sizeof(In) == 4 ? has_fast_fp64()
-                             : target().capability() >= 80;
+    return sizeof(In) == 4 ? has_fast_fp64() : has_cuda_kernels();
   }
 
   // Returns the name of the kernel that ran.
@@ -75,7 +71,7 @@ class GemmFixture : public OnTarget {
     a.fill(1);
     b.fill(1);
     c.fill(not_a_number);
-    expect_c(has_tensor_kernels(), 8, 1, 0, 8);
+    expect_c(has_cuda_kernels(), 8, 1, 0, 8);
     c.fill(not_a_number);
     expect_c(false, 0, 1, 0, 0);
     c.fill(3);
@@ -86,7 +82,7 @@ class GemmFixture : public OnTarget {
   void expect_partial_sums_in_float() const {
     const Array<half, 2> a(target(), {1, 8192});
     const Array<half, 2> c(target(), {1, 1});
-    if (run_if(has_tensor_kernels(),
+    if (run_if(has_cuda_kernels(),
                GemmProblem<half, half>{*a.fill(4), transposed(*a), *c, 0x1p-10F, 0})) {
       EXPECT_EQ(c.values()[0], 128);
     }
@@ -103,7 +99,7 @@ class GemmFixture : public OnTarget {
     const Array<half, 2> b(target(), {n, k});
     const Buffer<half> c(target(), m * n);
     c.repeat({half(NAN)});
-    if (!run_if(has_tensor_kernels(),
+    if (!run_if(has_cuda_kernels(),
                 GemmProblem<half, half>{*a.set(a_values), transposed(*b.set(b_values)),
                                         row_major(c.data(), m, n)})) {
       return;

@@ -59,7 +59,7 @@ KILN_SUITE(RetiredGemm, WithAFault<GemmFixture>);
 KILN_SUITE(RetiredCholesky, WithAFault<CholeskyFixture>);
 KILN_SUITE(RetiredLoads, WithAFault<GemvFixture>);
 
-TEST_P(RetiredGemm, LeavesTheCallToThePortablePathForGood) {
+TEST_P(RetiredGemm, LeavesTheCallToMmaSyncForGood) {
   const Array<half, 2> a(target(), {40, 72});
   const Array<float, 2> c(target(), {40, 40});
   const GemmProblem<half, float> problem{*a.fill(2), transposed(*a), *c};
@@ -73,17 +73,17 @@ TEST_P(RetiredGemm, LeavesTheCallToThePortablePathForGood) {
             (Names{"gemm", "cholesky_tiles", "cholesky_fast_tiles", "cholesky_residues",
                    "update_tiles", "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles",
                    "batched_gemm_tiles", "real_gemm_tiles", "kiln::cuda::batched_gemm_in_turn"}));
-  const bool has_portable_path = run_if(false, problem);
-  EXPECT_TRUE(last_kernel().is_portable());
-  expect_stand_in(last_kernel(), has_portable_path ? "kiln::portable::gemm" : "", "gemm");
-  EXPECT_EQ(c.values() == expected, has_portable_path);
+  run(problem);
+  EXPECT_EQ(last_kernel().name.rfind("kiln::cuda::sm80::gemm", 0), 0U);
+  expect_stand_in(last_kernel(), last_kernel().name, "gemm");
+  EXPECT_EQ(c.values(), expected);
   EXPECT_EQ(retired_by(Fault::none), retired);
 }
 
-TEST_P(RetiredCholesky, LeavesTheCallToTheBlockedKernel) {
+TEST_P(RetiredCholesky, LeavesTheCallToMmaSync) {
   retired_by(Fault::wrong_product);
   expect_accurate(dense_batch<float>(2, 300), 300);
-  expect_stand_in(last_kernel(), "kiln::cuda::cholesky_blocked", "cholesky_tiles");
+  expect_stand_in(last_kernel(), "kiln::cuda::sm80::cholesky_tiles", "cholesky_tiles");
   EXPECT_FALSE(last_kernel().is_portable());
 }
 

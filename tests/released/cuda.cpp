@@ -71,7 +71,7 @@ TEST(Released, CholeskyStatesItsWorkspace) {
   const auto members = kiln::largest_first(kiln::mixed_members({200}));
   problem.mixed = kiln::MixedOrders::of(members.data(), members.data(), 1);
   EXPECT_GT(cuda::workspace_bytes(problem, cuda::Device{90, 132}), 0U);
-  EXPECT_EQ(cuda::workspace_bytes(problem, cuda::Device{80, 108}), 0U);
+  EXPECT_EQ(cuda::workspace_bytes(problem, cuda::Device{75, 40}), 0U);
 }
 
 // Volatile, so that the linker must find the function.

@@ -4,11 +4,7 @@
 # Every one must have the instructions in ALL, and those whose mangled names match KERNELS the ones in ALSO.
 cmake_minimum_required(VERSION 3.25)
 
-function(require text)
-  if(NOT (${ARGN}))
-    message(SEND_ERROR "${name}: ${text}")
-  endif()
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../Require.cmake)
 
 function(check_tensor_memory code)
   string(REGEX MATCHALL "tcgen05\\.alloc[^\n]*, [0-9]+" allocations "${code}")

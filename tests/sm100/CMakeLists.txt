@@ -38,9 +38,13 @@ set(segmented/row_sums.cu SPILL 20)
 set(segmented/segments.cu SPILL 8)
 set(triangular/chains/kernel.cu SPILL 20)
 set(triangular/fragments.cu SPILL 16)
+# On 10.0 these only stand in for a retired kernel.
+set(cholesky/tiles/sm80.cu SPILL 4)
+set(triangular/tiles/sm80.cu SPILL 36)
 
 # The library's own compilation keeps its PTX and its report, so what is checked is what ships.
 get_target_property(sources kiln_cuda KILN_KEPT_SOURCES)
+list(FILTER sources EXCLUDE REGEX "/sm120")
 foreach(source IN LISTS sources)
   cmake_parse_arguments(arg "" "KERNELS;SPILL" "ALL;ALSO" SPILL 0 KERNELS . ${${source}})
   list(JOIN arg_ALL , all)

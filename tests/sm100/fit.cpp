@@ -9,7 +9,7 @@ namespace kiln::cuda::gemm {
 namespace {
 
 TEST(Sm100Fit, EveryGemmPipelineFitsSharedMemory) {
-  for (const Tiling& tiling : sm100::unsplit_tilings()) {
+  for (const Tiling& tiling : sm100::unsplit_tilings({100, 148})) {
     for (int turn = 0; turn < 2 * 130; ++turn) {
       Source operand_a{};
       operand_a.rows = 1 + turn / 2;

@@ -104,7 +104,11 @@ class CudaTarget final : public Target {
   }
 
   std::optional<Pose> pose_;
-  std::shared_ptr<CUstream_st> stream_ = make_stream();
+  std::shared_ptr<CUstream_st> stream_ =
+      pose_ && pose_->stream != nullptr
+          ? std::shared_ptr<CUstream_st>(static_cast<cudaStream_t>(pose_->stream),
+                                         [](cudaStream_t) {})
+          : make_stream();
   int capability_;
   mutable std::vector<std::vector<MixedMember>> tables_;
   mutable std::vector<std::shared_ptr<void>> memory_;
@@ -112,9 +116,19 @@ class CudaTarget final : public Target {
 
 }  // namespace
 
+extern "C" Target* kiln_make_target_on_80(const Pose& pose);
+
+#ifdef KILN_IS_ON_80
+Target* kiln_make_target_on_80(const Pose& pose) { return new CudaTarget(pose); }
+#endif
+
 std::unique_ptr<Target> make_cuda_target(const std::optional<Pose>& pose) {
   int devices = 0;
   if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return nullptr;
+#ifdef KILN_HAS_BUILD_FOR_80
+  if (pose && pose->capability / 10 == 8)
+    return std::unique_ptr<Target>(kiln_make_target_on_80(*pose));
+#endif
   return std::make_unique<CudaTarget>(pose);
 }
 

@@ -121,9 +121,11 @@ struct Pose {
   int capability = 0;
   int multiprocessors = 0;
   std::function<dispatch::Plan(const AnyProblem&, const dispatch::Plan&)> replan{};
+  void* stream = nullptr;  // One to borrow, in place of a new one.
 };
 
-// The Kokkos-free CUDA interface on a new stream, or nothing if there is no GPU.
+// The Kokkos-free CUDA interface on a new stream, or nothing if there is no GPU. One that poses as
+// 8.x runs code that is compiled for 8.0.
 std::unique_ptr<Target> make_cuda_target(const std::optional<Pose>& pose = {});
 
 // The default execution space. On CUDA it has a new stream, unless it is given one to borrow.

@@ -36,7 +36,7 @@ class SyrkFixture : public FamilyFixture {
                                  mix_if(call.mixed, a)};
     EXPECT_LE(target().workspace_bytes(problem),
               ((*operand).size() + (*c).size()) * sizeof(T) + (64 << 20));
-    if (!run_if(is_covered(a), problem)) return;
+    run(problem);
     operand.expect_unchanged();
     const Batch<T> after = c.get();
     for (std::size_t at = 0; at < after.size(); ++at)
@@ -125,8 +125,7 @@ TEST_P(Syrk, NoDepthOrAnAlphaOfZeroOnlyScales) {
   for (const Index n : {3, 40, 140}) {
     const Array<double, 3> a(target(), {1, n, 4});
     const Array<double, 3> c(target(), {1, n, n});
-    const bool covered = n <= 128 || has_tensor_kernels();
-    if (!run_if(covered, SyrkProblem<double>{*a, *c.fill(3), Triangle::lower, 0, 2})) continue;
+    run(SyrkProblem<double>{*a, *c.fill(3), Triangle::lower, 0, 2});
     run(SyrkProblem<double>{block(*a, 0, 0, n, 0), *c, Triangle::lower, HUGE_VAL, 2});
     run(SyrkProblem<double>{segment(*a, 0, 0), segment(*c, 0, 0)});
     EXPECT_EQ(c.get(),

@@ -77,7 +77,7 @@ class TriangularFixture : public FamilyFixture {
                                              mix_if(call.mixed, l)};
     EXPECT_LE(target().workspace_bytes(problem),
               ((*a).size() + (*x).size()) * sizeof(T) + (64 << 20));
-    if (!run_if(Kind == TriangularKind::solve || is_covered(l), problem, workspace)) return {};
+    run(problem, workspace);
     a.expect_unchanged();
     return x.get();
   }

@@ -34,9 +34,7 @@ class UpdateFixture : public OnTarget {
     const Array<T, 2> left(target(), {m, k}, layout);
     const Array<T, 2> above(target(), {n, k}, layout);
     const Array<T, 2> c(target(), {m, n}, layout);
-    if (!run_if(has_tensor_kernels(),
-                UpdateProblem<T>{*left.set(a), *above.set(b), *c.set(before), rows, columns}))
-      return;
+    run(UpdateProblem<T>{*left.set(a), *above.set(b), *c.set(before), rows, columns});
 
     Product product(m, n, k, doubles(a), doubles(b));
     std::vector<T> after = c.get();
@@ -109,9 +107,7 @@ TEST_P(Update, LikeTermsStayAccurate) {
     using T = decltype(value);
     const Array<T, 2> x(target(), {3, k});
     const Array<T, 2> c(target(), {3, 3});
-    if (!run_if(has_tensor_kernels(),
-                UpdateProblem<T>{*x.fill(value), *x, *c.fill(0), {0, 3}, {0, 3}}))
-      return;
+    run(UpdateProblem<T>{*x.fill(value), *x, *c.fill(0), {0, 3}, {0, 3}});
     const long double exact = -static_cast<long double>(value) * value * k;
     EXPECT_LE(std::abs(c.get()[6] / exact - 1), 16 * roundoff<T>) << value << ", " << k;
   };
@@ -153,10 +149,8 @@ TEST_P(LargeUpdate, NoStageIsRefilledWhileItIsRead) {
   panel.repeat(columns);
   c.repeat({0});
   const auto operand = transposed(row_major(panel.data(), k, n));
-  if (!run_if(has_tensor_kernels(),
-              UpdateProblem<double>{
-                  operand, operand, transposed(row_major(c.data(), n, n)), {n, 2 * n}, {0, n}}))
-    return;
+  run(UpdateProblem<double>{
+      operand, operand, transposed(row_major(c.data(), n, n)), {n, 2 * n}, {0, n}});
   double expected = 0;
   for (int j = 0; j < k; ++j) expected -= (j % 7) * (j % 7);
   const std::vector<double> found = c.read();

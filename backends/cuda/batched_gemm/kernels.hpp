@@ -77,10 +77,6 @@ bool moves_in_packs(const Strided<U, 3>& x) {
          reinterpret_cast<std::uintptr_t>(x.data) % 16 == 0;
 }
 
-inline int shared_limit(const Device& device) {
-  return has_large_shared_memory(device) ? most_shared_bytes : 99 * 1024;
-}
-
 // The same product with a c that lies by rows, or by columns.
 template <class Problem>
 Problem with_c_by_rows(bool by_rows, const Problem& p) {
@@ -92,6 +88,9 @@ Problem with_c_by_rows(bool by_rows, const Problem& p) {
 
 namespace kiln::cuda {
 
+namespace sm80 {
+Launcher<ops::BatchedGemm> launch_gemm_tiles;
+}
 namespace sm90 {
 Launcher<ops::BatchedGemm> launch_gemm_tiles, launch_gemm_interleaved;
 }

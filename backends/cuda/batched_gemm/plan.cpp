@@ -1,6 +1,7 @@
 // Which kernel suits a batch of products, the shape of its blocks, and the memory that it takes.
 
 #include "batched_gemm/copies.hpp"
+#include "runtime/rates.hpp"
 
 namespace kiln::cuda::batched_gemm {
 namespace {
@@ -93,9 +94,27 @@ FragmentsBlock best_fragments_block(const BatchedGemmProblem<In, Out>& p, const 
   }
 }
 
+// Without spare warps there is a tile kernel for floats alone. In cycles, by the published rates.
+template <class In, class Out>
+bool mma_tiles_are_faster(const BatchedGemmProblem<In, Out>& p, const Device& device) {
+  const Rates rates = published_rates(device);
+  const auto products = [&](Index side, Index step) {
+    const Index tiles = p.batch() * ceil_div(p.m(), side) * ceil_div(p.n(), side);
+    return static_cast<double>(ceil_div(tiles, device.multiprocessors) * side * side) *
+           round_up(p.k(), step);
+  };
+  // Packing reads four bytes and writes six.
+  const Index moved = (bytes_of(p.a) + bytes_of(p.b)) / 4 * 10 + 2 * copies_bytes(p);
+  return sizeof(In) == 4 &&
+         6 * products(tile_size, tile_size) / rates.halves +
+                 static_cast<double>(moved) / device.multiprocessors / rates.dram_bytes <
+             products(2 * strip_rows, strip_depth) / rates.doubles;
+}
+
 // In microseconds, from each kernel's rate on an H100.
 template <class In, class Out>
 bool tiles_are_faster(const BatchedGemmProblem<In, Out>& p, const Device& device) {
+  if (!has_own_tiles(device)) return mma_tiles_are_faster(p, device);
   constexpr bool doubles = sizeof(In) == 8;
   const auto waves = [&](Index side, Index matrices = 1) {
     const Index tiles =

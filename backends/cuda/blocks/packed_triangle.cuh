@@ -91,7 +91,11 @@ __device__ __forceinline__ void pack_triangle(const Strided<const T, 2>& l, bool
 // An operand's registers lie in another order than a result's. After this addition the assembler
 // keeps them so, where it would otherwise copy them for every product.
 inline __device__ Fragment<double> in_operand_order(const Fragment<double>& x) {
+#if __CUDA_ARCH__ >= 900
   return plus(x, Fragment<double>{});
+#else
+  return x;  // The instruction for 8.0 takes single numbers.
+#endif
 }
 
 // −Σₖ x(k)·L(row, k)ᵀ over k < count. Two sums keep the tensor cores busy and the errors small.
@@ -134,6 +138,7 @@ __device__ __forceinline__ void solve_rows(Fragment<double> (&x)[Rows], const Co
     const CoreMatrix* const row = cores + cores_before(r) - cores_before(First);
     const PivotBlock<T> pivots(row[r][lane_index()], row[r + 1][lane_index()]);
     x[r] = in_operand_order(pivots.solve(r == 0 ? x[r] : plus(x[r], minus_row_product(x, row, r))));
+    ptx::hold_back_loads();
   }
 }
 
@@ -147,6 +152,7 @@ __device__ __forceinline__ void multiply_rows(Fragment<double> (&x)[Rows], const
     if (r < live)
       x[r] = sizeof(T) == 8 ? minus_row_product_in_runs(x, row, r + 1)
                             : minus_row_product(x, row, r + 1);
+    ptx::hold_back_loads();
   }
 }
 

@@ -41,11 +41,6 @@ using Factor = cudaError_t(const CholeskyGroup&, const Queue&);
 Factor factor_in_registers;
 // This kernel leaves memory idle, so it also zeroes the other triangle of a batch-fastest output.
 Factor factor_one_tile;
-Factor factor_blocked;
-
-// The one-tile kernel on diagonal blocks that start at column `first`. If that is not 0, pivots are
-// numbered from there, and a matrix whose `info` is set is left alone.
-cudaError_t factor_diagonal_blocks(Any<ops::Cholesky> blocks, int first, cudaStream_t stream);
 
 // These copy lower triangles from a batch-fastest a to `memory`, and from there to such an l.
 cudaError_t gather(Any<ops::Cholesky> given, void* memory, const CholeskyPlan& plan,

@@ -38,7 +38,7 @@ __device__ void clear_share(const Strided<T, 3>& matrices) {
 template <class T, int Size, bool Regular>
 __global__ __launch_bounds__(
     most_threads<Size>,
-    resident_blocks<T, Size, Regular>) void one_tile_kernel(CholeskyProblem<T> given, int first,
+    resident_blocks<T, Size, Regular>) void one_tile_kernel(CholeskyProblem<T> given,
                                                             Strided<T, 3> to_clear) {
   const CholeskyProblem<T> p = known_as<Regular>(given);
   constexpr int blocks = Size / core_size;
@@ -47,8 +47,8 @@ __global__ __launch_bounds__(
   __shared__ T diagonal[Size];
   ptx::grid_dependency_sync();
   int* const info = &p.info(p.mixed.index(blockIdx.x));
-  if ((first > 0 && *info != 0) || detail::skips(p, blockIdx.x)) return;
-  if (first == 0 && threadIdx.x == 0) *info = 0;
+  if (detail::skips(p, blockIdx.x)) return;
+  if (threadIdx.x == 0) *info = 0;
 
   const auto a = p.mixed.matrix(p.a, blockIdx.x);
   const auto n = static_cast<int>(a.extent[0]);
@@ -67,13 +67,13 @@ __global__ __launch_bounds__(
 
   const auto l = p.mixed.matrix(p.l, blockIdx.x);
   const WarpTileWriter<T> writer(l, p.other == OtherTriangle::keep, scales);
-  DiagonalTile<T, blocks>(panels, {info, first, n}).factor(warp_tile, diagonal, writer);
+  DiagonalTile<T, blocks>(panels, {info, 0, n}).factor(warp_tile, diagonal, writer);
   if (p.other == OtherTriangle::zero) zero_strips<Size>(l, true, warp_index(), warp_index() + 1);
   clear_share(to_clear);
 }
 
 template <class T>
-cudaError_t start_one_tile(const CholeskyProblem<T>& p, int first, Copied copied,
+cudaError_t start_one_tile(const CholeskyProblem<T>& p, Copied copied,
                            const Strided<T, 3>& to_clear, cudaStream_t stream) {
   const auto n = static_cast<int>(std::max<Index>(detail::largest_of(p), 1));
   const auto general =
@@ -83,7 +83,7 @@ cudaError_t start_one_tile(const CholeskyProblem<T>& p, int first, Copied copied
                       : n <= 96      ? one_tile_kernel<T, 96, true>
                                      : one_tile_kernel<T, tile_size, true>;
   const auto tile_warps = static_cast<int>(ceil_div(n, warp_rows));
-  return start(kernel, {detail::batch_of(p), tile_warps * warp_size, 0, copied.a}, stream, p, first,
+  return start(kernel, {detail::batch_of(p), tile_warps * warp_size, 0, copied.a}, stream, p,
                to_clear);
 }
 
@@ -92,13 +92,9 @@ cudaError_t start_one_tile(const CholeskyProblem<T>& p, int first, Copied copied
 cudaError_t factor_one_tile(const CholeskyGroup& group, const Queue& queue) {
   return group.problem.visit([&](const auto& p) {
     const auto& given = group.given.like(p);
-    return start_one_tile(p, 0, group.copied, p.other != given.other ? given.l : decltype(p.l){},
+    return start_one_tile(p, group.copied, p.other != given.other ? given.l : decltype(p.l){},
                           queue.stream);
   });
-}
-
-cudaError_t factor_diagonal_blocks(Any<ops::Cholesky> blocks, int first, cudaStream_t stream) {
-  return blocks.visit([&](const auto& p) { return start_one_tile(p, first, {}, {}, stream); });
 }
 
 }  // namespace kiln::cuda

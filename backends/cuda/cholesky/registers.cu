@@ -4,6 +4,7 @@
 #include "blocks/root.cuh"
 #include "blocks/staging.cuh"
 #include "cholesky/launchers.hpp"
+#include "ptx/mma.cuh"
 
 namespace kiln::cuda {
 namespace {
@@ -75,6 +76,7 @@ __device__ int factor(T* staged, int n, int offset) {
         if (r >= k / G::lanes) row[r][k] = fma(-row[r][j], above, row[r][k]);
       }
     }
+    if (sizeof(T) == 8 || G::size == largest_in_registers) ptx::hold_back_loads();
   };
 #pragma unroll
   for (int start = 0; start < G::size; start += offset_step) {

@@ -4,6 +4,9 @@
 
 namespace kiln::cuda {
 
+namespace sm80 {
+Factor factor_tiles, factor_tiles_fast;
+}
 namespace sm90 {
 Factor factor_tiles, factor_tiles_fast;
 residues::Multiply multiply_residues;
@@ -94,13 +97,6 @@ Plan plan_tiles(Any<ops::Cholesky> problem, const Device& device) {
   return plan_for(problem, device, Scratch::tiles, is_large);
 }
 
-Plan plan_blocked(Any<ops::Cholesky> problem, const Device& device) {
-  const Plan plan = plan_for(problem, device, Scratch::copies, is_large);
-  if (!plan || !problem.visit([](const auto& p) { return detail::is_irregular(p); })) return plan;
-  return Plan::decline(
-      "mixed or skipping batches of order above 128 need compute capability 9.0 or 10.0");
-}
-
 // Batch-fastest matrices pass through contiguous copies.
 template <Factor factor, class T>
 cudaError_t factor_group(const CholeskyProblem<T>& given, const Parameters& parameters,
@@ -172,7 +168,9 @@ constexpr Row<ops::Cholesky> rows[] = {
     {"kiln::cuda::sm100::cholesky_residues", exactly<100>, residues::plan,
      launch_residues<sm100::multiply_residues, sm100::factor_panel, sm100::factor_tiles>},
     {"kiln::cuda::sm100::cholesky_tiles", exactly<100>, plan_tiles, launch<sm100::factor_tiles>},
-    {"kiln::cuda::cholesky_blocked", since<80>, plan_blocked, launch<factor_blocked>},
+    {"kiln::cuda::sm80::cholesky_fast_tiles", since<80>, plan_fast_tiles,
+     launch<sm80::factor_tiles_fast>},
+    {"kiln::cuda::sm80::cholesky_tiles", since<80>, plan_tiles, launch<sm80::factor_tiles>},
 };
 
 }  // namespace

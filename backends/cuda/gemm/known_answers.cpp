@@ -58,7 +58,7 @@ struct Product {
     trials.run(problem, {answer}, [&](const Plan& own) {
       const GemmKernel& kernel = *own.parameters<GemmLaunch>().kernel;
       std::vector<Plan> plans;
-      for (Tiling tiling : kernel.unsplit_tilings()) {
+      for (Tiling tiling : kernel.unsplit_tilings(trials.device())) {
         tiling.splits = splits;
         if (const Plan plan = plan_tiling(gemm_shape(problem), kernel, tiling))
           plans.push_back(plan);

@@ -19,12 +19,13 @@ template <int Lines, int Length, int Threads, int Width, class Staged>
 __device__ __forceinline__ void store_lines_by(const OutputLines& out, int rank,
                                                const Staged& staged) {
   // A power of two, so that a thread keeps its place in the line.
-  constexpr int per_line = (Length <= 16   ? 16
-                            : Length <= 32 ? 32
-                            : Length <= 64 ? 64
-                                           : 128) /
+  constexpr int per_line = (Length <= 16    ? 16
+                            : Length <= 32  ? 32
+                            : Length <= 64  ? 64
+                            : Length <= 128 ? 128
+                                            : 256) /
                            Width;
-  static_assert(Length <= 128 && per_line <= Threads);
+  static_assert(Length <= 256 && per_line <= Threads);
   constexpr int at_once = Threads / per_line;
   const int along = rank % per_line * Width;
   if (along >= min(out.length, Length)) return;

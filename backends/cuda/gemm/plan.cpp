@@ -43,9 +43,9 @@ GemmPlan::GemmPlan(const GemmShape& shape, bool direct)
 
 bool GemmPlan::allows(const Tiling& tiling) const {
   if (tiling.splits < 1 || tiling.splits > steps || a.rows == 0 || b.rows == 0) return false;
-  // The tiles of the other kinds are the grid's y and z.
+  // The tiles of those kinds are the grid's y and z.
   constexpr Index most_tiles = 65535;
-  if (tiling.kind != Tiling::persistent &&
+  if (tiling.splits_in_clusters() &&
       (tiling.splits > largest_cluster ||
        std::max(a.rows, b.rows) > most_tiles * std::min(tiling.rows(), tiling.columns())))
     return false;

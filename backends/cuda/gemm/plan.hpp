@@ -34,8 +34,9 @@ struct Tiling {
   // Two blocks with neighbouring tiles may share the loads of one operand, and four those of both.
   enum Shared { nothing, operand_a, operand_b, both };
 
-  // The last two have a block for each tile, and split k within a cluster. `direct` needs no TMA.
-  enum Kind { persistent, short_product, direct };
+  // The last three have a block for each tile. `direct` reads any pitch, and `multistage` reads by
+  // cp.async what TMA could.
+  enum Kind { persistent, short_product, direct, multistage };
 
   int config = 0;  // In the numbering of that kind, on that architecture.
   int tile_rows = 0, tile_columns = 0;
@@ -48,7 +49,8 @@ struct Tiling {
   int columns() const { return tile_columns; }
   bool takes_mn_major_b() const { return kind == direct || columns() % box_rows == 0; }
 
-  bool adds_parts_later() const { return splits > 1 && kind == persistent; }
+  bool splits_in_clusters() const { return kind == short_product || kind == direct; }
+  bool adds_parts_later() const { return splits > 1 && !splits_in_clusters(); }
 
   // A cluster's patch of tiles.
   int patch_rows() const { return shared == operand_b || shared == both ? 2 : 1; }
@@ -97,9 +99,9 @@ struct GemmPlan {
 // What an architecture's kernel tells the planner.
 struct GemmKernel {
   std::string_view name;
-  std::vector<Tiling> (*unsplit_tilings)();
+  std::vector<Tiling> (*unsplit_tilings)(const Device& device);
   // Its estimate of the fastest tiling among those that the plan allows.
-  Tiling (*cheapest_tiling)(const GemmShape& shape, const GemmPlan& plan, int multiprocessors);
+  Tiling (*cheapest_tiling)(const GemmShape& shape, const GemmPlan& plan, const Device& device);
 };
 
 // The parameters of a row's plan.

@@ -3,6 +3,7 @@
 #include "gemm/launch.hpp"
 #include "gemm/real.hpp"
 #include "gemm/sm100/configs.hpp"
+#include "gemm/sm80/configs.hpp"
 #include "gemm/sm90/configs.hpp"
 
 namespace kiln::cuda {
@@ -12,35 +13,35 @@ GemmShape shape_of(Any<ops::Gemm> problem) {
   return problem.visit([](const auto& p) { return gemm_shape(p); });
 }
 
-Plan search(const GemmKernel& kernel, const GemmShape& shape, int multiprocessors) {
+Plan search(const GemmKernel& kernel, const GemmShape& shape, const Device& device) {
   const GemmPlan plan(shape);
   if (plan.a.rows == 0 || plan.b.rows == 0)
     return Plan::decline("TMA cannot read an operand, and its rows are too long to pack");
-  return plan_tiling(shape, kernel, kernel.cheapest_tiling(shape, plan, multiprocessors));
+  return plan_tiling(shape, kernel, kernel.cheapest_tiling(shape, plan, device));
 }
 
 // The search takes longer than a launch, so each thread remembers its last few answers.
 template <const GemmKernel& Kernel>
-Plan search_or_recall(const GemmShape& shape, int multiprocessors) {
+Plan search_or_recall(const GemmShape& shape, const Device& device) {
   const auto aligned = [](const GemmOperand& operand) { return Index{operand.address % 16 == 0}; };
-  const std::array<Index, 10> question{
-      shape.m,          shape.n,           shape.k,          shape.a.row_bytes, shape.a.k_stride,
-      aligned(shape.a), shape.b.row_bytes, shape.b.k_stride, aligned(shape.b),  multiprocessors};
-  thread_local std::array<std::pair<std::array<Index, 10>, Plan>, 16> answers{};
+  const std::array<Index, 11> question{shape.m,           shape.n,
+                                       shape.k,           shape.a.row_bytes,
+                                       shape.a.k_stride,  aligned(shape.a),
+                                       shape.b.row_bytes, shape.b.k_stride,
+                                       aligned(shape.b),  device.multiprocessors,
+                                       device.capability};
+  thread_local std::array<std::pair<std::array<Index, 11>, Plan>, 16> answers{};
   thread_local std::size_t asked = 0;
   for (const auto& [known, plan] : answers) {
     if (known == question) return plan;
   }
-  return (answers[asked++ % answers.size()] = {question, search(Kernel, shape, multiprocessors)})
-      .second;
+  return (answers[asked++ % answers.size()] = {question, search(Kernel, shape, device)}).second;
 }
 
 template <const GemmKernel& Kernel>
 Plan plan(Any<ops::Gemm> problem, const Device& device) {
   const GemmShape shape = shape_of(problem);
   if (shape.input_bytes != 2) return Plan::accept().only_if(false);
-  // A retired kernel is spared the search.
-  if (const auto why = why_retired(device, Kernel.name); !why.empty()) return Plan::decline(why);
   if (shape.m == 0 || shape.n == 0 || shape.k == 0)
     return Plan::decline("there is nothing to multiply");
   if (std::max({shape.m, shape.n, shape.k}) > INT_MAX / 2)
@@ -48,35 +49,33 @@ Plan plan(Any<ops::Gemm> problem, const Device& device) {
   // Tiles are counted in an int, and no tiling has over twice as many as this one.
   if (detail::ceil_div(shape.m, 32) * detail::ceil_div(shape.n, 32) > max_blocks / 2)
     return too_large();
-  return search_or_recall<Kernel>(shape, device.multiprocessors);
+  return search_or_recall<Kernel>(shape, device);
 }
 
 std::string suffix(const Plan& plan) {
   constexpr const char* clustering[] = {"", "_paired", "_paired", "_quad"};
-  constexpr const char* kinds[] = {"", "_short", "_direct"};
+  constexpr const char* kinds[] = {"", "_short", "_direct", ""};
   const auto [kernel, tiling, packs] = plan.parameters<GemmLaunch>();
   return "_" + std::to_string(tiling.rows()) + "x" + std::to_string(tiling.columns()) +
          kinds[tiling.kind] + (tiling.swapped ? "_swapped" : "") + clustering[tiling.shared] +
          (tiling.splits > 1 ? "_split" : "") + (packs ? "_packed" : "");
 }
 
-std::string_view why_none(Any<ops::Gemm> problem) {
-  return shape_of(problem).input_bytes != 2
-             ? too_old(problem)
-             : "the kernels are built for compute capabilities 9.0 and 10.0 only";
-}
-
 constexpr GemmKernel hopper{"kiln::cuda::sm90::gemm", sm90::unsplit_tilings, sm90::cheapest_tiling};
 constexpr GemmKernel blackwell{"kiln::cuda::sm100::gemm", sm100::unsplit_tilings,
                                sm100::cheapest_tiling};
+constexpr GemmKernel ampere{"kiln::cuda::sm80::gemm", sm80::unsplit_tilings, sm80::cheapest_tiling};
 
 constexpr Row<ops::Gemm> rows[] = {
     {hopper.name, exactly<90>, plan<hopper>, gemm::launch<sm90::multiply_tiles>, suffix},
     {blackwell.name, exactly<100>, plan<blackwell>, gemm::launch<sm100::multiply_tiles>, suffix},
+    {ampere.name, since<80>, plan<ampere>, gemm::launch<sm80::multiply_tiles>, suffix},
     {"kiln::cuda::sm90::real_gemm_tiles", exactly<90>, real_gemm::plan_tiles,
      real_gemm::launch_tiles<sm90::launch_gemm_tiles>},
     {"kiln::cuda::sm100::real_gemm_tiles", exactly<100>, real_gemm::plan_tiles,
      real_gemm::launch_tiles<sm100::launch_gemm_tiles>},
+    {"kiln::cuda::sm80::real_gemm_tiles", exactly<80>, real_gemm::plan_tiles,
+     real_gemm::launch_tiles<sm80::launch_gemm_tiles>},
     {"kiln::cuda::real_gemm_fragments", since<80>, real_gemm::plan_fragments,
      real_gemm::launch_fragments, real_gemm::fragments_suffix},
 };
@@ -85,7 +84,7 @@ constexpr Row<ops::Gemm> rows[] = {
 
 template <>
 Table<ops::Gemm> table<ops::Gemm>() {
-  return {rows, why_none};
+  return {rows, too_old<ops::Gemm>};
 }
 
 }  // namespace kiln::cuda

@@ -25,9 +25,13 @@ struct Sharing {
   Divisor inner;
 };
 
+template <class Product>
+inline constexpr int resident = resident_or_on_80(Product::resident,
+                                                  std::min(Product::resident, 6));
+
 template <class Product, int Blocks, bool Tiled>
 __global__ __launch_bounds__(warps* warp_size,
-                             Product::resident) void gemv_kernel(Nvfp4Array<const Byte> a,
+                             resident<Product>) void gemv_kernel(Nvfp4Array<const Byte> a,
                                                                  typename Product::Vector x,
                                                                  AnyOutput y, Sharing plan) {
   __shared__ float warp_sums[warps][rows];

@@ -9,6 +9,9 @@ Launcher<ops::Gemv> launch_gemv;
 namespace sm100 {
 Launcher<ops::Gemv> launch_gemv;
 }
+namespace sm120 {
+Launcher<ops::Gemv> launch_gemv;
+}
 
 namespace {
 
@@ -48,10 +51,15 @@ Plan plan_converting(Any<ops::Gemv> problem, const Device& /*device*/) {
                (Blocks < 4 || shape.k > short_row));
 }
 
+constexpr bool is_12_x(const Device& device) { return device.capability / 10 == 12; }
+
 constexpr Row<ops::Gemv> rows[] = {
     {"kiln::cuda::sm100::gemv_32_byte", exactly<100>, plan_converting<4>, sm100::launch_gemv},
     {"kiln::cuda::sm100::gemv_16_byte", exactly<100>, plan_converting<2>, sm100::launch_gemv},
     {"kiln::cuda::sm100::gemv_8_byte", exactly<100>, plan_converting<1>, sm100::launch_gemv},
+    {"kiln::cuda::sm120::gemv_32_byte", is_12_x, plan_converting<4>, sm120::launch_gemv},
+    {"kiln::cuda::sm120::gemv_16_byte", is_12_x, plan_converting<2>, sm120::launch_gemv},
+    {"kiln::cuda::sm120::gemv_8_byte", is_12_x, plan_converting<1>, sm120::launch_gemv},
     {"kiln::cuda::gemv_16_byte", since<80>, plan_generic<2>, launch_gemv},
     {"kiln::cuda::gemv_8_byte", since<80>, plan_generic<1>, launch_gemv},
 };

@@ -62,13 +62,15 @@ constexpr Row<ops::Inverse> rows[] = {
         "kiln::cuda::sm90::inverse_tiles", exactly<90>),
     row<Tiles<sm100::start_triangular_tiles, sm100::start_syrk_tiles>>(
         "kiln::cuda::sm100::inverse_tiles", exactly<100>),
+    row<Tiles<sm80::start_triangular_tiles, sm80::start_syrk_tiles>>(
+        "kiln::cuda::sm80::inverse_tiles", since<80>),
 };
 
 }  // namespace
 
 template <>
 Table<ops::Inverse> table<ops::Inverse>() {
-  return {rows, no_tile_product<ops::Inverse>};
+  return {rows, too_old<ops::Inverse>};
 }
 
 }  // namespace kiln::cuda

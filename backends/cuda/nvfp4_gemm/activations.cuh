@@ -1,8 +1,8 @@
 #pragma once
 
 // Reads activations of any layout, eight neighbours at a time, in the order of decoded weights.
-// `load` fills one of `words` for each of the `columns`, with zeros for a column of -1 and past
-// the last token.
+// `load` fills one of `words` for each of the `tokens` and `columns`, with zeros for a column of -1
+// and past the last token.
 
 #include <kiln/cuda/shapes.hpp>
 
@@ -18,16 +18,17 @@ class Activations {
 
   explicit Activations(const Strided<const In, 2>& x) : x_(x), in_packs_(row_alignment(x) >= 16) {}
 
-  template <int Count, class Columns>
-  __device__ void load(Widened<In> (&words)[Count], Index token, const Columns& columns) const {
-    const int least = token < x_.extent[0] ? 0 : INT_MAX;
-    const In* const row = &x_(token, 0);
+  template <int Count, class Tokens, class Columns>
+  __device__ void load(Widened<In> (&words)[Count], const Tokens& tokens,
+                       const Columns& columns) const {
+    const auto exists = [&](int i) { return tokens(i) < x_.extent[0] && columns(i) >= 0; };
+    const auto row = [&](int i) { return &x_(tokens(i), 0); };
     Pack<std::uint32_t, 4> packs[Count] = {};
     if (in_packs_) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {
-        if (columns(i) >= least)
-          packs[i] = load_pack<4>(reinterpret_cast<const std::uint32_t*>(row + columns(i)));
+        if (exists(i))
+          packs[i] = load_pack<4>(reinterpret_cast<const std::uint32_t*>(row(i) + columns(i)));
       }
     } else {
       // Each round shifts one more pair in, which keeps the code short.
@@ -35,9 +36,9 @@ class Activations {
       for (int pair = 0; pair < 4; ++pair) {
 #pragma unroll
         for (int i = 0; i < Count; ++i) {
-          const In* const from = row + (columns(i) + 2 * pair) * x_.stride[1];
+          const In* const from = row(i) + (columns(i) + 2 * pair) * x_.stride[1];
           const std::uint32_t next =
-              columns(i) >= least ? from[0].bits | std::uint32_t{from[x_.stride[1]].bits} << 16 : 0;
+              exists(i) ? from[0].bits | std::uint32_t{from[x_.stride[1]].bits} << 16 : 0;
           packs[i] = {{packs[i].at[1], packs[i].at[2], packs[i].at[3], next}};
         }
       }
@@ -60,25 +61,26 @@ class Activations<Nvfp4Activations> {
   explicit Activations(const Nvfp4Array<const std::uint8_t>& x)
       : x_(x), in_words_(row_alignment(x.values) >= 4) {}
 
-  template <int Count, class Columns>
-  __device__ void load(Widened<half> (&words)[Count], Index token, const Columns& columns) const {
-    const int least = token < x_.rows() ? 0 : INT_MAX;
-    const std::uint8_t* const row = &x_.values(0, token, 0);
-    const auto scale_row = x_.scale_row(0, token);
+  template <int Count, class Tokens, class Columns>
+  __device__ void load(Widened<half> (&words)[Count], const Tokens& tokens,
+                       const Columns& columns) const {
+    const auto exists = [&](int i) { return tokens(i) < x_.rows() && columns(i) >= 0; };
+    const auto row = [&](int i) { return &x_.values(0, tokens(i), 0); };
     std::uint32_t codes[Count] = {};
     std::uint16_t scales[Count] = {};
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
-      if (columns(i) < least) continue;
-      scales[i] = scale_row[columns(i) / nvfp4_block];
-      if (in_words_) codes[i] = *reinterpret_cast<const std::uint32_t*>(row + columns(i) / 2);
+      if (!exists(i)) continue;
+      scales[i] = x_.scale_row(0, tokens(i))[columns(i) / nvfp4_block];
+      if (in_words_) codes[i] = *reinterpret_cast<const std::uint32_t*>(row(i) + columns(i) / 2);
     }
 #pragma unroll 1
     for (int byte = in_words_ ? 4 : 0; byte < 4; ++byte) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {
-        if (columns(i) >= least)
-          codes[i] |= std::uint32_t{row[(columns(i) / 2 + byte) * x_.values.stride[2]]} << 8 * byte;
+        if (exists(i))
+          codes[i] |= std::uint32_t{row(i)[(columns(i) / 2 + byte) * x_.values.stride[2]]}
+                      << 8 * byte;
       }
     }
 #pragma unroll

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <cfloat>
+
 #include "blocks/any_output.cuh"
 #include "nvfp4_gemm/activations.cuh"
 
 namespace kiln::cuda::nvfp4_gemm {
 
-// Takes a sum of decoded products to y. As `detail::store_entry` does, it scales in double and
-// rounds once.
+// Takes a sum of decoded products to y. The scales are multiplied in double. An entry takes their
+// product in float, unless that is out of float's range or differs from token to token.
 class Epilogue {
  public:
   template <class In, class Out>
@@ -34,36 +36,46 @@ class Epilogue {
   __device__ __forceinline__ void store(Index first, int step, int count, Index row, double factor,
                                         const Sum& sum) const {
     const bool by_token = of_tokens_.array.extent[1] > 1;
+    const auto rounded = static_cast<float>(factor);
+    const bool in_float = !by_token && fabsf(rounded) >= FLT_MIN && fabsf(rounded) <= FLT_MAX;
     y_.visit([&](const auto& y) {
       auto* entry = &y(first, row);
       __builtin_assume(__isGlobal(entry));
       const Index apart = step * y.stride[0];
-      if (count >= Most && !by_token) {
-        double values[Most];
-#pragma unroll
-        for (int i = 0; i < Most; ++i) values[i] = factor * sum(i);
-        if (beta_ != 0) {
-#pragma unroll
-          for (int i = 0; i < Most; ++i) values[i] += beta_ * convert<float>(entry[i * apart]);
-        }
-#pragma unroll
-        for (int i = 0; i < Most; ++i, entry += apart) round_into(*entry, values[i]);
-        return;
-      }
+      if (in_float) return store_in_float<Most>(entry, apart, count, rounded, sum);
 #pragma unroll 1
       for (int i = 0; i < min(count, Most); ++i, entry += apart) {
         double value = factor * sum(i);
         if (by_token) value = of_tokens_.apply(value, 0, first + i * step);
-        if (beta_ != 0) value += beta_ * convert<float>(*entry);
+        if (beta_ != 0) value += double{beta_} * convert<float>(*entry);
         round_into(*entry, value);
       }
     });
   }
 
  private:
+  template <int Most, class Out, class Sum>
+  __device__ __forceinline__ void store_in_float(Out* entry, Index apart, int count, float factor,
+                                                 const Sum& sum) const {
+    float values[Most];
+#pragma unroll
+    for (int i = 0; i < Most; ++i) values[i] = __fmul_rn(factor, sum(i));
+    if (beta_ != 0) {
+#pragma unroll
+      for (int i = 0; i < Most; ++i) {
+        if (i < count) values[i] += beta_ * convert<float>(entry[i * apart]);
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < Most; ++i, entry += apart) {
+      if (i < count) *entry = convert<Out>(values[i]);
+    }
+  }
+
   AnyOutput y_;
   GlobalScale of_rows_, of_tokens_;
-  double factor_, beta_;
+  double factor_;
+  float beta_;
 };
 
 }  // namespace kiln::cuda::nvfp4_gemm

@@ -21,49 +21,16 @@ struct Work {
   Index tokens;
 };
 
-// Shared memory holds each warp's stage, two sets of the warps' sums, and the tiles' running sums.
-// A tile's sums are in the order of the lanes that computed them.
+// Shared memory holds each warp's stage, and then its sums for every tile.
 constexpr std::size_t shared_bytes(int warps, int tiles, int fragments) {
-  return warps * sizeof(WeightStage) +
-         (2 * warps + tiles) * fragments * fragment_sums * sizeof(float);
+  return warps * (sizeof(WeightStage) + tiles * fragments * fragment_sums * sizeof(float));
 }
 
-template <int Fragments>
-class Reduction {
- public:
-  static constexpr int tile_sums = Fragments * fragment_sums;
-
-  __device__ Reduction(void* memory, int warps)
-      : memory_(static_cast<float*>(memory)), warps_(warps) {}
-
-  __device__ float* running(int tile) const { return memory_ + (2 * warps_ + tile) * tile_sums; }
-
-  // The sets alternate, so one barrier to a tile is enough.
-  __device__ __forceinline__ void add(const Pack<float, 4> (&sums)[Fragments], int warp, int tile) {
-    set_ = set_ == 0 ? warps_ : 0;
-    float* const own = memory_ + (set_ + warp) * tile_sums + threadIdx.x % warp_size * 4;
+__device__ Pack<float, 4> plus(Pack<float, 4> sums, const Pack<float, 4> more) {
 #pragma unroll
-    for (int f = 0; f < Fragments; ++f) store_pack(own + f * fragment_sums, sums[f]);
-    __syncthreads();
-#pragma unroll 1
-    for (int entry = 2 * threadIdx.x; entry < tile_sums; entry += 2 * warp_size * warps_) {
-      Pack<float, 2> sum = load_pack<2>(running(tile) + entry);
-      const float* const parts = memory_ + set_ * tile_sums + entry;
-#pragma unroll
-      for (int from = 0; from < most_warps; ++from) {
-        const Pack<float, 2> part =
-            from < warps_ ? load_pack<2>(parts + from * tile_sums) : Pack<float, 2>{};
-        sum = {{sum.at[0] + part.at[0], sum.at[1] + part.at[1]}};
-      }
-      store_pack(running(tile) + entry, sum);
-    }
-  }
-
- private:
-  float* memory_;
-  int warps_;
-  int set_ = 0;
-};
+  for (int i = 0; i < 4; ++i) sums.at[i] += more.at[i];
+  return sums;
+}
 
 // A warp's copies of weights, one tile ahead of its products, chunk after chunk. A deeper ring is
 // no faster.
@@ -105,12 +72,12 @@ class Feeder {
   WeightCopier<Aligned> copier_;
 };
 
+template <int Fragments>
+constexpr int resident = resident_or_on_80(resident_warps / most_warps, 2 / Fragments);
+
 template <class In, int Fragments, bool Aligned>
-__global__ __launch_bounds__(
-    most_warps* warp_size,
-    resident_warps / most_warps) void few_tokens_kernel(Activations<In> x,
-                                                        const __grid_constant__ Weights w,
-                                                        Epilogue epilogue, Work work) {
+__global__ __launch_bounds__(most_warps* warp_size, resident<Fragments>) void few_tokens_kernel(
+    Activations<In> x, const __grid_constant__ Weights w, Epilogue epilogue, Work work) {
   using T = typename Activations<In>::Number;
   extern __shared__ __align__(128) std::uint8_t memory[];
   const FewTokens& plan = work.plan;
@@ -127,21 +94,31 @@ __global__ __launch_bounds__(
   for (int i = 0; i < early_tiles; ++i) w.prefetch(first_row + i * warp_rows, warp);
 
   const unsigned stage = ptx::shared_address(shared) + warp * sizeof(WeightStage);
-  Reduction<Fragments> reduction(shared + plan.warps * sizeof(WeightStage), plan.warps);
-#pragma unroll 1
-  for (int at = 4 * threadIdx.x; at < tiles * reduction.tile_sums; at += 4 * blockDim.x)
-    store_pack(reduction.running(0) + at, Pack<float, 4>{});
+  // As (tile, fragment, warp, lane). The warps meet only at the end.
+  auto* const parts = reinterpret_cast<Pack<float, 4>*>(shared + plan.warps * sizeof(WeightStage));
   ptx::grid_dependency_sync();
 
   Feeder<Aligned> weights(w, plan, first_row, rows, warp, stage);
 #pragma unroll 1
   for (int step = warp; step < plan.chunks * plan.warps; step += plan.warps) {
-    Widened<T> b[Fragments][step_words];
+    Widened<T> b[Fragments * step_words];
+    const auto columns = [&](int i) {
+      return column_of<Aligned>(step, i % step_words, lane % 4, w.blocks * nvfp4_block);
+    };
+#if __CUDA_ARCH__ == 1000
+    // Loaded together, two fragments would spill.
 #pragma unroll
     for (int f = 0; f < Fragments; ++f) {
-      x.load(b[f], first_token + f * fragment_tokens + lane / 4,
-             [&](int i) { return column_of<Aligned>(step, i, lane % 4, w.blocks * nvfp4_block); });
+      x.load(
+          reinterpret_cast<Widened<T>(&)[step_words]>(b[f * step_words]),
+          [&](int /*i*/) { return first_token + f * fragment_tokens + lane / 4; }, columns);
     }
+#else
+    x.load(
+        b, [&](int i) { return first_token + i / step_words * fragment_tokens + lane / 4; },
+        columns);
+#endif
+    Pack<float, 4>* own = parts + threadIdx.x;
 #pragma unroll 1
     for (int tile = 0; tile < tiles; ++tile) {
       const WeightCodes<Aligned> codes = weights.take(w, plan, tile);
@@ -152,31 +129,37 @@ __global__ __launch_bounds__(
         codes.template decode<T>(word, a);
 #pragma unroll
         for (int i = 0; i < 2 * Fragments; ++i) {
-          const auto& pairs = b[i % Fragments][word].pair;
+          const auto& pairs = b[i % Fragments * step_words + word].pair;
           const int p = i / Fragments;
           ptx::mma_in<T>(sums[i % Fragments].at, a[p], {pairs[2 * p], pairs[2 * p + 1]});
         }
       }
-      reduction.add(sums, warp, tile);
+#pragma unroll
+      for (int f = 0; f < Fragments; ++f, own += blockDim.x)
+        *own = step == warp ? sums[f] : plus(*own, sums[f]);
     }
   }
   __syncthreads();
 
-  // A thread stores one fragment's tokens of a row.
+  // A warp adds up a fragment, of which a lane has two tokens in each of two rows.
 #pragma unroll 1
-  for (int at = threadIdx.x; at < Fragments * rows; at += blockDim.x) {
-    const int f = at < rows ? 0 : 1;
-    const int row = at - f * rows;
-    const Index token = first_token + f * fragment_tokens;
-    const int tile = row / warp_rows;
-    const int place =
-        first_row + row - WeightCopier<Aligned>::first_row_of(w, first_row + tile * warp_rows);
-    const float* const sums =
-        reduction.running(tile) + f * fragment_sums + place % 8 * 16 + place / 8 * 2;
-    epilogue.store<fragment_tokens>(
-        token, 1, static_cast<int>(detail::smaller(work.tokens - token, fragment_tokens)),
-        first_row + row, epilogue.factor_of(first_row + row),
-        [&](int i) { return sums[i / 2 * 4 + i % 2]; });
+  for (int at = warp; at < tiles * Fragments; at += plan.warps) {
+    Pack<float, 4> sums{};
+#pragma unroll
+    for (int from = 0; from < most_warps; ++from) {
+      if (from < plan.warps) sums = plus(sums, parts[(at * plan.warps + from) * warp_size + lane]);
+    }
+    const Index token = first_token + at % Fragments * fragment_tokens + lane % 4 * 2;
+    const unsigned tile_row = first_row + at / Fragments * warp_rows;
+#pragma unroll
+    for (int lower = 0; lower < 2; ++lower) {
+      const unsigned row = WeightCopier<Aligned>::first_row_of(w, tile_row) + lane / 4 + 8 * lower;
+      if (row < tile_row || row >= w.rows) continue;
+      epilogue.store<2>(token, 1, static_cast<int>(detail::smaller(work.tokens - token, 2)), row,
+                        epilogue.factor_of(row), [&](int i) {
+                          return i == 0 ? sums.at[2 * lower] : sums.at[2 * lower + 1];
+                        });
+    }
   }
 }
 
@@ -186,8 +169,7 @@ cudaError_t start_fragments(const Nvfp4GemmProblem<In, Out>& p, const FewTokens&
   const Index groups = ceil_div(p.tokens(), few_tokens);
   const auto kernel = plan.aligned ? few_tokens_kernel<In, Fragments, true>
                                    : few_tokens_kernel<In, Fragments, false>;
-  KILN_TRY(
-      allow_shared(kernel, shared_bytes(most_warps, most_tiles_per_warp * most_warps, Fragments)));
+  KILN_TRY(allow_shared(kernel, shared_bytes(most_warps, most_tiles, Fragments)));
   return start(kernel,
                {groups * ceil_div(p.rows(), Index{plan.tiles} * warp_rows), plan.warps * warp_size,
                 shared_bytes(plan.warps, plan.tiles, Fragments), true},

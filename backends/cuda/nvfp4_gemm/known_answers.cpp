@@ -14,11 +14,12 @@ constexpr Index n = 133;
 
 template <class Problem>
 std::vector<Plan> variations(const Problem& problem, const Plan& own) {
-  if (own.workspace_bytes() == 0) return {own};
+  if (own.workspace_bytes() == 0) return {own};  // Only the tiles pack their tokens.
+  const Tensors tensors = own.parameters<Tiles>().tensors;
   std::vector<Plan> plans;
-  plans.reserve(std::size(tile_configs));
-  for (int config = 0; config < static_cast<int>(std::size(tile_configs)); ++config)
-    plans.push_back(plan_tiles_as(problem, config, 1 + config % 2));
+  plans.reserve(tile_configs(tensors));
+  for (int config = 0; config < tile_configs(tensors); ++config)
+    plans.push_back(plan_tiles_as(problem, tensors, config, 1 + config % 2));
   return plans;
 }
 

@@ -3,7 +3,9 @@
 #include <kiln/cuda/shapes.hpp>
 #include <limits>
 
+#include "blocks/packed_tiles.hpp"
 #include "gemm/plan.hpp"
+#include "runtime/rates.hpp"
 
 namespace kiln::cuda::nvfp4_gemm {
 namespace {
@@ -45,25 +47,38 @@ Shape shape_of(Any<ops::Nvfp4Gemm> problem) {
   return problem.visit([](const auto& p) { return shape_of(p); });
 }
 
-// In microseconds, as measured on an H100. A warp's decoding and its products hardly overlap.
-double tiles_time(const Shape& shape, const Tiles& tiles, int multiprocessors) {
-  const TileConfig config = tile_configs[tiles.config];
+// In microseconds. Hopper's are measured on an H100. A warp's decoding and its products hardly
+// overlap.
+double step_time(Tensors tensors, const TileConfig& config, const Device& device) {
+  if (tensors == Tensors::wgmma)
+    return config.groups * (0.2 + 0.0048 * config.tokens) + (config.groups == 2 ? 0.14 : 0);
+  constexpr double decoding = 300;  // Instructions of a warp, and so cycles of a warpgroup.
+  const Rates rates = published_rates(device);
+  const double products = config.rows() * config.tokens * step_depth;
+  // Every warp reads all the activations from shared memory.
+  const double multiplying =
+      std::max(products / rates.halves, 2 * products / warp_rows / shared_bytes_per_cycle);
+  const double reading = config.rows() * step_blocks * (nvfp4_block_bytes + 1) / rates.dram_bytes;
+  return std::max(config.groups * decoding + multiplying, reading) / cycles_per_microsecond;
+}
+
+double tiles_time(const Shape& shape, const Tiles& tiles, const Device& device) {
+  const TileConfig config = tile_config(tiles.tensors, tiles.config);
   const Index tokens = std::min(shape.tokens, tiles.pass_tokens);
   const Index jobs =
       ceil_div(shape.rows, config.rows()) * ceil_div(tokens, config.tokens) * tiles.splits;
-  const double step =
-      config.groups * (0.2 + 0.0048 * config.tokens) + (config.groups == 2 ? 0.14 : 0);
+  const double step = step_time(tiles.tensors, config, device);
   const double job = static_cast<double>(ceil_div(shape.steps(), tiles.splits)) * step +
                      1.2e-4 * config.rows() * config.tokens;
   const double adding =
       tiles.splits == 1 ? 0 : 2 + 2.8e-6 * static_cast<double>(tiles.splits * tokens * shape.rows);
   return static_cast<double>(ceil_div(shape.tokens, tokens)) *
-         (3 + static_cast<double>(ceil_div(jobs, multiprocessors)) * job + adding);
+         (3 + static_cast<double>(ceil_div(jobs, device.multiprocessors)) * job + adding);
 }
 
 // Every pass has as many tokens, in whole tiles. Declines if one tile's do not fit.
-Plan plan_config(const Shape& shape, int config, int splits) {
-  const Index tile = tile_configs[config].tokens;
+Plan plan_config(const Shape& shape, Tensors tensors, int config, int splits) {
+  const Index tile = tile_config(tensors, config).tokens;
   const Index tile_bytes = tile * shape.steps() * step_depth * 2;
   const Index all = ceil_div(shape.tokens, tile);
   const Index fitting = std::min(2 * gemm_scratch_share / tile_bytes,
@@ -74,8 +89,36 @@ Plan plan_config(const Shape& shape, int config, int splits) {
                                         : splits * std::min(shape.tokens, tiles * tile) *
                                               shape.rows * Index{sizeof(float)};
   return Plan::accept(tiles * tile_bytes + parts_bytes,
-                      Tiles{config, splits, tiles * tile, tiles * tile_bytes})
+                      Tiles{tensors, config, splits, tiles * tile, tiles * tile_bytes})
       .only_if(parts_bytes <= gemm_scratch_share);
+}
+
+// Each block of the kernel for few tokens loads all the activations. On an H100, a deep k then
+// costs it more than packing them does.
+bool suits_few_tokens(const Shape& shape, Tensors tensors) {
+  const bool is_deep = tensors == Tensors::wgmma && shape.k >= 8192;
+  return shape.tokens <= (is_deep ? few_tokens / 2 : few_tokens);
+}
+
+Plan plan_tiles(Any<ops::Nvfp4Gemm> problem, Tensors tensors, const Device& device) {
+  const Shape shape = shape_of(problem);
+  Plan best = Plan::accept().only_if(false);
+  if (!shape.fault.empty() || !shape.aligned || suits_few_tokens(shape, tensors)) return best;
+  double lowest = std::numeric_limits<double>::infinity();
+  for (int config = 0; config < tile_configs(tensors); ++config) {
+    const Index tiles = ceil_div(shape.rows, tile_config(tensors, config).rows()) *
+                        ceil_div(shape.tokens, tile_config(tensors, config).tokens);
+    const Index most_splits = std::clamp<Index>(device.multiprocessors / tiles, 1, 16);
+    for (int splits = 1; splits <= most_splits; ++splits) {
+      const Plan plan = plan_config(shape, tensors, config, splits);
+      if (!plan) break;
+      const double time = tiles_time(shape, plan.parameters<Tiles>(), device);
+      if (time >= lowest) continue;
+      lowest = time;
+      best = plan;
+    }
+  }
+  return best;
 }
 
 }  // namespace
@@ -85,39 +128,26 @@ Plan plan_few_tokens(Any<ops::Nvfp4Gemm> problem, const Device& device) {
   if (!shape.fault.empty()) return Plan::decline(shape.fault);
   const Index chunks = ceil_div(shape.steps(), most_warps);
   const Index warps = ceil_div(shape.steps(), chunks);
-  // One wave of blocks, as each loads all the activations.
+  // The fewest waves of blocks, as each loads all the activations.
   const Index wave = device.multiprocessors * (resident_warps / warps);
   const Index tiles = ceil_div(ceil_div(shape.rows, warp_rows),
                                std::max<Index>(1, wave / ceil_div(shape.tokens, few_tokens)));
   return Plan::accept(0, FewTokens{shape.aligned, static_cast<int>(warps), static_cast<int>(chunks),
-                                   static_cast<int>(std::min(tiles, most_tiles_per_warp * warps))});
+                                   static_cast<int>(even_group(tiles, most_tiles))});
 }
 
-Plan plan_tiles_as(Any<ops::Nvfp4Gemm> problem, int config, int splits) {
+Plan plan_tiles_as(Any<ops::Nvfp4Gemm> problem, Tensors tensors, int config, int splits) {
   const Shape shape = shape_of(problem);
   if (!shape.fault.empty()) return Plan::decline(shape.fault);
-  return plan_config(shape, config, splits).only_if(shape.aligned);
+  return plan_config(shape, tensors, config, splits).only_if(shape.aligned);
 }
 
-Plan plan_tiles(Any<ops::Nvfp4Gemm> problem, const Device& device) {
-  const Shape shape = shape_of(problem);
-  Plan best = Plan::accept().only_if(false);
-  if (!shape.fault.empty() || !shape.aligned || shape.tokens <= few_tokens) return best;
-  double lowest = std::numeric_limits<double>::infinity();
-  for (int config = 0; config < static_cast<int>(std::size(tile_configs)); ++config) {
-    const Index tiles = ceil_div(shape.rows, tile_configs[config].rows()) *
-                        ceil_div(shape.tokens, tile_configs[config].tokens);
-    const Index most_splits = std::clamp<Index>(device.multiprocessors / tiles, 1, 16);
-    for (int splits = 1; splits <= most_splits; ++splits) {
-      const Plan plan = plan_config(shape, config, splits);
-      if (!plan) break;
-      const double time = tiles_time(shape, plan.parameters<Tiles>(), device.multiprocessors);
-      if (time >= lowest) continue;
-      lowest = time;
-      best = plan;
-    }
-  }
-  return best;
+Plan plan_wgmma_tiles(Any<ops::Nvfp4Gemm> problem, const Device& device) {
+  return plan_tiles(problem, Tensors::wgmma, device);
+}
+
+Plan plan_mma_tiles(Any<ops::Nvfp4Gemm> problem, const Device& device) {
+  return plan_tiles(problem, Tensors::mma, device);
 }
 
 }  // namespace kiln::cuda::nvfp4_gemm

@@ -17,7 +17,7 @@ inline constexpr int weight_stage_bytes = warp_rows * step_blocks * (nvfp4_block
 inline constexpr int few_tokens = 16;
 inline constexpr int most_warps = 8;
 inline constexpr int resident_warps = 16;
-inline constexpr int most_tiles_per_warp = 4;
+inline constexpr int most_tiles = 8;
 
 struct FewTokens {
   bool aligned;
@@ -26,7 +26,7 @@ struct FewTokens {
   int tiles;  // Of 16 rows, for each block.
 };
 
-// Hopper's kernel: `groups` warpgroups of 64 rows each, by `tokens`.
+// The kernel for many: `groups` warpgroups of 64 rows each, by `tokens`.
 struct TileConfig {
   int groups, tokens;
   int weight_stages;
@@ -34,22 +34,38 @@ struct TileConfig {
   constexpr int rows() const { return groups * 4 * warp_rows; }
 };
 
-inline constexpr TileConfig tile_configs[] = {{4, 32, 2}, {4, 48, 2},  {4, 64, 2},  {4, 96, 1},
-                                              {2, 64, 2}, {2, 128, 2}, {2, 192, 1}, {2, 256, 1}};
+inline constexpr TileConfig wgmma_tiles[] = {{4, 16, 2},  {4, 32, 2},  {4, 48, 2},
+                                             {4, 64, 2},  {4, 96, 1},  {2, 64, 2},
+                                             {2, 128, 2}, {2, 192, 1}, {2, 256, 1}};
+
+inline constexpr TileConfig mma_tiles[] = {{2, 32, 2}, {2, 64, 2}, {2, 128, 1}};
+
+enum class Tensors { wgmma, mma };
+
+constexpr int tile_configs(Tensors tensors) {
+  return tensors == Tensors::wgmma ? std::size(wgmma_tiles) : std::size(mma_tiles);
+}
+constexpr TileConfig tile_config(Tensors tensors, int config) {
+  return tensors == Tensors::wgmma ? wgmma_tiles[config] : mma_tiles[config];
+}
 
 struct Tiles {
+  Tensors tensors;
   int config;
   int splits;         // Split-K.
   Index pass_tokens;  // As many are packed at a time.
   Index packed_bytes;
 };
 
-Planner<ops::Nvfp4Gemm> plan_few_tokens, plan_tiles;
-Plan plan_tiles_as(Any<ops::Nvfp4Gemm> problem, int config, int splits);
+Planner<ops::Nvfp4Gemm> plan_few_tokens, plan_wgmma_tiles, plan_mma_tiles;
+Plan plan_tiles_as(Any<ops::Nvfp4Gemm> problem, Tensors tensors, int config, int splits);
 Launcher<ops::Nvfp4Gemm> launch_few_tokens;
 
 }  // namespace kiln::cuda::nvfp4_gemm
 
+namespace kiln::cuda::sm80 {
+Launcher<ops::Nvfp4Gemm> launch_nvfp4_tiles;
+}
 namespace kiln::cuda::sm90 {
 Launcher<ops::Nvfp4Gemm> launch_nvfp4_tiles;
 }

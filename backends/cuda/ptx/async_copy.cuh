@@ -24,10 +24,24 @@ inline __device__ void copy_async_word(unsigned to, const void* from) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
 }
 
+// The same for 16 bytes, which bypass L1.
+inline __device__ void copy_async_unit(unsigned to, const void* from) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+}
+
 // 16 bytes of a stream along which L2 should read ahead, to an address in shared memory.
 inline __device__ void copy_async_ahead(unsigned to, const void* from) {
   asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to), "l"(from)
                : "memory");
+}
+
+// Without a branch.
+inline __device__ void copy_async_ahead_if(bool wanted, unsigned to, const void* from) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::256B [%0], [%1], 16; "
+      "}" ::"r"(to),
+      "l"(from), "r"(int{wanted})
+      : "memory");
 }
 
 inline __device__ void copy_async_ahead(unsigned to, const void* from, int read) {

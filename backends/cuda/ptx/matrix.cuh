@@ -63,10 +63,20 @@ inline __device__ void store_core_matrices(std::uint32_t address, const std::uin
   }
 }
 
-// The same for two. Lanes 0 to 15 give the addresses.
+// The same for two. Lanes 0 to 15 give the addresses. It works on sm_80 too.
 template <bool Transposed>
 __device__ void store_core_matrices(std::uint32_t address, std::uint32_t first,
                                     std::uint32_t second) {
+#if __CUDA_ARCH__ < 900
+  const unsigned lane = threadIdx.x % 32;
+#pragma unroll
+  for (int s = 0; s < 2; ++s) {
+    std::uint32_t pair = s == 0 ? first : second;
+    if (Transposed) asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(pair));
+    const std::uint32_t line = __shfl_sync(0xFFFFFFFF, address, 8 * s + lane / 4);
+    asm volatile("st.shared.b32 [%0], %1;" ::"r"(line + lane % 4 * 4), "r"(pair) : "memory");
+  }
+#else
   if constexpr (Transposed) {
     asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(address),
                  "r"(first), "r"(second)
@@ -76,6 +86,7 @@ __device__ void store_core_matrices(std::uint32_t address, std::uint32_t first,
                  "r"(first), "r"(second)
                  : "memory");
   }
+#endif
 }
 
 }  // namespace kiln::cuda::ptx

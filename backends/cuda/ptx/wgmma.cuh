@@ -142,6 +142,7 @@ KILN_WGMMA(256, 128, "%128, %129", "%130", "%131, %132", KILN_D64(0), KILN_D64(6
     }                                                                                           \
   }
 
+KILN_WGMMA_FROM_REGISTERS(16, 8, "{%8, %9, %10, %11}, %12", KILN_D8(0))
 KILN_WGMMA_FROM_REGISTERS(32, 16, "{%16, %17, %18, %19}, %20", KILN_D16(0))
 KILN_WGMMA_FROM_REGISTERS(48, 24, "{%24, %25, %26, %27}, %28", KILN_D16(0), KILN_D8(16))
 KILN_WGMMA_FROM_REGISTERS(64, 32, "{%32, %33, %34, %35}, %36", KILN_D32(0))

@@ -1,5 +1,7 @@
 // In a file of its own, so that a test program can link another in its place.
 
+#include <algorithm>
+
 #include "runtime/device.hpp"
 #include "runtime/table.hpp"
 
@@ -11,8 +13,16 @@ cudaError_t read_capability(int ordinal, int& capability) {
   KILN_TRY(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
   KILN_TRY(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
   capability = 10 * major + minor;
+  if (capability < KILN_OLDEST_CAPABILITY) capability = std::min(capability, 75);
+    // A device whose own kernels are not built counts as the older one that is most like it.
+#ifdef KILN_WITHOUT_SM90
+  if (capability == 90) capability = 80;
+#endif
 #ifdef KILN_WITHOUT_SM100
-  if (capability == 100) capability = 80;  // It has only the PTX for 8.0 to run.
+  if (capability == 100) capability = 80;
+#endif
+#ifdef KILN_WITHOUT_SM120
+  if (capability / 10 == 12) capability = 89;
 #endif
   return cudaSuccess;
 }

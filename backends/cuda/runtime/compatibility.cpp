@@ -24,7 +24,7 @@ constexpr Released released[kernel_count] = {{"sum", 0},
                                              {"gemv_16_byte", 2},
                                              {"cholesky_registers", 0},
                                              {"cholesky_one_tile", 1},
-                                             {"cholesky_blocked", 2},
+                                             {"sm80::cholesky_tiles", 2},
                                              {"sm90::cholesky_tiles", 3},
                                              {"sm90::cholesky_fast_tiles", 4},
                                              {"sm90::gemm", 0},
@@ -75,7 +75,7 @@ Plan plan_variant(const Row<ops::Gemm>& row, Any<ops::Gemm> problem, int variant
   if (!own) return own.reason().empty() ? Plan::decline("the row takes other types") : own;
   if (variant_of(row.name, own) == variant) return own;
   const GemmKernel& kernel = *own.parameters<GemmLaunch>().kernel;
-  for (Tiling tiling : kernel.unsplit_tilings()) {
+  for (Tiling tiling : kernel.unsplit_tilings(device)) {
     tiling.splits = (variant >> 8 & 0xFFFFF) + 1;
     if ((row_variant(row.name) | tiling_variant(tiling)) == variant)
       return plan_tiling(problem.visit([](const auto& p) { return gemm_shape(p); }), kernel,
@@ -186,9 +186,12 @@ Choice select_sum(Index n, const Device& device, bool packed) {
 CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {
   if (choice.kernel.find("cholesky_residues") != std::string_view::npos)
     return {1, residues::Scratch(shape.n).bytes()};
+  if (choice.kernel.find("cholesky_fast_tiles") != std::string_view::npos)
+    return plan_groups(shape, Scratch::fast_tiles);
   switch (static_cast<CholeskyVariant>(choice.variant)) {
     case CholeskyVariant::registers:
       return plan_groups(shape, Scratch::none);
+    case CholeskyVariant::blocked:
     case CholeskyVariant::tiles:
       return plan_groups(shape, Scratch::tiles);
     case CholeskyVariant::fast_tiles:

@@ -25,15 +25,13 @@ using Starter = cudaError_t(Any<Forms>, const Plan&, void* scratch, const Queue&
 inline constexpr int largest_in_columns = 32;
 inline constexpr int largest_in_fragments = 128;
 
+// From this size on, a vendor's GEMM does most of the work of its trsm and its like.
+inline constexpr Index smallest_for_a_vendor = 2048;
+
 // For a kernel that works in fp64 whatever the type.
 inline Plan if_fp64_serves(int element_bytes, const Device& device, const Plan& plan) {
   if (element_bytes == sizeof(double) || has_fast_fp64(device)) return plan;
   return Plan::decline("floats of an order above 32 need fast fp64 tensor cores");
-}
-
-template <class Op>
-std::string_view no_tile_product(Any<Op> /*problem*/) {
-  return "the tile product needs compute capability 9.0 or 10.0";
 }
 
 }  // namespace kiln::cuda

@@ -88,6 +88,16 @@ __device__ T* afresh(T* address) {
   return address;
 }
 
+// A number of resident blocks, for launch bounds. The code for 8.0 takes more registers, and in
+// some kernels it would spill with as many blocks as later code has. 0 leaves it to the assembler.
+constexpr int resident_or_on_80([[maybe_unused]] int since_90, [[maybe_unused]] int on_80) {
+#if __CUDA_ARCH__ >= 900
+  return since_90;
+#else
+  return on_80;
+#endif
+}
+
 // The sum over a warp by a fixed tree, in every lane.
 template <class T>
 __device__ T warp_sum(T value) {

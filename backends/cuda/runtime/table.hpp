@@ -40,12 +40,25 @@ constexpr bool exactly(const Device& device) {
 constexpr bool has_fast_fp64(const Device& device) {
   return device.capability == 80 || device.capability == 90 || device.capability == 100;
 }
+// Whether its tile products are those on wgmma or tcgen05. The others have those on mma.sync.
+constexpr bool has_own_tiles(const Device& device) {
+  return device.capability == 90 || device.capability == 100;
+}
 // A block may have `most_shared_bytes`, and the generic kernels' machine code has bulk copies.
 constexpr bool has_large_shared_memory(const Device& device) {
   return device.capability == 90 || device.capability == 100;
 }
 
 inline constexpr int most_shared_bytes = 227 * 1024;
+inline constexpr int least_shared_bytes = 99 * 1024;
+
+// What a block may have, from the CUDA Programming Guide.
+constexpr int shared_limit(const Device& device) {
+  if (device.capability == 80 || device.capability == 87) return 163 * 1024;
+  return device.capability >= 90 && device.capability < 120 ? most_shared_bytes
+                                                            : least_shared_bytes;
+}
+
 inline constexpr Index max_blocks = INT_MAX;
 
 inline Plan too_large() { return Plan::decline("the problem is too large for one grid"); }

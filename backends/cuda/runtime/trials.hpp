@@ -46,6 +46,8 @@ class Trials {
 
   // The rest is for `known_answers`.
 
+  const Device& device() const { return device_; }
+
   // Memory lasts until `release`.
   template <class T>
   T* upload(const std::vector<T>& values) {
@@ -106,8 +108,6 @@ class Trials {
   // Empty if the launch leaves all the answers.
   virtual std::string find_fault(std::string_view kernel, const std::vector<Answer>& answers,
                                  const Launch& launch) = 0;
-
-  const Device& device() const { return device_; }
 
  private:
   template <class Problem, class Vary>

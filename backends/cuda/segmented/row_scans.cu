@@ -108,11 +108,16 @@ __device__ __forceinline__ void scan_line(ScanKind kind, const Pack<In, Width>& 
   if (totals.data != nullptr && left > 0 && left <= Width) totals(y.row(line)) = convert<Out>(last);
 }
 
+template <class Out>
+constexpr int resident = sizeof(Out) == 2   ? 3
+                         : sizeof(Out) == 8 ? resident_or_on_80(4, 3)
+                                            : 4;
+
 // There are flags only if a row has several tiles. Memory would then idle while a block waits for
 // its ticket and its carry, so before each it fetches a tile into L2: one near its own, and the one
 // that is `ahead` of it.
 template <class In, class Out>
-__global__ __launch_bounds__(threads, sizeof(Out) == 2 ? 3 : 4) void row_scans_kernel(
+__global__ __launch_bounds__(threads, resident<Out>) void row_scans_kernel(
     const __grid_constant__ detail::ScanForm<In, Out> p,
     const __grid_constant__ RowTiles<width<Out>> tiles, Flags* flags, unsigned ahead) {
   using Acc = Accumulator<Out>;

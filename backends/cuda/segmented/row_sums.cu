@@ -16,9 +16,12 @@ constexpr unsigned early_tiles = 64;  // Fetched into L2 while the kernel before
 template <class In>
 constexpr int width = sizeof(In) == 8 ? 2 : 4;
 
+template <int Factors>
+constexpr int resident = resident_or_on_80(4, 3) / Factors;
+
 // `results` has an element for each row and tile.
 template <class In, class Out, int Factors>
-__global__ __launch_bounds__(threads<Factors>, 4 / Factors) void row_sums_kernel(
+__global__ __launch_bounds__(threads<Factors>, resident<Factors>) void row_sums_kernel(
     const __grid_constant__ detail::Summands<Accumulator<Out>, In, Factors> summands,
     const __grid_constant__ RowTiles<width<In>> tiles, Strided<Out, 2> results) {
   using Acc = Accumulator<Out>;

@@ -60,8 +60,8 @@ struct LaneWorker {
 };
 
 template <class Step>
-__global__ __launch_bounds__(pass_threads) void edges_kernel(const __grid_constant__ Step step,
-                                                             int to_a_warp) {
+__global__ __launch_bounds__(pass_threads, resident_or_on_80(0, 2)) void edges_kernel(
+    const __grid_constant__ Step step, int to_a_warp) {
   using Acc = typename Step::Acc;
   ptx::grid_dependency_sync();
   const detail::Cuts& cuts = step.forest.cuts();

@@ -35,10 +35,8 @@ Plan plan_sweeps(Any<ops::Solve> problem, const Device& device) {
   if (exceeds_a_grid(problem)) return too_large();
   const SolveShape shape = first_shape(problem);
   const bool is_fast = shape.element_bytes == sizeof(double) || has_fast_fp64(device);
-  if (!is_fast && !can_stage(shape))
-    return Plan::decline("large or one-way float solves need fast fp64 tensor cores");
   const bool is_wide = shape.n > smallest_staged && shape.columns >= (shape.n > 32 ? 16 : 9);
-  const bool suits = is_fast && (is_wide || !can_stage(shape));
+  const bool suits = (is_fast && is_wide) || !can_stage(shape);
   return problem.visit([&](const auto& p) {
     const auto trsm = table<ops::Trsm>().select(detail::trsm_of(p, Sweeps::forward), device);
     if (!trsm && suits) return Plan::decline(trsm.reason);

@@ -78,14 +78,18 @@ __device__ bool collect(Flags* flags, unsigned tag, Out* result) {
   return true;
 }
 
+template <class Config, class In, class Out>
+inline constexpr int resident =
+    resident_or_on_80(Config::resident, sizeof(In) <= 2 && sizeof(Out) == 8 ? 0 : Config::resident);
+
 // With one chunk there are no flags, and nothing to collect. Otherwise block 0 has no chunk, and
 // collects. It must not wait for ever, since the others may need its place to start. So they each
 // take a ticket, and so does block 0 if it gives up. The holder of the last ticket then collects,
 // and waits only for blocks that have started.
 template <class Config, class In, class Out>
 __global__ __launch_bounds__(Config::threads,
-                             Config::resident) void sum_kernel(SumProblem<In, Out> p,
-                                                               Flags* flags) {
+                             resident<Config, In, Out>) void sum_kernel(SumProblem<In, Out> p,
+                                                                        Flags* flags) {
   using Acc = Accumulator<Out>;
   __shared__ std::uint64_t ticket;
   if (flags != nullptr && blockIdx.x == 0) {

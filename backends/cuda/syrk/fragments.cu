@@ -60,7 +60,10 @@ __device__ Place place_in_triangle(int number) {
 }
 
 template <class T, int Held>
-__global__ __launch_bounds__(most_warps* warp_size, Held > 1 ? 2 : 3) void fragments_kernel(
+constexpr int resident = Held == 1 ? 3 : resident_or_on_80(2, sizeof(T) == 8 && Held > 4 ? 1 : 2);
+
+template <class T, int Held>
+__global__ __launch_bounds__(most_warps* warp_size, resident<T, Held>) void fragments_kernel(
     const __grid_constant__ RankKForm<T> p) {
   extern __shared__ uint4 memory[];
   const Strided<const T, 2> a = p.lower_operand(blockIdx.x);

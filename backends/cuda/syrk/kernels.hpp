@@ -16,6 +16,9 @@ cudaError_t add_parts(Any<RankKForms> form, const void* parts, Index count, cons
 
 namespace kiln::cuda {
 
+namespace sm80 {
+Starter<RankKForms> start_syrk_tiles;
+}
 namespace sm90 {
 Starter<RankKForms> start_syrk_tiles;
 }

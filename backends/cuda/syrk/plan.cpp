@@ -3,6 +3,7 @@
 #include <kiln/cuda/shapes.hpp>
 
 #include "blocks/packed_tiles.hpp"
+#include "runtime/rates.hpp"
 #include "syrk/kernels.hpp"
 
 namespace kiln::cuda::syrk {
@@ -48,9 +49,12 @@ Plan plan_fragments(Any<RankKForms> form, const Device& device) {
   });
 }
 
-Plan plan_tiles(Any<RankKForms> form, const Device& /*device*/) {
+Plan plan_tiles(Any<RankKForms> form, const Device& device) {
   if (exceeds_a_grid(form)) return too_large();
-  return form.visit([](const auto& p) { return plan_groups(p); });
+  return form.visit([&](const auto& p) {
+    return plan_groups(p).yielding_if(sizeof(p.alpha) == 4 && !has_fast_words(device) &&
+                                      p.order() >= smallest_for_a_vendor);
+  });
 }
 
 }  // namespace kiln::cuda::syrk

@@ -64,13 +64,14 @@ constexpr Row<ops::Syrk> rows[] = {
     row<syrk::plan_fragments, syrk::start_fragments>("kiln::cuda::syrk_fragments", since<80>),
     row<syrk::plan_tiles, sm90::start_syrk_tiles>("kiln::cuda::sm90::syrk_tiles", exactly<90>),
     row<syrk::plan_tiles, sm100::start_syrk_tiles>("kiln::cuda::sm100::syrk_tiles", exactly<100>),
+    row<syrk::plan_tiles, sm80::start_syrk_tiles>("kiln::cuda::sm80::syrk_tiles", since<80>),
 };
 
 }  // namespace
 
 template <>
 Table<ops::Syrk> table<ops::Syrk>() {
-  return {rows, no_tile_product<ops::Syrk>};
+  return {rows, too_old<ops::Syrk>};
 }
 
 }  // namespace kiln::cuda

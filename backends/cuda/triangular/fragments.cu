@@ -13,8 +13,8 @@ constexpr int most_warps = 4;
 
 // The blocks that a multiprocessor is to hold, which bounds their registers.
 template <int Rows>
-constexpr int resident = Rows > 8   ? 3
-                         : Rows > 4 ? 4
+constexpr int resident = Rows > 8   ? resident_or_on_80(3, 2)
+                         : Rows > 4 ? resident_or_on_80(4, 3)
                                     : 6;
 
 // `sharers` blocks take the same matrix, and its right-hand sides in turn.

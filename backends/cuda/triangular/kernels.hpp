@@ -40,6 +40,9 @@ struct Chains {
 
 namespace kiln::cuda {
 
+namespace sm80 {
+Starter<LeftForms> start_triangular_tiles;
+}
 namespace sm90 {
 Starter<LeftForms> start_triangular_tiles;
 }

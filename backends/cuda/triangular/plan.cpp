@@ -2,6 +2,7 @@
 
 #include <kiln/cuda/shapes.hpp>
 
+#include "runtime/rates.hpp"
 #include "triangular/kernels.hpp"
 #include "triangular/tiles/scratch.hpp"
 
@@ -33,7 +34,7 @@ Shape shape_of(Any<LeftForms> form) {
   });
 }
 
-// In microseconds on an H100: a start, a link of the chain through a matrix's rows of tiles, and a
+// In microseconds: a start, a link of the chain through a matrix's rows of tiles, and a
 // block's time for a tile on the diagonal and for one below it.
 struct Cost {
   double start, link, diagonal, below;
@@ -47,12 +48,27 @@ struct Cost {
   }
 };
 
+// For a device that has not been measured: a tile's time is that of its products or of reading it,
+// and a link adds some trips to L2.
+Cost published_cost(const Shape& shape, Index columns, double products) {
+  const double reading = tile_entries * shape.element_bytes / l2_bytes_per_cycle;
+  const double multiplying = static_cast<double>(tile_entries * columns) / products;
+  const double tile = std::max(reading, multiplying) / cycles_per_microsecond;
+  const double diagonal = columns == 1 ? 6 * tile : tile;  // Which is then inverted.
+  return {6, columns == 1 ? 2 : 3 + 2 * tile, diagonal, tile, columns};
+}
+
+// The other costs are measured on an H100.
 double vector_time(const Shape& shape, const Device& device) {
+  if (!has_own_tiles(device))
+    return published_cost(shape, 1, published_rates(device).doubles).of(shape, device);
   const bool is_float = shape.element_bytes == sizeof(float);
   return Cost{12, is_float ? 1.5 : 2, 14, is_float ? 1.6 : 2.4, 1}.of(shape, device);
 }
 
 double chains_time(const Shape& shape, const Device& device) {
+  if (!has_own_tiles(device))
+    return published_cost(shape, 16, published_rates(device).doubles).of(shape, device);
   const bool is_float = shape.element_bytes == sizeof(float);
   return Cost{6, is_float ? 4.6 : 5.1, 3.5, is_float ? 2.3 : 2.8, 16}.of(shape, device);
 }
@@ -61,6 +77,12 @@ double tiles_time(const Shape& shape, const Device& device) {
   const bool is_float = shape.element_bytes == sizeof(float);
   const double each = is_float ? 7 : 10;
   const double packing = Cost{6, 0, each, each, shape.columns + 1}.of(shape, device);
+  if (!has_own_tiles(device)) {
+    // A whole tile of sums keeps the tensor cores much nearer to their peak than a chain's does.
+    const Rates rates = published_rates(device);
+    const double products = 1.5 * (is_float ? rates.halves / 6 : rates.doubles);
+    return packing + published_cost(shape, tile_size, products).of(shape, device);
+  }
   return packing + (is_float ? Cost{4, 13.5, 16, 5, tile_size} : Cost{4, 20, 20, 10.5, tile_size})
                        .of(shape, device);
 }
@@ -116,8 +138,12 @@ Plan plan_vector(Any<LeftForms> form, const Device& device) {
 Plan plan_tiles(Any<LeftForms> form, const Device& device) {
   const Shape shape = shape_of(form);
   if (shape.exceeds_a_grid()) return too_large();
+  const bool is_float = shape.element_bytes == sizeof(float);
+  const bool has_rivals = shape.has_rivals && (!is_float || has_fast_fp64(device));
   return form.visit([](const auto& p) { return plan_groups(p); })
-      .only_if(!shape.has_rivals || tiles_time(shape, device) < chains_time(shape, device));
+      .only_if(!has_rivals || tiles_time(shape, device) < chains_time(shape, device))
+      .yielding_if(is_float && !has_fast_words(device) &&
+                   std::min(shape.n, shape.columns) >= smallest_for_a_vendor);
 }
 
 // Chains run in groups whose mailboxes fit in 32 MiB.

@@ -47,6 +47,7 @@ constexpr Row<Trsm> trsm_rows[] = {
                                                         exactly<90>),
     row<Trsm, plan_tiles, sm100::start_triangular_tiles>("kiln::cuda::sm100::trsm_tiles",
                                                          exactly<100>),
+    row<Trsm, plan_tiles, sm80::start_triangular_tiles>("kiln::cuda::sm80::trsm_tiles", since<80>),
     row<Trsm, plan_chains, start_chains>(chains_kernel_name, since<80>),
 };
 
@@ -57,6 +58,7 @@ constexpr Row<Trmm> trmm_rows[] = {
                                                         exactly<90>),
     row<Trmm, plan_tiles, sm100::start_triangular_tiles>("kiln::cuda::sm100::trmm_tiles",
                                                          exactly<100>),
+    row<Trmm, plan_tiles, sm80::start_triangular_tiles>("kiln::cuda::sm80::trmm_tiles", since<80>),
 };
 
 }  // namespace
@@ -68,7 +70,7 @@ Table<Trsm> table<Trsm>() {
 
 template <>
 Table<Trmm> table<Trmm>() {
-  return {trmm_rows, no_tile_product<Trmm>};
+  return {trmm_rows, too_old<Trmm>};
 }
 
 }  // namespace kiln::cuda

@@ -48,6 +48,7 @@ __device__ __forceinline__ void add_warp_tile(const FullWarpTile<T>& warp_tile,
 template <class Product>
 struct UpdateJob {
   using T = typename Product::T;
+  using Feed = ChunkFeed<Product::chunk_bytes>;
 
   UpdateProblem<T> p;
   PackedRows<Product> a, b;
@@ -69,11 +70,8 @@ struct UpdateJob {
     return exists ? task : TileTask{};
   }
 
-  template <class Stages>
-  __device__ void feed(const TileTask& task, Stages& ring) const {
-#pragma unroll 1
-    for (int k = 0; k < a.deep; ++k)
-      fill_tile<Product>(ring, a.packed_tile(task.row, k), b.packed_tile(task.column, k));
+  __device__ Feed feed(const TileTask& task) const {
+    return tiles_feed<Product>(a.packed_tile(task.row, 0), b.packed_tile(task.column, 0), a.deep);
   }
 
   template <class Subtract, class Stages>

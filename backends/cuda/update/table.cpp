@@ -1,10 +1,14 @@
+#include "runtime/table.hpp"
+
 #include <kiln/base/overlap.hpp>
 
 #include "blocks/sizes.hpp"
-#include "runtime/forms.hpp"
 
 namespace kiln::cuda {
 
+namespace sm80 {
+Launcher<ops::Update> update_tiles;
+}
 namespace sm90 {
 Launcher<ops::Update> update_tiles;
 }
@@ -14,6 +18,7 @@ Launcher<ops::Update> update_tiles;
 
 namespace {
 
+constexpr std::string_view sm80_products = "kiln::cuda::sm80::cholesky_tiles";
 constexpr std::string_view sm90_products = "kiln::cuda::sm90::cholesky_tiles";
 constexpr std::string_view sm100_products = "kiln::cuda::sm100::cholesky_tiles";
 
@@ -32,13 +37,14 @@ Plan plan(Any<ops::Update> problem, const Device& device) {
 constexpr Row<ops::Update> rows[] = {
     {"kiln::cuda::sm90::update_tiles", exactly<90>, plan<sm90_products>, sm90::update_tiles},
     {"kiln::cuda::sm100::update_tiles", exactly<100>, plan<sm100_products>, sm100::update_tiles},
+    {"kiln::cuda::sm80::update_tiles", since<80>, plan<sm80_products>, sm80::update_tiles},
 };
 
 }  // namespace
 
 template <>
 Table<ops::Update> table<ops::Update>() {
-  return {rows, no_tile_product<ops::Update>};
+  return {rows, too_old<ops::Update>};
 }
 
 }  // namespace kiln::cuda

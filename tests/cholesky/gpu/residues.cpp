@@ -7,10 +7,10 @@
 namespace kiln::support {
 namespace {
 
-class ResidueFixture : public WithTensorKernels<CholeskyFixture> {
+class ResidueFixture : public WithOwnTiles<CholeskyFixture> {
  protected:
   void SetUp() override {
-    WithTensorKernels::SetUp();
+    WithOwnTiles::SetUp();
     if (!IsSkipped()) pose_with(3);
   }
 

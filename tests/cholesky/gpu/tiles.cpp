@@ -7,7 +7,7 @@
 namespace kiln::support {
 namespace {
 
-class TuningFixture : public WithTensorKernels<CholeskyFixture> {
+class TuningFixture : public CholeskyFixture {
  protected:
   static constexpr Index n = 400;
   static constexpr int batch = 16;

@@ -96,7 +96,6 @@ TEST_P(Capture, TheSelfCheckRefusesAndLeavesTheCaptureWhole) {
 }
 
 TEST_P(Capture, GemmThatPacksAndSplitsReplaysOnNewData) {
-  if (!has_tensor_kernels()) GTEST_SKIP() << "there is no hand-written GEMM";
   constexpr Index k = 9001;
   const Array<half, 2> a(target(), {3, k});
   const Array<float, 2> c(target(), {3, 3});

@@ -65,7 +65,9 @@ TEST(Selectors, OnlyALargeSingleProductGoesBeforeTheVendors) {
 }
 
 TEST(Selectors, ABatchOfFloatsAboveOrder16NeedsFastFp64) {
-  EXPECT_EQ(kernel_for<float>({80, 108}, 64, 500), "fragments");
+  EXPECT_EQ(kernel_for<float>({80, 108}, 64, 500), "tiles");
+  EXPECT_EQ(kernel_for<float>({80, 108}, 6400, 50), "fragments");
+  EXPECT_EQ(kernel_for<double>({80, 108}, 64, 500), "fragments");
   EXPECT_EQ(kernel_for<float>({89, 128}, 64, 16), "lanes");
   EXPECT_EQ(kernel_for<float>({89, 128}, 64, 17), "");
   EXPECT_EQ(kernel_for<half>({89, 128}, 64, 500), "fragments");
@@ -87,7 +89,7 @@ void expect_blocks_fit(std::uint64_t seed) {
   for (const Device& device : {Device{80, 108}, Device{90, 132}}) {
     const auto block = batched_gemm::plan_fragments(larger, device)
                            .template parameters<batched_gemm::FragmentsBlock>();
-    EXPECT_LE(block.shared_bytes, batched_gemm::shared_limit(device));
+    EXPECT_LE(block.shared_bytes, shared_limit(device));
     EXPECT_LE(block.matrices * block.down * block.across, batched_gemm::most_fragments_warps);
   }
 }

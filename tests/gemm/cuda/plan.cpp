@@ -40,7 +40,8 @@ TEST(Selectors, GemmTilesFollowTheShapeAndTheDevice) {
   EXPECT_EQ(short_name(row_major_gemm(980, 28672, 4096)), "128x248_swapped_paired");
   EXPECT_EQ(short_name(row_major_gemm(8192, 28672, 4096)), "128x256_paired");
   EXPECT_EQ(short_name(row_major_gemm(1016, 1016, 1000)), "128x80_quad");
-  EXPECT_EQ(short_name(row_major_gemm(256, 256, 16384)), "64x64_paired_split");
+  EXPECT_EQ(short_name(row_major_gemm(256, 256, 16384)), "64x64_split");
+  EXPECT_EQ(short_name(row_major_gemm(256, 256, 16392)), "64x128_paired_split");
   EXPECT_EQ(short_name(column_major_gemm(32, 28672, 4096)), "64x256_paired");
   EXPECT_EQ(short_name(row_major_gemm(101, 28672, 4096), {90, 114}), "128x112_swapped_paired");
 }
@@ -94,7 +95,7 @@ TEST(GemmPlan, EveryChoiceHasAKernelAndNeedsUnder64MiB) {
     const GemmShape shape =
         make(multiple * random_extent(seed, 0, 16), multiple * random_extent(seed, 1, 16),
              multiple * random_extent(seed, 2, 20));
-    for (const int capability : {90, 100}) {
+    for (const int capability : {80, 86, 90, 100}) {
       const auto operand = [&](const GemmOperand& given, Index rows) {
         return Strided<const half, 2>{
             nullptr, {rows, shape.k}, {given.row_bytes / 2, given.k_stride}};
@@ -115,7 +116,9 @@ TEST(GemmPlan, EveryChoiceHasAKernelAndNeedsUnder64MiB) {
 
 TEST(GemmPlan, TheScheduleCoversEveryStepOfEveryTileOnce) {
   std::vector<Tiling> tilings = unsplit_tilings(90);
-  for (const Tiling& tiling : unsplit_tilings(100)) tilings.push_back(tiling);
+  for (const int capability : {80, 100}) {
+    for (const Tiling& tiling : unsplit_tilings(capability)) tilings.push_back(tiling);
+  }
   for (std::uint64_t seed = 0; seed < 3 * tilings.size(); ++seed) {
     Tiling tiling = tilings[seed % tilings.size()];
     tiling.splits = static_cast<int>(1 + seed / tilings.size());

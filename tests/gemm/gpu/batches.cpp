@@ -7,15 +7,21 @@
 namespace kiln::support {
 namespace {
 
-class TilesFixture : public WithTensorKernels<BatchFixture> {
+class TilesFixture : public BatchFixture {
  protected:
   void SetUp() override {
-    WithTensorKernels::SetUp();
+    BatchFixture::SetUp();
+    if (!IsSkipped() && !has_fast_fp64())
+      GTEST_SKIP() << "its tensor cores are too slow for floats";
     if (!IsSkipped()) switch_to(make_cuda_target(Pose{target().capability(), 2}));
   }
 
   static void expect_tiles(std::string_view kernel) {
     EXPECT_NE(kernel.find("gemm_tiles"), kernel.npos) << kernel;
+  }
+  // For what 8.0 leaves to the fragments.
+  void expect_own_tiles(std::string_view kernel) const {
+    if (has_own_tiles()) expect_tiles(kernel);
   }
 };
 
@@ -40,10 +46,10 @@ TEST_P(BatchedTiles, EveryOrientationAndAlignment) {
                   turns / 2 % 2 == 0,
                   turns / 4 == 0};
     expect_tiles(check_batch<float>(t));
-    expect_tiles(check_batch<double>(t));
+    expect_own_tiles(check_batch<double>(t));
   }
   expect_tiles(check<float, float>({256, 380, 500}));
-  expect_tiles(
+  expect_own_tiles(
       check<double, double>({256, 380, 500, Layout::left, Layout::right, Layout::left, 2, 1}));
 }
 
@@ -53,8 +59,8 @@ TEST_P(BatchedTiles, BatchFastestArguments) {
        {Batch{35, 125, 121, 499, l, l, l, 2, -1}, Batch{3, 250, 121, 499, l, l, r, 1, 0, Shared::a},
         Batch{3, 250, 121, 499, r, l, Layout::padded_left, 1, 0, Shared::neither, true, true,
               true}}) {
-    expect_tiles(check_batch<float>(t));
-    expect_tiles(check_batch<double>(t));
+    expect_own_tiles(check_batch<float>(t));
+    expect_own_tiles(check_batch<double>(t));
   }
 }
 
@@ -67,8 +73,8 @@ TEST_P(BatchedTiles, FloatsArePackedFromBatchFastestOperands) {
 TEST_P(BatchedTiles, EqualTermsStayAccurate) {
   const auto equal = [](int seed, Index /*i*/) { return seed == 1 ? 1.0 : 0.7; };
   for (const Index k : {256, 512, 2000}) {
-    expect_tiles(check_batch<float, float>({2, 128, 128, k}, equal));
-    expect_tiles(check_batch<double, double>({2, 128, 128, k}, equal));
+    expect_tiles(check_batch<float, float>({2, 256, 256, k}, equal));
+    expect_own_tiles(check_batch<double, double>({2, 256, 256, k}, equal));
   }
 }
 
@@ -79,14 +85,14 @@ TEST_P(BatchedTiles, FloatsArePackedInGroupsOfMatricesAndOfColumns) {
            }}));
   const Layout l = Layout::right;
   for (const Shared shared : {Shared::neither, Shared::a})
-    expect_tiles(check_batch<float>({3, 250, 120, 500, l, l, l, 2, -1, shared}));
+    expect_tiles(check_batch<float>({3, 250, 250, 500, l, l, l, 2, -1, shared}));
 }
 
 TEST_P(BatchedTiles, LargeProductsOfHalvesAreMadeInTurn) {
   EXPECT_EQ((check_batch<half, float>({2, 700, 650, 608})), "kiln::cuda::batched_gemm_in_turn");
 }
 
-class InterleavedFixture : public TilesFixture {
+class InterleavedFixture : public WithOwnTiles<TilesFixture> {
  protected:
   void check_interleaved(const Batch& t) const {
     for (const std::string_view kernel : {check_batch<float>(t), check_batch<double>(t)})

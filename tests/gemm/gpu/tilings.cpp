@@ -18,7 +18,7 @@ cuda::GemmShape shape_of(const GemmProblem<In, Out>& p) {
   return cuda::gemm_shape(p);
 }
 
-class TilingFixture : public WithTensorKernels<GemmFixture> {
+class TilingFixture : public GemmFixture {
  protected:
   // So few multiprocessors give each block several tiles of a small product.
   void force(const Tiling& tiling, int multiprocessors = 4) {
@@ -29,7 +29,7 @@ class TilingFixture : public WithTensorKernels<GemmFixture> {
       if (!plan) throw std::runtime_error(std::string(plan.reason()));
       return plan;
     };
-    switch_to(make_cuda_target(Pose{0, multiprocessors, replan}));
+    switch_to(make_cuda_target(Pose{target().capability(), multiprocessors, replan}));
   }
 
   template <class Visit>
@@ -96,7 +96,7 @@ TEST_P(GemmTilings, SplitWithAlphaAndBeta) {
 // Those blocks have nothing to multiply, and must not run ahead. Racecheck's timing tries this
 // best.
 TEST_P(GemmTilings, FoursWithTilesOutsideTheProduct) {
-  if (is_blackwell()) GTEST_SKIP() << "its blocks form no clusters";
+  if (target().capability() != 90) GTEST_SKIP() << "its blocks form no clusters";
   for_each_tiling([&](const Tiling& tiling) {
     if (tiling.shared != Tiling::both) return;
     const Index rows = tiling.swapped ? 5 : tiling.rows() + 5;
@@ -107,10 +107,10 @@ TEST_P(GemmTilings, FoursWithTilesOutsideTheProduct) {
 
 // Some of a cluster's blocks have no k left, and the last fragments no owner.
 TEST_P(GemmTilings, EverySizeOfClusterForASplit) {
-  if (is_blackwell()) GTEST_SKIP() << "its blocks form no clusters";
+  if (target().capability() != 90) GTEST_SKIP() << "its blocks form no clusters";
   int turn = 0;
   for_each_tiling([&](Tiling tiling) {
-    if (tiling.kind == Tiling::persistent) return;
+    if (!tiling.splits_in_clusters()) return;
     for (tiling.splits = tiling.swapped ? 2 : 5; tiling.splits <= cuda::largest_cluster;
          tiling.splits += 3) {
       force(tiling);
@@ -121,7 +121,7 @@ TEST_P(GemmTilings, EverySizeOfClusterForASplit) {
 }
 
 TEST_P(GemmTilings, DirectKernelsReadEveryLayoutAndPitch) {
-  if (is_blackwell()) GTEST_SKIP() << "it has none";
+  if (target().capability() != 90) GTEST_SKIP() << "it has none";
   int turn = 0;
   for_each_tiling([&](const Tiling& tiling) {
     if (tiling.kind != Tiling::direct) return;
@@ -214,7 +214,7 @@ TEST_P(LongGemmTilings, WithoutASplitTheBitsDoNotDependOnTheTilingOrOnM) {
 
 TEST_P(LargeGemmTilings, OutputPastTwoToThe31) {
   for_each_tiling([&](const Tiling& tiling) {
-    if (tiling.shared != tiling.config % 3) return;
+    if (tiling.kind != Tiling::multistage && tiling.shared != tiling.config % 3) return;
     force(tiling, 0);
     expect_output_past_two_to_the_31();
   });

@@ -23,10 +23,14 @@ TEST(Nvfp4Plan, TheKernelFollowsTheTokensAndTheDevice) {
     return choose(layer_of(tokens, 28672, k), device).kernel;
   };
   EXPECT_EQ(name(16, 4096, h100), "kiln::cuda::nvfp4_gemm_few_tokens");
+  EXPECT_EQ(name(8, 14336, h100), "kiln::cuda::nvfp4_gemm_few_tokens");
+  EXPECT_EQ(name(16, 14336, h100), "kiln::cuda::sm90::nvfp4_gemm_16x256");
+  EXPECT_EQ(name(16, 14336, a100), "kiln::cuda::nvfp4_gemm_few_tokens");
   EXPECT_EQ(name(64, 4096, h100), "kiln::cuda::sm90::nvfp4_gemm_64x256");
   EXPECT_EQ(name(2048, 4096, h100), "kiln::cuda::sm90::nvfp4_gemm_256x128");
   EXPECT_EQ(name(64, 4112, h100), "kiln::cuda::nvfp4_gemm_few_tokens");
-  EXPECT_EQ(name(64, 4096, b200), "kiln::cuda::nvfp4_gemm_few_tokens");
+  for (const Device& device : {a100, consumer, b200})
+    EXPECT_EQ(name(2048, 4096, device), "kiln::cuda::sm80::nvfp4_gemm_128x128");
 }
 
 TEST(Nvfp4Plan, ABatchOfMatricesIsRefused) {
@@ -45,7 +49,7 @@ TEST(Nvfp4Plan, EveryShapeHasAKernelAndNeedsUnder64MiB) {
     };
     const auto p =
         layer_of(extent(0, 16), extent(1, 17), (seed % 4 == 0 ? 16 : 64) * extent(2, 14));
-    const Device device{90, static_cast<int>(extent(3, 8))};
+    const Device device{seed % 3 == 0 ? 86 : 90, static_cast<int>(extent(3, 8))};
     ASSERT_TRUE(choose(p, device)) << seed;
     EXPECT_LT(workspace_bytes(p, device), 64U << 20) << seed;
   }

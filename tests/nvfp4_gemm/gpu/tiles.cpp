@@ -1,4 +1,4 @@
-// The cases on every tile of Hopper's kernel, and on blocks that have much to do.
+// The cases on every tile of the kernel for many tokens, and on blocks that have much to do.
 
 #include "nvfp4_gemm/fixture.hpp"
 #include "nvfp4_gemm/plan.hpp"
@@ -6,16 +6,16 @@
 namespace kiln::support {
 namespace {
 
-using cuda::nvfp4_gemm::tile_configs;
+using cuda::nvfp4_gemm::Tensors;
 using cuda::nvfp4_gemm::TileConfig;
 
 template <class Problem>
-cuda::Plan plan_as(const Problem& /*other*/, int /*config*/, int /*splits*/) {
+cuda::Plan plan_as(const Problem& /*other*/, Tensors /*tensors*/, int /*config*/, int /*splits*/) {
   throw std::logic_error("only a product with NVFP4 weights has these tiles");
 }
 template <class In, class Out>
-cuda::Plan plan_as(const Nvfp4GemmProblem<In, Out>& p, int config, int splits) {
-  return cuda::nvfp4_gemm::plan_tiles_as(p, config, splits);
+cuda::Plan plan_as(const Nvfp4GemmProblem<In, Out>& p, Tensors tensors, int config, int splits) {
+  return cuda::nvfp4_gemm::plan_tiles_as(p, tensors, config, splits);
 }
 
 class Nvfp4TileFixture : public Nvfp4GemmFixture {
@@ -23,14 +23,15 @@ class Nvfp4TileFixture : public Nvfp4GemmFixture {
   // Two multiprocessors give each block several tiles.
   template <class Visit>
   void for_each_tile(int splits, const Visit& visit) {
-    if (target().capability() != 90) GTEST_SKIP() << "these need compute capability 9.0";
-    for (int config = 0; config < static_cast<int>(std::size(tile_configs)); ++config) {
+    const Tensors tensors = target().capability() == 90 ? Tensors::wgmma : Tensors::mma;
+    for (int config = 0; config < tile_configs(tensors); ++config) {
       SCOPED_TRACE(config);
       const auto replan = [=](const AnyProblem& problem, const cuda::Plan& /*own*/) {
-        return std::visit([&](const auto& p) { return plan_as(p, config, splits); }, problem);
+        return std::visit([&](const auto& p) { return plan_as(p, tensors, config, splits); },
+                          problem);
       };
-      switch_to(make_cuda_target(Pose{0, 2, replan}));
-      visit(tile_configs[config]);
+      switch_to(make_cuda_target(Pose{target().capability(), 2, replan}));
+      visit(tile_config(tensors, config));
     }
   }
 };
@@ -56,16 +57,20 @@ TEST_P(Nvfp4Tiles, EveryByteAndScaleCode) {
 }
 
 TEST_P(Nvfp4Tiles, FewTokensWithManyRowsToABlock) {
-  switch_to(make_cuda_target(Pose{0, 1, {}}));
+  switch_to(make_cuda_target(Pose{target().capability(), 1, {}}));
   for (const Index k : {256, 2368, 4112}) {
     check_random<half>({13, 531, k, k == 2368});
     check_random<bfloat16>({3, 300, k, k != 2368});
   }
 }
 
+TEST_P(Nvfp4Tiles, FewTokensOfADeepK) {
+  check_random<half>({11, 300, 8256});
+  check_random<bfloat16>({16, 70, 8192, true});
+}
+
 // More tokens than the scratch memory holds at once.
 TEST_P(Nvfp4Tiles, SeveralPasses) {
-  if (target().capability() != 90) GTEST_SKIP() << "this needs compute capability 9.0";
   constexpr Index tokens = 350;
   constexpr Index k = 65536;
   Layer l{tokens, 16, k};

@@ -38,12 +38,39 @@ TEST(FamilyPlans, TrsmGoesByOrderWidthAndTheRateOfFp64) {
   EXPECT_EQ(kernel(trsm_of_shape<float>(1, 5000, 100), h100), "kiln::cuda::trsm_chains");
   EXPECT_EQ(kernel(trsm_of_shape<float>(1, 5000, 3000), h100), "kiln::cuda::sm90::trsm_tiles");
   EXPECT_EQ(kernel(trsm_of_shape<double>(90, 600, 600), b200), "kiln::cuda::sm100::trsm_tiles");
-  EXPECT_EQ(kernel(trsm_of_shape<float>(1, 5000, 3000), a100), "kiln::cuda::trsm_chains");
-  EXPECT_EQ(choose(trsm_of_shape<float>(1, 33, 1), consumer).reason,
-            "floats of an order above 32 need fast fp64 tensor cores");
-  EXPECT_EQ(choose(syrk_of_shape<float>(1, 129, 1), a100).reason,
-            "the tile product needs compute capability 9.0 or 10.0");
+  EXPECT_EQ(kernel(trsm_of_shape<float>(1, 5000, 3000), a100), "kiln::cuda::sm80::trsm_tiles");
+  EXPECT_EQ(kernel(trsm_of_shape<double>(1, 5000, 50), a100), "kiln::cuda::trsm_chains");
+  EXPECT_EQ(kernel(syrk_of_shape<float>(1, 129, 1), a100), "kiln::cuda::sm80::syrk_tiles");
   EXPECT_FALSE(choose(trsm_of_shape<float>(1 << 20, 4, 1 << 20), h100));
+}
+
+// The other kernels work in fp64, whatever the type.
+TEST(FamilyPlans, FloatsStayOutOfSlowFp64) {
+  for (std::uint64_t seed = 0; seed < 600; ++seed) {
+    const auto draw = [&](int which, double most) {
+      return static_cast<Index>(std::pow(most, support::random_uniform(seed, which)));
+    };
+    constexpr int capabilities[] = {86, 89, 103, 120};
+    const Device device{capabilities[seed % 4], 84};
+    const auto trsm = trsm_of_shape<float>(draw(0, 1000), draw(1, 3000), draw(2, 3000));
+    const auto [batch, n, width] = trsm.b.extent;
+    for (const Choice& choice :
+         {choose(trsm, device), choose(TrmmProblem<float>{trsm.a, trsm.b}, device),
+          choose(syrk_of_shape<float>(batch, n, width), device),
+          choose(CholeskyInverseProblem<float>{trsm.a, matrices_at<float>(0, batch, n, n)},
+                 device)})
+      EXPECT_NE(choice.kernel.find(n <= 32 ? "_columns" : "sm80::"), std::string::npos) << seed;
+  }
+}
+
+TEST(FamilyPlans, LargeFloatsYieldToAVendorWhereTheTensorCoresAreSlow) {
+  const auto yields = [](Index n, const Device& device) {
+    return table<ops::Trsm>().select(trsm_of_shape<float>(1, n, n), device).plan.yields();
+  };
+  EXPECT_TRUE(yields(4096, consumer));
+  EXPECT_FALSE(yields(512, consumer));
+  EXPECT_FALSE(yields(4096, a100));
+  EXPECT_FALSE(yields(4096, h100));
 }
 
 TEST(FamilyPlans, ScratchIsAtMostTheOperandsAnd64MiB) {
@@ -55,10 +82,12 @@ TEST(FamilyPlans, ScratchIsAtMostTheOperandsAnd64MiB) {
     const Index n = draw(0, 60000);
     const Index batch = draw(1, 1 + 1e9 / static_cast<double>(n * n));
     const Index width = draw(2, 1 + 2e9 / static_cast<double>(batch * n));
+    const Device devices[] = {h100, a100, consumer};
+    const Device device = devices[seed % 3];
     const auto expect_within = [&](const auto& problem, Index entries) {
-      EXPECT_TRUE(choose(problem, h100));
-      EXPECT_LE(workspace_bytes(problem, h100), entries * sizeof(T) + (64 << 20))
-          << choose(problem, h100).kernel << ": " << batch << " x " << n << " x " << width;
+      EXPECT_TRUE(choose(problem, device));
+      EXPECT_LE(workspace_bytes(problem, device), entries * sizeof(T) + (64 << 20))
+          << choose(problem, device).kernel << ": " << batch << " x " << n << " x " << width;
     };
     auto trsm = trsm_of_shape<T>(batch, n, width);
     expect_within(trsm, batch * n * (n + width));
@@ -66,7 +95,7 @@ TEST(FamilyPlans, ScratchIsAtMostTheOperandsAnd64MiB) {
     expect_within(CholeskyInverseProblem<T>{trsm.a, matrices_at<T>(0, batch, n, n)}, batch * n * n);
     const CholeskySolveProblem<T> solve{trsm.a, trsm.b};
     expect_within(solve, batch * n * (n + width));
-    EXPECT_TRUE(n > 128 || workspace_bytes(solve, h100) == 0) << n;
+    EXPECT_TRUE(n > 128 || workspace_bytes(solve, device) == 0) << n;
     trsm.a.stride[0] = 0;
     expect_within(TrmmProblem<T>{trsm.a, trsm.b}, n * (n + batch * width));
   };

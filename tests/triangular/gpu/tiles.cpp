@@ -5,11 +5,11 @@
 namespace kiln::support {
 namespace {
 
-class TrsmTilesFixture : public WithTensorKernels<TriangularFixture> {
+class TrsmTilesFixture : public TriangularFixture {
  protected:
   void SetUp() override {
-    WithTensorKernels::SetUp();
-    if (!IsSkipped()) switch_to(make_cuda_target(Pose{0, 2}));
+    TriangularFixture::SetUp();
+    if (!IsSkipped()) switch_to(make_cuda_target(Pose{target().capability(), 2}));
   }
 
   template <class T>
@@ -43,7 +43,7 @@ TEST_P(TrsmTiles, EveryFamilyAndColumnsOfEveryScale) {
   for (const int number : {0, 4}) {
     const TriangularCall call = TriangularCall::numbered(number);
     const auto check = [&](const auto& l) {
-      expect_solved(l, times_modest(l, 128, call.turns()), call);
+      expect_solved(l, times_modest(l, has_own_tiles() ? 128 : 256, call.turns()), call);
     };
     check(every_factor<float>(640));
     check(every_factor<double>(640));

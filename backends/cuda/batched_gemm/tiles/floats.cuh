@@ -10,6 +10,8 @@ namespace kiln::cuda::batched_gemm {
 
 template <class Product>
 struct PackedJob {
+  using Feed = ChunkFeed<Product::chunk_bytes>;
+
   BatchedGemmProblem<float, float> p;
   TileOrder order;
   PackedTiles<float> a, b;
@@ -20,12 +22,9 @@ struct PackedJob {
   __device__ Index rule_depth() const { return whole_depth; }
   __device__ TileTask task(unsigned number) const { return order.task(number); }
 
-  template <class Stages>
-  __device__ void feed(const TileTask& task, Stages& ring) const {
-#pragma unroll 1
-    for (int k = 0; k < a.deep; ++k)
-      fill_tile<Product>(ring, a.tile(task.matrix, task.row, k),
-                         b.tile(task.matrix, task.column, k));
+  __device__ Feed feed(const TileTask& task) const {
+    return tiles_feed<Product>(a.tile(task.matrix, task.row, 0),
+                               b.tile(task.matrix, task.column, 0), a.deep);
   }
 
   template <class Subtract, class Stages>

@@ -13,7 +13,7 @@ cudaError_t launch_tiles(Any<ops::BatchedGemm> problem, const Plan& plan, const 
   KILN_TRY(borrow(plan, queue, scratch));
   char* const memory = static_cast<char*>(scratch.get());
   return problem.visit([&](const auto& p) {
-    if constexpr (sizeof(*p.a.data) == 8) {
+    if constexpr (sizeof(*p.a.data) == 8 && DoubleProduct::has_spare_warps) {
       return on_copies(p, memory, queue.stream, [&](const auto& dense, char* /*rest*/) {
         return start_doubles<DoubleProduct>(with_c_by_rows(false, dense), queue);
       });

@@ -7,7 +7,8 @@
 //   T               the matrix's element
 //   operand_bytes   the size of an entry in a packed tile
 //   chunk_bytes     the size of the pieces in which that is copied
-//   stages          the depth of the ring
+//   has_spare_warps whether a producer warp fills the ring, or else the consumers do
+//   stages          the depth of a producer's ring
 //   strip_columns   how many columns of a large matrix's tiles are taken together
 //   Storage         shared memory of its own, during `subtract`
 //   State           shared memory that lasts. Every thread calls its `open()` before the block's

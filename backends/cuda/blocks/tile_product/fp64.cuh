@@ -12,6 +12,7 @@ struct DoubleProduct : Stateless {
   using T = double;
   static constexpr int operand_bytes = sizeof(double);
   static constexpr int chunk_bytes = cuda::chunk_bytes;
+  static constexpr bool has_spare_warps = true;
   static constexpr int stages = 3;
   static constexpr int strip_columns = 1;
   static constexpr int column_pairs = tile_fragments * warp_size;
@@ -55,9 +56,9 @@ struct DoubleProduct : Stateless {
     }
   }
 
-  template <class Take>
+  template <class Stages, class Take>
   static __device__ __forceinline__ void subtract_last(FullWarpTile<double>& warp_tile,
-                                                       RingCursor<stages>& ring, const Take& take) {
+                                                       Stages& ring, const Take& take) {
     subtract_triangles<DoubleProduct>(
         warp_tile, ring, take, [](const char* chunk, int /*panel*/, int warp, int core, Lane lane) {
           const auto* const pairs = reinterpret_cast<const Pair<double>*>(chunk) +
@@ -66,20 +67,11 @@ struct DoubleProduct : Stateless {
         });
   }
 
- private:
+ protected:
   // The chunks in the partial sum that starts at this one. Each sum costs time and rounds the tile
   // once, so their length grows as the square root of their depth, from 64 columns to 512.
   static __device__ int sum_chunks(int first) {
     return first < 16 ? 4 : first < 64 ? 8 : first < 256 ? 16 : 32;
-  }
-
-  static __device__ Fragment<double> kept(const Storage& aside, int b) {
-    return {{aside[b][0][threadIdx.x], aside[b][1][threadIdx.x]}};
-  }
-
-  static __device__ void keep(Storage& aside, int b, const Fragment<double>& block) {
-    aside[b][0][threadIdx.x] = block.core[0];
-    aside[b][1][threadIdx.x] = block.core[1];
   }
 
   // The next 16 columns of both operands, as a lane reads them.
@@ -87,9 +79,9 @@ struct DoubleProduct : Stateless {
     const Pair<double>* operand_a;
     const Pair<double>* operand_b;
 
-    __device__ Chunk(RingCursor<stages>& ring, bool diagonal) {
+    __device__ Chunk(const char* its_stage, bool diagonal) {
       static_assert(chunk_bytes == 2 * column_pairs * sizeof(Pair<double>));
-      const auto* const stage = reinterpret_cast<const Pair<double>*>(ring.take()) + lane_index();
+      const auto* const stage = reinterpret_cast<const Pair<double>*>(its_stage) + lane_index();
       operand_a = stage + 2 * warp_index() * warp_size;
       operand_b = diagonal ? stage : stage + 2 * column_pairs;
     }
@@ -102,10 +94,10 @@ struct DoubleProduct : Stateless {
     }
   };
 
-  template <int Fragments>
-  static __device__ __forceinline__ void continue_sum(FullWarpTile<double>& warp_tile,
-                                                      RingCursor<stages>& ring, bool diagonal) {
-    const Chunk chunk(ring, diagonal);
+  template <int Fragments, class Stages>
+  static __device__ __forceinline__ void continue_sum(FullWarpTile<double>& warp_tile, Stages& ring,
+                                                      bool diagonal) {
+    const Chunk chunk(ring.take(), diagonal);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       const Fragment<double> x = chunk.rows(half);
@@ -117,10 +109,9 @@ struct DoubleProduct : Stateless {
   }
 
   // Calls `use(b, sum)` for each block, where `sum()` starts a sum with the next chunk.
-  template <int Fragments, class Use>
-  static __device__ __forceinline__ void start_sum(RingCursor<stages>& ring, bool diagonal,
-                                                   const Use& use) {
-    const Chunk chunk(ring, diagonal);
+  template <int Fragments, class Stages, class Use>
+  static __device__ __forceinline__ void start_sum(Stages& ring, bool diagonal, const Use& use) {
+    const Chunk chunk(ring.take(), diagonal);
     const Fragment<double> x[] = {chunk.rows(0), chunk.rows(1)};
 #pragma unroll
     for (int b = 0; b < Fragments; ++b) {
@@ -128,6 +119,16 @@ struct DoubleProduct : Stateless {
       use(b, [&] { return minus_product({}, x, fragment_b); });
     }
     ring.release();
+  }
+
+ private:
+  static __device__ Fragment<double> kept(const Storage& aside, int b) {
+    return {{aside[b][0][threadIdx.x], aside[b][1][threadIdx.x]}};
+  }
+
+  static __device__ void keep(Storage& aside, int b, const Fragment<double>& block) {
+    aside[b][0][threadIdx.x] = block.core[0];
+    aside[b][1][threadIdx.x] = block.core[1];
   }
 
   // A sum joins the tile during the first chunk of the next, which hides some of that traffic.

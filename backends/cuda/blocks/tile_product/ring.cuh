@@ -5,8 +5,8 @@
 
 #include "blocks/pipeline_state.cuh"
 #include "blocks/sizes.hpp"
+#include "blocks/tile_product/feed.cuh"
 #include "blocks/warp_tile.cuh"
-#include "ptx/tma.cuh"
 
 namespace kiln::cuda {
 
@@ -30,9 +30,8 @@ class RingCursor {
  public:
   explicit __device__ RingCursor(Ring<Stages, ChunkBytes>& ring) : ring_(ring) {}
 
-  // Copies `bytes` from `first` into the next stage, and as many from `second` into its upper half
-  // unless that is null.
-  __device__ void fill(const char* first, const char* second, int bytes) {
+  __device__ void fill(const StageCopy& copy) {
+    const auto [first, second, bytes] = copy;
     ring_.empty[state_.stage].wait(state_.parity ^ 1);
     ptx::Barrier& full = ring_.full[state_.stage];
     full.arrive_expecting(second == nullptr ? bytes : 2 * bytes);

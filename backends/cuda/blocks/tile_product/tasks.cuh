@@ -1,13 +1,13 @@
 #pragma once
 
 // The persistent kernel that trsm, trmm, syrk and the update build on a tile product. A task is a
-// 128 by 128 tile of the result. One producer thread takes tickets and fills the ring, and eight
-// consumer warps do the arithmetic. A `Job` has:
+// 128 by 128 tile of the result. Eight consumer warps do the arithmetic. One producer thread takes
+// tickets and fills the ring, if the product has spare warps. A `Job` has:
 //
 //   ticket, tickets()   a counter that starts at 0, and how many there are
 //   rule_depth()        the K of GEMM's accuracy rule
 //   task(ticket)        a `TileTask`, which may be `is_void`
-//   feed(task, ring)    for the producer
+//   feed(task)          its `Feed`
 //   compute(task, subtract, ring)
 //                       for the consumers. `subtract(warp_tile, prepare, tiles, diagonal)` is the
 //                       product's, and takes 0 tiles too.
@@ -17,6 +17,7 @@
 #include "blocks/fragment_rows.cuh"
 #include "blocks/packed_tiles.hpp"
 #include "blocks/tile_product/contract.cuh"
+#include "blocks/tile_product/copy_ring.cuh"
 
 namespace kiln::cuda {
 
@@ -62,12 +63,33 @@ __device__ __forceinline__ void pack_tile(const Strided<const T, 2>& tile, bool 
   }
 }
 
-// For the producer: one packed tile of each operand, or of the first alone.
-template <class Product, class Stages>
-__device__ void fill_tile(Stages& ring, const char* a, const char* b) {
-#pragma unroll 1
-  for (int at = 0; at < tile_chunks<Product> * Product::chunk_bytes; at += Product::chunk_bytes)
-    ring.fill(a + at, b == nullptr ? nullptr : b + at, Product::chunk_bytes);
+// Over this many packed tiles of each operand, or of the first alone.
+template <class Product>
+__device__ ChunkFeed<Product::chunk_bytes> tiles_feed(const char* a, const char* b, int tiles) {
+  return {a, b, tiles * tile_chunks<Product>};
+}
+
+// Void once there is none left.
+template <class Job>
+__device__ __forceinline__ TileTask next_task(const Job& job) {
+  TileTask next;
+  for (unsigned ticket; next.is_void() && (ticket = atomicAdd(job.ticket, 1)) < job.tickets();)
+    next = job.task(ticket);
+  return next;
+}
+
+// For the consumers. `for_each_task(use)` gives them their tasks.
+template <class Product, class Job, class Shared, class Stages, class Each>
+__device__ __forceinline__ void compute_tasks(const Job& job, Shared& shared, Stages& ring,
+                                              const Each& for_each_task) {
+  typename Product::Cursor cursor(shared.state);
+  cursor.keep_gemm_rule(job.rule_depth());
+  const auto subtract = [&](auto& warp_tile, const auto& prepare, int tiles, bool diagonal) {
+    if (tiles == 0) return prepare();
+    Product::subtract(warp_tile, prepare, ring, shared.product, cursor, tiles, diagonal);
+  };
+  for_each_task([&](const TileTask& task) { job.compute(task, subtract, ring); });
+  cursor.close(ring);
 }
 
 template <class Product>
@@ -81,9 +103,7 @@ struct TaskShared {
   template <class Job, class Use>
   __device__ __forceinline__ void assign_tasks(const Job& job, const Use& use) {
     for (unsigned parity = 1;; parity ^= 1) {
-      TileTask next;
-      for (unsigned ticket; next.is_void() && (ticket = atomicAdd(job.ticket, 1)) < job.tickets();)
-        next = job.task(ticket);
+      const TileTask next = next_task(job);
       taken.wait(parity);
       task = next;
       assigned.arrive();
@@ -122,30 +142,64 @@ __global__ __launch_bounds__(tile_threads,
   RingCursor ring(shared.ring);
   if (warp_index() < tile_warps) {
     ptx::grow_registers<232>();
-    typename Product::Cursor cursor(shared.state);
-    cursor.keep_gemm_rule(job.rule_depth());
-    const auto subtract = [&](auto& warp_tile, const auto& prepare, int tiles, bool diagonal) {
-      if (tiles == 0) return prepare();
-      Product::subtract(warp_tile, prepare, ring, shared.product, cursor, tiles, diagonal);
-    };
-    shared.for_each_task([&](const TileTask& task) { job.compute(task, subtract, ring); });
-    cursor.close(ring);
+    compute_tasks<Product>(job, shared, ring, [&](const auto& use) { shared.for_each_task(use); });
   } else {
     ptx::shrink_registers<40>();
     if (threadIdx.x != consumer_threads) return;
-    shared.assign_tasks(job, [&](const TileTask& task) { job.feed(task, ring); });
+    shared.assign_tasks(job, [&](const TileTask& task) {
+      const auto feed = job.feed(task);
+      fill_stages(ring, feed, feed.count);
+    });
   }
 }
 
 template <class Product, class Job>
+struct EightWarpsTaskShared {
+  typename Product::Storage product;
+  typename Product::State state;
+  TileTask task;
+  CopyRing<typename Job::Feed, Product::chunk_bytes> ring;
+};
+
+template <class Product, class Job>
+__global__ __launch_bounds__(consumer_threads,
+                             1) void eight_warps_tasks_kernel(const __grid_constant__ Job job,
+                                                              int stages) {
+  extern __shared__ __align__(128) char memory[];
+  auto& shared = *reinterpret_cast<EightWarpsTaskShared<Product, Job>*>(memory);
+  if (threadIdx.x == 0) shared.ring.init(stages);
+  CopyCursor ring(shared.ring);
+  compute_tasks<Product>(job, shared, ring, [&](const auto& use) {
+#pragma unroll 1
+    for (;;) {
+      if (threadIdx.x == 0) {
+        shared.task = next_task(job);
+        if (!shared.task.is_void()) shared.ring.feed = job.feed(shared.task);
+      }
+      __syncthreads();
+      if (shared.task.is_void()) return;
+      ring.start();
+      use(shared.task);
+      __syncthreads();
+    }
+  });
+}
+
+template <class Product, class Job>
 cudaError_t start_tasks(const Job& job, const Queue& queue) {
-  constexpr std::size_t shared_bytes = sizeof(TaskShared<Product>);
-  static_assert(shared_bytes <= most_shared_bytes);
-  KILN_TRY(allow_shared(product_tiles_kernel<Product, Job>, shared_bytes));
-  return start(
-      product_tiles_kernel<Product, Job>,
-      {std::min<Index>(job.tickets(), queue.device.multiprocessors), tile_threads, shared_bytes},
-      queue.stream, job);
+  const Index blocks = std::min<Index>(job.tickets(), queue.device.multiprocessors);
+  if constexpr (Product::has_spare_warps) {
+    constexpr std::size_t shared_bytes = sizeof(TaskShared<Product>);
+    static_assert(shared_bytes <= most_shared_bytes);
+    KILN_TRY(allow_shared(product_tiles_kernel<Product, Job>, shared_bytes));
+    return start(product_tiles_kernel<Product, Job>, {blocks, tile_threads, shared_bytes},
+                 queue.stream, job);
+  } else {
+    const CopyRingSize<EightWarpsTaskShared<Product, Job>> size(queue.device);
+    KILN_TRY(allow_shared(eight_warps_tasks_kernel<Product, Job>, size.bytes()));
+    return start(eight_warps_tasks_kernel<Product, Job>, {blocks, consumer_threads, size.bytes()},
+                 queue.stream, job, size.stages);
+  }
 }
 
 }  // namespace kiln::cuda

@@ -8,9 +8,8 @@
 namespace kiln::cuda {
 
 // `get(chunk, panel, warp, core, lane)` reads 8 rows of what a warp has `put`.
-template <class Product, class T, class Take, class Get>
-__device__ __forceinline__ void subtract_triangles(FullWarpTile<T>& warp_tile,
-                                                   RingCursor<Product::stages>& ring,
+template <class Product, class T, class Stages, class Take, class Get>
+__device__ __forceinline__ void subtract_triangles(FullWarpTile<T>& warp_tile, Stages& ring,
                                                    const Take& take, const Get& get) {
   constexpr int panels = tile_warps / tile_chunks<Product>;
   constexpr Pair<T> nothing{{-T{0}, -T{0}}};  // Unlike +0, it needs no addition.

@@ -26,11 +26,10 @@ struct TileCall {
 };
 
 // The product with the tile's neighbour comes last, and is on the chain of pivots.
-template <class Product, class T>
-__device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
-                                                TileShared<Product>& shared,
-                                                RingCursor<Product::stages>& ring,
-                                                TaskSlot<T>& slot, const WarpTileWriter<T>& writer,
+template <class Product, class T, class Shared, class Stages>
+__device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile, Shared& shared,
+                                                Stages& ring, TaskSlot<T>& slot,
+                                                const WarpTileWriter<T>& writer,
                                                 const TileCall<T>& call, const Task& task) {
   const int own = warp_index();
   const int first = task.row * tile_size;
@@ -45,6 +44,9 @@ __device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
     if (left > tile_size) put(packed + blocks_before(panel) * PackedPanel<T>::warp_pairs);
     slot.finish(panel, lane);
   };
+  // A head leaves a quarter of its place unused, and initcheck sees that cp.async reads it.
+  if (!Product::has_spare_warps && left > tile_size)
+    packed[(blocks_before(own) + 1) * PackedPanel<T>::warp_pairs - warp_size + lane_index()] = {};
   // A warp has no share in the panels to the right of its own.
   if (lane_index() < tile_warps && (lane_index() > own || !has_rows))
     slot.finished[lane_index()].arrive();
@@ -57,20 +59,25 @@ __device__ __forceinline__ void factor_diagonal(FullWarpTile<T>& warp_tile,
     const char* const neighbour = call.scratch.packed_tile(task.matrix, task.row, task.row - 1);
     Product::subtract_last(warp_tile, ring, [&](int count) {
       char* const stage = ring.take();
-      if (may_poll<T> && call.polls && count >= first_polled_chunk)
-        poll_chunk(stage, neighbour + count * chunk_bytes);
+      if constexpr (Product::has_spare_warps) {
+        if (may_poll<T> && call.polls && count >= first_polled_chunk)
+          poll_chunk(stage, neighbour + count * chunk_bytes);
+      }
       return stage;
     });
   }
   if (has_rows) tile.factor(warp_tile, slot.diagonal, writer);
   if (task.column > 0) ring.release();
+  shared.after_pivots(task);
   ptx::sync(1, consumer_threads);
 }
 
-template <class Product, class T>
-__device__ __forceinline__ void solve_below(FullWarpTile<T>& warp_tile, TaskSlot<T>& slot,
+template <class Product, class T, class Shared, class Stages>
+__device__ __forceinline__ void solve_below(FullWarpTile<T>& warp_tile, Shared& shared,
+                                            Stages& ring, TaskSlot<T>& slot,
                                             const WarpTileWriter<T>& writer,
-                                            RingCursor<Product::stages>& ring, char* packed_tile) {
+                                            const TileCall<T>& call, const Task& task) {
+  char* const packed_tile = call.scratch.packed_tile(task.matrix, task.row, task.column);
   const Lane lane = Lane::kept();
 #pragma unroll 1
   for (int panel = 0; panel < tile_warps; ++panel) {
@@ -80,43 +87,38 @@ __device__ __forceinline__ void solve_below(FullWarpTile<T>& warp_tile, TaskSlot
     slot.finish(panel, lane);
     advance(warp_tile, x, packed, tile_warps - 1 - panel, lane);
     ring.release();
+    shared.after_panel(task, panel);
     writer.write_whole(panel, x);
   }
 }
 
 // A failed matrix runs to its end like any other, on NaNs, so nothing waits for it in vain.
-template <class Product, class T>
-__device__ __forceinline__ void consume(TileShared<Product>& shared, const TileCall<T>& call) {
+template <class Product, class T, class Shared, class Stages>
+__device__ __forceinline__ void finish_tile(Shared& shared, TaskSlot<T>& slot, Stages& ring,
+                                            typename Product::Cursor& cursor,
+                                            const TileCall<T>& call, const Task& task) {
   const CholeskyProblem<T>& p = call.p;
   const Copied copied = call.copied;
-  RingCursor ring(shared.ring);
-  typename Product::Cursor cursor(shared.state);
-  shared.for_each_task([&](TaskSlot<T>& slot, unsigned /*parity*/, const Task& task) {
-    const bool diagonal = task.row == task.column;
-    FullWarpTile<T> warp_tile;
-    load_warp_tile(
-        warp_tile,
-        tile_at(call.matrix(p.a, task), copied.a && copied.packed, task.row, task.column),
-        diagonal);
-    const auto scale = [&] {
-      drop_diagonal(warp_tile, diagonal);
-      scale_warp_tile(warp_tile, slot.row_scales, diagonal ? slot.row_scales : slot.column_scales);
-    };
-    const int tiles = diagonal ? task.column - 1 : task.column;
-    if (tiles <= 0) scale();
-    if (tiles > 0)
-      Product::subtract(warp_tile, scale, ring, shared.product, cursor, tiles, diagonal);
-    const WarpTileWriter<T> writer(
-        tile_at(call.matrix(p.l, task), copied.l && copied.packed, task.row, task.column),
-        diagonal && p.other == OtherTriangle::keep, slot.row_scales);
-    if (diagonal) {
-      factor_diagonal(warp_tile, shared, ring, slot, writer, call, task);
-    } else {
-      solve_below<Product>(warp_tile, slot, writer, ring,
-                           call.scratch.packed_tile(task.matrix, task.row, task.column));
-    }
-  });
-  cursor.close(ring);
+  const bool diagonal = task.row == task.column;
+  FullWarpTile<T> warp_tile;
+  load_warp_tile(warp_tile,
+                 tile_at(call.matrix(p.a, task), copied.a && copied.packed, task.row, task.column),
+                 diagonal);
+  const auto scale = [&] {
+    drop_diagonal(warp_tile, diagonal);
+    scale_warp_tile(warp_tile, slot.row_scales, diagonal ? slot.row_scales : slot.column_scales);
+  };
+  const int tiles = diagonal ? task.column - 1 : task.column;
+  if (tiles <= 0) scale();
+  if (tiles > 0) Product::subtract(warp_tile, scale, ring, shared.product, cursor, tiles, diagonal);
+  const WarpTileWriter<T> writer(
+      tile_at(call.matrix(p.l, task), copied.l && copied.packed, task.row, task.column),
+      diagonal && p.other == OtherTriangle::keep, slot.row_scales);
+  if (diagonal) {
+    factor_diagonal<Product>(warp_tile, shared, ring, slot, writer, call, task);
+  } else {
+    solve_below<Product>(warp_tile, shared, ring, slot, writer, call, task);
+  }
 }
 
 }  // namespace kiln::cuda

@@ -7,8 +7,10 @@
 //   L(j, j) = chol(S), or L(i, j) = S·L(j, j)⁻ᵀ      potrf or trsm
 //
 // consumers.cuh has the eight warps that do the arithmetic, and spare_warps.cuh the other four.
+// eight_warps.cuh does without those.
 
 #include "cholesky/tiles/consumers.cuh"
+#include "cholesky/tiles/eight_warps.cuh"
 #include "cholesky/tiles/spare_warps.cuh"
 
 namespace kiln::cuda {
@@ -52,7 +54,13 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
 
   if (warp_index() < tile_warps) {
     ptx::grow_registers<232>();
-    consume(shared, TileCall<typename Product::T>{p, copied, scratch, offset, tuning.polls});
+    const TileCall<typename Product::T> call{p, copied, scratch, offset, tuning.polls};
+    RingCursor ring(shared.ring);
+    typename Product::Cursor cursor(shared.state);
+    shared.for_each_task([&](auto& slot, unsigned /*parity*/, const Task& task) {
+      finish_tile<Product>(shared, slot, ring, cursor, call, task);
+    });
+    cursor.close(ring);
   } else {
     ptx::shrink_registers<40>();
     const int role = warp_index() - tile_warps;
@@ -66,22 +74,33 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
 template <class Product, class T>
 cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memory,
                           const Queue& queue, const TilePanel& panel = {}) {
-  constexpr std::size_t shared_bytes = sizeof(TileShared<Product>);
-  static_assert(shared_bytes <= most_shared_bytes);
   TileScratch scratch(std::max<Index>(detail::largest_of(p), 1), sizeof(T), Product::operand_bytes,
                       panel.columns);
   scratch.place_at(memory);
   const auto batch = static_cast<int>(detail::batch_of(p));
-  const TileTuning tuning =
+  TileTuning tuning =
       tune_tiles<T>(batch, scratch.tiles(), Product::strip_columns, queue.device.multiprocessors);
   const Schedule schedule(batch, scratch.tiles(), tuning.strip, tuning.group, panel.columns);
-  const auto kernel = is_regular(p) ? tiles_kernel<Product, true> : tiles_kernel<Product, false>;
-  KILN_TRY(allow_shared(kernel, shared_bytes));
-  KILN_TRY(start(prepare_kernel<Product, T>,
-                 {Index{batch} * scratch.tiles(), tile_size, 0, copied.a}, queue.stream, p, copied,
-                 scratch, panel, tuning.polls));
-  return start(kernel, {tuning.blocks, tile_threads, shared_bytes, true}, queue.stream, p, copied,
-               scratch, schedule, tuning, panel.offset);
+  const auto start_both = [&](auto regular, auto general, int threads, std::size_t shared_bytes) {
+    const auto kernel = is_regular(p) ? regular : general;
+    KILN_TRY(allow_shared(kernel, shared_bytes));
+    KILN_TRY(start(prepare_kernel<Product, T>,
+                   {Index{batch} * scratch.tiles(), tile_size, 0, copied.a}, queue.stream, p,
+                   copied, scratch, panel, tuning.polls));
+    return start(kernel, {tuning.blocks, threads, shared_bytes, true}, queue.stream, p, copied,
+                 scratch, schedule, tuning, panel.offset);
+  };
+  if constexpr (Product::has_spare_warps) {
+    static_assert(sizeof(TileShared<Product>) <= most_shared_bytes);
+    return start_both(tiles_kernel<Product, true>, tiles_kernel<Product, false>, tile_threads,
+                      sizeof(TileShared<Product>));
+  } else {
+    const CopyRingSize<EightWarpsShared<Product>> size(queue.device);
+    tuning.stages = size.stages;
+    tuning.polls = false;
+    return start_both(eight_warps_kernel<Product, true>, eight_warps_kernel<Product, false>,
+                      consumer_threads, size.bytes());
+  }
 }
 
 template <class FloatProduct, class DoubleProduct>

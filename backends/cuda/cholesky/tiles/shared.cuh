@@ -52,6 +52,10 @@ struct TileShared {
     ptx::publish_barriers();
   }
 
+  // A consumer warp calls these once its share is finished. The spare warps publish it.
+  __device__ void after_pivots(const Task& /*task*/) {}
+  __device__ void after_panel(const Task& /*task*/, int /*panel*/) {}
+
   // Calls `run(slot, its parity, task)` for each of the block's tasks.
   template <class Run>
   __device__ __forceinline__ void for_each_task(const Run& run) {

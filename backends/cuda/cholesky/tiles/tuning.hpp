@@ -25,6 +25,7 @@ struct TileTuning {
   bool polls;  // As handover.cuh explains.
   // The blocks that the first column of tiles does not need begin with a rehearsal.
   int blocks, first_to_rehearse;
+  int stages;  // Of a ring that the consumers fill.
 };
 
 template <class T>

@@ -43,7 +43,7 @@ double cycles(Index rows, Index columns, Index k, const Tiling& tiling, int mult
 }  // namespace
 
 // Its blocks form no clusters.
-std::vector<Tiling> unsplit_tilings() {
+std::vector<Tiling> unsplit_tilings(const Device& /*device*/) {
   std::vector<Tiling> tilings;
   for (int config = 0; config < widest_tile / narrowest_tile; ++config) {
     for (const bool swapped : {false, true})
@@ -52,10 +52,11 @@ std::vector<Tiling> unsplit_tilings() {
   return tilings;
 }
 
-Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multiprocessors) {
+Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, const Device& device) {
+  const int multiprocessors = device.multiprocessors;
   Tiling best;
   double lowest = std::numeric_limits<double>::infinity();
-  for (Tiling tiling : unsplit_tilings()) {
+  for (Tiling tiling : unsplit_tilings(device)) {
     const Index rows = (tiling.swapped ? plan.b : plan.a).rows;
     const Index columns = (tiling.swapped ? plan.a : plan.b).rows;
     const Index tiles = ceil_div(rows, tile_rows) * ceil_div(columns, tiling.columns());

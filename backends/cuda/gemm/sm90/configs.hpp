@@ -44,8 +44,8 @@ inline constexpr int ring_bytes = 210 * 1024;
 // For operands that are not streamed. More only makes the first stage wait.
 constexpr int cached_stages(int stage_bytes) { return std::max(6, 160 * 1024 / stage_bytes); }
 
-std::vector<Tiling> unsplit_tilings();
-Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multiprocessors);
+std::vector<Tiling> unsplit_tilings(const Device& device);
+Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, const Device& device);
 MultiplyTiles multiply_tiles;
 
 using Entry = void (*)(GemmArguments);

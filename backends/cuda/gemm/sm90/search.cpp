@@ -44,7 +44,9 @@ class Search {
         if (plan.steps >= 2 * splits && estimate.patches() * splits <= room_for(tiling, splits))
           with(splits);
       }
-    } else if (tiling.shared != Tiling::both) {
+    } else if (tiling.shared == Tiling::nothing ||
+               (tiling.shared != Tiling::both && (a.splits_sectors() || b.splits_sectors()))) {
+      // Pairs repay a split only where TMA's requests are the limit.
       const int splits = most_splits(clusters / estimate.patches(), a.rows * b.rows, shape_.k);
       if (splits > 1) with(splits);
     }
@@ -84,7 +86,7 @@ class Search {
 
 }  // namespace
 
-std::vector<Tiling> unsplit_tilings() {
+std::vector<Tiling> unsplit_tilings(const Device& /*device*/) {
   std::vector<Tiling> tilings;
   int number = 0;
   for (const GemmConfig& config : gemm_configs) {
@@ -108,11 +110,11 @@ std::vector<Tiling> unsplit_tilings() {
   return tilings;
 }
 
-Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, int multiprocessors) {
+Tiling cheapest_tiling(const GemmShape& shape, const GemmPlan& plan, const Device& device) {
   const GemmPlan direct(shape, true);
   const bool direct_spares_packing = direct.packed_bytes() < plan.packed_bytes();
-  Search search(shape, multiprocessors);
-  for (const Tiling& tiling : unsplit_tilings()) {
+  Search search(shape, device.multiprocessors);
+  for (const Tiling& tiling : unsplit_tilings(device)) {
     if (tiling.kind != Tiling::direct) {
       search.consider(plan, tiling);
     } else if (direct_spares_packing) {

@@ -36,6 +36,7 @@ inline __device__ int row_in_triangle(unsigned number) {
 template <class Product>
 struct TileJob {
   using T = typename Product::T;
+  using Feed = ChunkFeed<Product::chunk_bytes>;
 
   RankKForm<T> p;
   Index first_matrix;
@@ -66,13 +67,10 @@ struct TileJob {
     return task.row * tile_size < p.order_of(first_matrix + task.matrix) ? task : TileTask{};
   }
 
-  template <class Stages>
-  __device__ void feed(const TileTask& task, Stages& ring) const {
-#pragma unroll 1
-    for (int k = 0; k < depth(task); ++k) {
-      fill_tile<Product>(ring, a.tile(task.matrix, task.row, k),
-                         task.row == task.column ? nullptr : a.tile(task.matrix, task.column, k));
-    }
+  __device__ Feed feed(const TileTask& task) const {
+    return tiles_feed<Product>(
+        a.tile(task.matrix, task.row, 0),
+        task.row == task.column ? nullptr : a.tile(task.matrix, task.column, 0), depth(task));
   }
 
   template <class Subtract, class Stages>

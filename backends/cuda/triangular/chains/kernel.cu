@@ -80,10 +80,12 @@ struct Shared {
   }
 };
 
+template <class T, int Planned>
+constexpr int resident_blocks = resident_or_on_80(Planned, sizeof(T) == 8 ? 1 : Planned);
+
 template <class T, int Sets, int Resident>
-__global__ __launch_bounds__(warps* warp_size,
-                             Resident) void chains_kernel(const __grid_constant__ LeftForm<T> p,
-                                                          const __grid_constant__ Pass pass) {
+__global__ __launch_bounds__(warps* warp_size, resident_blocks<T, Resident>) void chains_kernel(
+    const __grid_constant__ LeftForm<T> p, const __grid_constant__ Pass pass) {
   using X = Unknowns<Sets>;
   extern __shared__ uint4 memory[];
   auto& shared = *reinterpret_cast<Shared<T, Sets>*>(memory);

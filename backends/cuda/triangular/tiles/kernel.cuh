@@ -10,19 +10,19 @@
 
 #include <cuda/atomic>
 
-#include "blocks/packed_triangle.cuh"
 #include "blocks/tile_product/tasks.cuh"
 #include "triangular/kernels.hpp"
+#include "triangular/tiles/diagonal.cuh"
 #include "triangular/tiles/scratch.hpp"
 
 namespace kiln::cuda::triangular {
 
-// A packed triangle passes through the ring in parts, each from this row of core matrices on.
-__host__ __device__ constexpr int part_start(int part) {
-  return part == 0 ? 0 : part == 1 ? 9 : part == 2 ? 13 : tile_fragments;
-}
-inline constexpr int triangle_parts = 3;
-inline constexpr std::size_t triangle_bytes = cores_before(tile_fragments) * sizeof(CoreMatrix);
+// The devices without spare warps include those whose fp64 is slow.
+template <class Product, class T = typename Product::T>
+using DiagonalOf =
+    std::conditional_t<sizeof(T) == 4 && !Product::has_spare_warps, InFp32, InFp64<T>>;
+
+using Packers = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
 // A block to a tile.
 template <class Product, class T>
@@ -35,17 +35,40 @@ __global__ __launch_bounds__(consumer_threads) void pack_triangles_kernel(
   if (column > row || tile.extent[0] <= 0) return;
   char* const to = packed.tile(matrix, row, column);
   if (column < row) return pack_tile<Product>(tile, false, to);
-  extern __shared__ __align__(128) char memory[];
-  auto* const cores = reinterpret_cast<CoreMatrix*>(memory);
-  pack_triangle(tile, p.unit, p.solves(), tile_fragments, cores);
-  for (int core = warp_index(); core < cores_before(tile_fragments); core += tile_warps)
-    reinterpret_cast<CoreMatrix*>(to)[core][lane_index()] = cores[core][lane_index()];
+  DiagonalOf<Product>::pack(tile, p.unit, p.solves(), to);
 }
+
+// The triangle comes after a trsm's product, and before a trmm's.
+template <class Product, bool Solves>
+struct TriangularFeed {
+  static constexpr bool waits = true;
+  static constexpr int parts = DiagonalOf<Product>::parts;
+  static constexpr int before = Solves ? 0 : parts;
+
+  ChunkFeed<Product::chunk_bytes> product;
+  const char* triangle;
+  int* packers;  // For each of the product's tiles of x.
+  int count;
+
+  __device__ bool is_chunk(int i) const { return Solves ? i < product.count : i >= before; }
+
+  __device__ StageCopy copy(int i) const {
+    if (is_chunk(i)) return product.copy(i - before);
+    return DiagonalOf<Product>::copy(triangle, Solves ? i - product.count : parts - 1 - i);
+  }
+
+  __device__ int poll(int i) const {
+    if (!is_chunk(i)) return Solves ? count : before;
+    const int tile = (i - before) / tile_chunks<Product>;
+    const bool is_packed = Packers(packers[tile]).load(::cuda::memory_order_acquire) == tile_warps;
+    return is_packed ? before + (tile + 1) * tile_chunks<Product> : 0;
+  }
+};
 
 template <class Product, bool Solves>
 struct TileJob {
   using T = typename Product::T;
-  using Counter = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
+  using Feed = TriangularFeed<Product, Solves>;
 
   LeftForm<T> p;
   Index first_matrix, first_strip;
@@ -73,27 +96,13 @@ struct TileJob {
     return exists ? task : TileTask{};
   }
 
-  template <class Stages>
-  __device__ void feed(const TileTask& task, Stages& ring) const {
-    const auto feed_triangle = [&] {
-#pragma unroll
-      for (int step = 0; step < triangle_parts; ++step) {
-        const int part = Solves ? step : triangle_parts - 1 - step;
-        const int first = cores_before(part_start(part));
-        ring.fill(scratch.l.tile(task.matrix, task.row, task.row) + first * sizeof(CoreMatrix),
-                  nullptr, (cores_before(part_start(part + 1)) - first) * sizeof(CoreMatrix));
-      }
-    };
-    if (!Solves) feed_triangle();
-#pragma unroll 1
-    for (int k = first_depth(task); k < task.row; ++k) {
-      while (packers(task, k).load(::cuda::memory_order_acquire) < tile_warps) {
-      }
-      ptx::fence_before_copy();
-      fill_tile<Product>(ring, scratch.x.tile(task.matrix, task.column, k),
-                         scratch.l.tile(task.matrix, task.row, k));
-    }
-    if (Solves) feed_triangle();
+  __device__ Feed feed(const TileTask& task) const {
+    const int first = first_depth(task);
+    const auto product =
+        tiles_feed<Product>(scratch.x.tile(task.matrix, task.column, first),
+                            scratch.l.tile(task.matrix, task.row, first), task.row - first);
+    return {product, scratch.l.tile(task.matrix, task.row, task.row), packers(task, first),
+            product.count + Feed::parts};
   }
 
   template <class Subtract, class Stages>
@@ -112,12 +121,12 @@ struct TileJob {
     const auto scale = [&] { scale_fragments(x, p.alpha, x); };
     if constexpr (Solves) {
       subtract(warp_tile, scale, task.row - first_depth(task), false);
-      use_triangle(x, ring);
+      DiagonalOf<Product>::template use<Solves>(x, ring);
       publish(task, x);
     } else {
       scale();
       publish(task, x);
-      use_triangle(x, ring);
+      DiagonalOf<Product>::template use<Solves>(x, ring);
       subtract(
           warp_tile, [] {}, task.row, false);
       scale_fragments(x, T{-1}, x);
@@ -136,9 +145,9 @@ struct TileJob {
     return Solves && p.from_identity ? static_cast<int>(first_strip) + task.column : 0;
   }
 
-  __device__ Counter packers(const TileTask& task, int row) const {
+  __device__ int* packers(const TileTask& task, int row) const {
     int* const counters = reinterpret_cast<int*>(ticket) + cache_line / sizeof(int);
-    return Counter(counters[scratch.x.index(task.matrix, task.column, row)]);
+    return counters + scratch.x.index(task.matrix, task.column, row);
   }
 
   __device__ __forceinline__ void publish(const TileTask& task,
@@ -146,41 +155,15 @@ struct TileJob {
     if (task.row == scratch.x.deep) return;
     put_fragments<Product>(scratch.x.tile(task.matrix, task.column, task.row), x);
     __syncwarp();
-    if (lane_index() == 0) packers(task, task.row).fetch_add(1, ::cuda::memory_order_release);
-  }
-
-  template <int Step = 0, class Stages>
-  static __device__ __forceinline__ void use_parts(Fragment<double> (&x)[tile_fragments],
-                                                   Stages& ring) {
-    constexpr int part = Solves ? Step : triangle_parts - 1 - Step;
-    const auto* const cores = reinterpret_cast<const CoreMatrix*>(ring.take());
-    if constexpr (Solves) {
-      solve_rows<T, part_start(part), part_start(part + 1)>(x, cores);
-    } else {
-      multiply_rows<T, part_start(part), part_start(part + 1)>(x, cores);
-    }
-    ring.release();
-    if constexpr (Step + 1 < triangle_parts) use_parts<Step + 1>(x, ring);
-  }
-
-  // x ← x·L(i, i)⁻ᵀ, or −x·L(i, i)ᵀ.
-  template <class Stages>
-  static __device__ __forceinline__ void use_triangle(Fragment<T> (&x)[tile_fragments],
-                                                      Stages& ring) {
-    Fragment<double> wide[tile_fragments];
-    convert_fragments(wide, x);
-    if constexpr (!Solves && sizeof(T) == 8) {
-#pragma unroll
-      for (Fragment<double>& fragment : wide) fragment = in_operand_order(fragment);
-    }
-    use_parts(wide, ring);
-    convert_fragments(x, wide);
+    if (lane_index() == 0)
+      Packers(*packers(task, task.row)).fetch_add(1, ::cuda::memory_order_release);
   }
 };
 
 template <class Product, class T>
 cudaError_t start_groups(const LeftForm<T>& p, const TileGroup& group, void* memory,
                          const Queue& queue) {
+  constexpr std::size_t triangle_bytes = DiagonalOf<Product>::packing_bytes;
   KILN_TRY(allow_shared(pack_triangles_kernel<Product, T>, triangle_bytes));
   for (Index matrix = 0; matrix < p.batch() && order_at(p, matrix) > 0; matrix += group.matrices) {
     const Index order = order_at(p, matrix);

@@ -13,9 +13,9 @@ struct ShortConfig {
   int rows, columns;
 };
 
-inline constexpr ShortConfig short_configs[] = {{64, 16},  {64, 32},  {64, 48},  {64, 64},
-                                                {64, 96},  {64, 128}, {128, 64}, {128, 80},
-                                                {128, 96}, {128, 128}};
+inline constexpr ShortConfig short_configs[] = {{64, 16},  {64, 32},   {64, 48},  {64, 64},
+                                                {64, 96},  {64, 128},  {128, 64}, {128, 80},
+                                                {128, 96}, {128, 128}, {128, 144}};
 
 // The most that its ring has.
 inline int short_stages(const Tiling& tiling) {

@@ -56,8 +56,8 @@ __global__ __launch_bounds__(threads,
                                                    const __grid_constant__ ShortProduct product) {
   extern __shared__ __align__(128) std::uint8_t shared[];
   const unsigned address = ptx::shared_address(shared);
-  typename C::A a(operand_a, product.rows, blockIdx.z * C::rows, product.first_k());
-  typename C::B b(operand_b, product.columns, blockIdx.y * C::columns, product.first_k());
+  typename C::A a(operand_a, product.out.rows, blockIdx.z * C::rows, product.first_k());
+  typename C::B b(operand_b, product.out.columns, blockIdx.y * C::columns, product.first_k());
   ptx::grid_dependency_sync();
 
   const auto start_step = [&](int left, int stage) {

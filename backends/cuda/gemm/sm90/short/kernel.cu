@@ -37,7 +37,7 @@ __device__ void produce(const Arguments& g, std::uint32_t shared) {
   constexpr int tile_rows = Side == 0 ? C::rows : C::columns;
   constexpr bool mn_major = Side == 0 ? C::mn_major_a : C::mn_major_b;
   const int first = (Side == 0 ? blockIdx.z : blockIdx.y) * tile_rows;
-  const int left = (Side == 0 ? g.product.rows : g.product.columns) - first;
+  const int left = (Side == 0 ? g.product.out.rows : g.product.out.columns) - first;
   const CUtensorMap* const map = left < tile_rows ? &g.maps[Side].edge : &g.maps[Side].whole;
   if (ptx::elect()) ptx::prefetch_map(*map);
   const int rows = min(left, tile_rows);

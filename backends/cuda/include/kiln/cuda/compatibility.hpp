@@ -16,7 +16,7 @@ enum class KernelId {
   gemv_16_byte,
   cholesky_registers,
   cholesky_one_tile,
-  cholesky_blocked,
+  cholesky_blocked,  ///< Now kiln::cuda::sm80::cholesky_tiles, as is `CholeskyVariant::blocked`.
   sm90_cholesky_tiles,
   sm90_cholesky_fast_tiles,
   sm90_gemm,

@@ -18,7 +18,8 @@ struct Retirement {
 
 /// All that a plan knows of a device.
 struct Device {
-  /// 90 for compute capability 9.0. To a library built with CUDA before 12.8, 10.0 counts as 8.0.
+  /// 90 for compute capability 9.0. If the library is built without a device's own kernels, 9.0
+  /// and 10.0 count as 8.0, and 12.x as 8.9. A device for which it has no code counts as 7.5.
   int capability = 0;
   int multiprocessors = 0;
   std::uint64_t retired = 0;  ///< For the kernels that have a `KernelId`, their bits.

@@ -1,8 +1,8 @@
 #pragma once
 
-// Packs the activations into what wgmma reads as B. A tile of tokens goes along k in core matrices
-// of 8 tokens by 16 bytes. Core matrix (step, word, j) holds pair j of that word of each of the
-// four lanes that share a row of weights.
+// Packs the activations into what the tensor cores read as B. A tile of tokens goes along k in core
+// matrices of 8 tokens by 16 bytes. Core matrix (step, word, j) holds pair j of that word of each
+// of the four lanes that share a row of weights.
 
 #include "nvfp4_gemm/activations.cuh"
 #include "nvfp4_gemm/weights.cuh"
@@ -36,7 +36,8 @@ inline __device__ void prefetch_first_step(const Weights& w) {
   }
 }
 
-template <class In>
+// Each `Product` has its own, so that the linker keeps that of each architecture.
+template <class Product, class In>
 __global__ __launch_bounds__(packing_threads) void pack_tokens_kernel(Activations<In> x, Weights w,
                                                                       PackedTokens to) {
   const unsigned warp = blockIdx.x * (packing_threads / warp_size) + threadIdx.x / warp_size;
@@ -47,8 +48,9 @@ __global__ __launch_bounds__(packing_threads) void pack_tokens_kernel(Activation
   ptx::grid_dependency_sync();
   if (warp >= to.warps()) return;
   Widened<typename Activations<In>::Number> lanes[4];
-  x.load(lanes, to.first + token,
-         [&](int t) { return column_of<true>(step, word, t, w.blocks * nvfp4_block); });
+  x.load(
+      lanes, [&](int /*t*/) { return to.first + token; },
+      [&](int t) { return column_of<true>(step, word, t, w.blocks * nvfp4_block); });
   const Index column = (Index{token / to.tile_tokens} * to.steps + step) * step_words + word;
 #pragma unroll
   for (int j = 0; j < 4; ++j) {

@@ -1,40 +1,46 @@
-// Many tokens on Hopper. Persistent blocks walk the tiles of y. Each warp reads its own 16 rows of
-// weights, decodes them in registers and feeds wgmma from there, while bulk copies bring the packed
-// activations through a ring of stages.
+#pragma once
+
+// Many tokens. Persistent blocks walk the tiles of y. Each warp reads its own 16 rows of weights
+// and decodes them in registers, while the packed activations come through a ring of stages. A
+// `Product` has:
+//
+//   configs, shared_bytes       its tiles, and what a block may take
+//   elect(), publish_barriers() for making the barriers
+//   fill<C>(stage, from, full)  for the first warp, or for all if `all_warps_fill`
+//   begin(sum), end(sum)
+//   multiply<C>(sum, a, stage, first)
+//                               adds four products, from this one of the stage's on
 
 #include "blocks/divisor.hpp"
 #include "blocks/pipeline_state.cuh"
 #include "nvfp4_gemm/epilogue.cuh"
-#include "nvfp4_gemm/sm90/packing.cuh"
-#include "ptx/roles.cuh"
+#include "nvfp4_gemm/tiles/packing.cuh"
 #include "ptx/tma.cuh"
-#include "ptx/wgmma.cuh"
 
-namespace kiln::cuda::sm90 {
-namespace {
-
-using namespace nvfp4_gemm;
+namespace kiln::cuda::nvfp4_gemm {
 
 // A warp's sums leave through shared memory, some tokens at a time, so that neighbouring lanes
 // store neighbouring entries. The padding keeps its writes free of bank conflicts.
-constexpr int staged_tokens = 16;
+inline constexpr int staged_tokens = 16;
 using StagedSums = float[staged_tokens][warp_rows + 4];
 
-template <int Number, class Element>
+template <class Its, int Number, class Element>
 struct Config {
+  using Product = Its;
   using T = Element;
-  static constexpr int warps = 4 * tile_configs[Number].groups;
-  static constexpr int rows = tile_configs[Number].rows();
-  static constexpr int tokens = tile_configs[Number].tokens;
-  static constexpr int weight_stages = tile_configs[Number].weight_stages;
+  static constexpr int warps = 4 * Product::configs[Number].groups;
+  static constexpr int threads = warps * warp_size;
+  static constexpr int rows = Product::configs[Number].rows();
+  static constexpr int tokens = Product::configs[Number].tokens;
+  static constexpr int weight_stages = Product::configs[Number].weight_stages;
   // A stage of activations meets this many of a lane's words: half a step, or a quarter.
-  static constexpr int stage_words = tokens <= 64 ? 4 : 2;
+  static constexpr int stage_words = tokens <= 64 && !Product::all_warps_fill ? 4 : 2;
   static constexpr int step_stages = step_words / stage_words;
   static constexpr int product_bytes = tokens * 32;
   static constexpr int stage_bytes = 2 * stage_words * product_bytes;
   static constexpr int other_bytes =
       warps * (weight_stages * sizeof(WeightStage) + sizeof(StagedSums)) + 1024;
-  static constexpr int stages = std::min(8, (most_shared_bytes - other_bytes) / stage_bytes);
+  static constexpr int stages = std::min(8, (Product::shared_bytes - other_bytes) / stage_bytes);
 };
 
 template <class C>
@@ -74,7 +80,7 @@ struct Job {
   }
 };
 
-// The warp that fills the ring of activations multiplies too. It refills a stage a little after it
+// A warp that fills the ring of activations multiplies too. It refills a stage a little after it
 // has read it, by when the others seldom keep it waiting.
 template <class C>
 class TokenFeeder {
@@ -90,12 +96,9 @@ class TokenFeeder {
       left_ = (job.end_step - job.step) * C::step_stages;
     }
     shared.empty[ring_.stage].wait(ring_.parity ^ 1);
-    if (ptx::elect()) {
-      shared.full[ring_.stage].arrive_expecting(C::stage_bytes);
-      shared.full[ring_.stage].load_bytes(shared.stages[ring_.stage],
-                                          work.x.data + next_ * (C::stage_bytes / sizeof(uint4)),
-                                          C::stage_bytes);
-    }
+    C::Product::template fill<C>(shared.stages[ring_.stage],
+                                 work.x.data + next_ * (C::stage_bytes / sizeof(uint4)),
+                                 shared.full[ring_.stage]);
     ring_.advance();
     ++next_;
     --left_;
@@ -185,24 +188,26 @@ __device__ __forceinline__ void store_sums(const float (&sum)[Count], StagedSums
 }
 
 template <class C>
-__global__ __launch_bounds__(C::warps* warp_size, 1) void tiles_kernel(Weights w, Epilogue epilogue,
-                                                                       Work work) {
+__global__ __launch_bounds__(C::threads, 1) void tiles_kernel(Weights w, Epilogue epilogue,
+                                                              Work work) {
+  using Product = typename C::Product;
   extern __shared__ __align__(128) std::uint8_t memory[];
   auto& shared = *reinterpret_cast<Shared<C>*>(memory);
   const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
   // The weights are ready: this kernel starts only once the one that packs has waited for them.
   WeightFeeder<C> weights(w, work, shared, warp);
-  static_assert(C::stages <= C::warps);
-  if (warp < C::stages && ptx::elect()) {
-    shared.full[warp].init(1);
-    shared.empty[warp].init(C::warps);
-    ptx::publish_barriers();
+  static_assert(C::stages > TokenFeeder<C>::lag && C::stages <= C::warps);
+  if (warp < C::stages && Product::elect()) {
+    shared.full[warp].init(Product::all_warps_fill ? C::threads : 1);
+    shared.empty[warp].init(Product::all_warps_fill ? C::threads : C::warps);
+    Product::publish_barriers();
   }
   __syncthreads();
   ptx::wait_for_kernel_before();
 
   TokenFeeder<C> tokens;
-  if (warp == 0) {
+  const bool fills = Product::all_warps_fill || warp == 0;
+  if (fills) {
 #pragma unroll 1
     for (int i = 0; i < C::stages - tokens.lag; ++i) tokens.fill_one(work, shared);
   }
@@ -210,10 +215,12 @@ __global__ __launch_bounds__(C::warps* warp_size, 1) void tiles_kernel(Weights w
 #pragma unroll 1
   for (Job job(work, blockIdx.x); job.number < work.jobs; job = job.next(work)) {
     float sum[C::tokens / 2];
-    ptx::wgmma_declare(sum);
+    Product::begin(sum);
     int previous = -1;
     const auto release = [&] {
-      if (previous >= 0 && threadIdx.x % warp_size == 0) shared.empty[previous].arrive();
+      // Each thread that reads a stage with its own loads releases it, as racecheck requires.
+      const bool arrives = Product::all_warps_fill || threadIdx.x % warp_size == 0;
+      if (previous >= 0 && arrives) shared.empty[previous].arrive();
     };
 #pragma unroll 1
     for (; job.step < job.end_step; ++job.step) {
@@ -225,19 +232,10 @@ __global__ __launch_bounds__(C::warps* warp_size, 1) void tiles_kernel(Weights w
         for (int i = 0; i < 2; ++i) codes.decode<typename C::T>(word + i, a[i]);
         const int within = word % C::stage_words;
         if (within == 0) shared.full[ring.stage].wait(ring.parity);
-        const std::uint64_t b =
-            ptx::wgmma_descriptor(shared.stages[ring.stage], C::product_bytes / 2, 128);
-        ptx::wgmma_fence();
-#pragma unroll
-        for (int p = 0; p < 4; ++p) {
-          ptx::wgmma<typename C::T>(sum, a[p / 2][p % 2],
-                                    ptx::wgmma_advance(b, (2 * within + p) * C::product_bytes));
-        }
-        ptx::wgmma_commit();
-        ptx::wgmma_wait<1>();
+        Product::template multiply<C>(sum, a, shared.stages[ring.stage], 2 * within);
         if (within == 0) {
           release();
-          if (warp == 0) tokens.fill_one(work, shared);
+          if (fills) tokens.fill_one(work, shared);
         }
         if (within + 2 == C::stage_words) {
           previous = ring.stage;
@@ -245,17 +243,17 @@ __global__ __launch_bounds__(C::warps* warp_size, 1) void tiles_kernel(Weights w
         }
       }
     }
-    ptx::wgmma_wait<0>();
-    ptx::wgmma_settle(sum);
+    Product::end(sum);
     release();
     store_sums(sum, shared.sums[warp], epilogue, work, job,
                job.row_tile * C::rows + warp * warp_rows, w);
   }
 }
 
-constexpr int adding_threads = 256;
+inline constexpr int adding_threads = 256;
 
 // Finishes split-K, in the order of the parts.
+template <class Product>
 __global__ __launch_bounds__(adding_threads) void add_parts_kernel(Epilogue epilogue, Work work,
                                                                    unsigned rows) {
   const unsigned size = work.tokens * rows;
@@ -274,19 +272,19 @@ struct Entry {
   std::size_t shared_bytes;
 };
 
-template <class T, std::size_t... Numbers>
+template <class Product, class T, std::size_t... Numbers>
 Entry entry_among(int config, std::index_sequence<Numbers...>) {
   const Entry entries[] = {
-      {tiles_kernel<Config<Numbers, T>>, sizeof(Shared<Config<Numbers, T>>)}...};
+      {tiles_kernel<Config<Product, Numbers, T>>, sizeof(Shared<Config<Product, Numbers, T>>)}...};
   return entries[config];
 }
 
-template <class In>
+template <class Product, class In>
 cudaError_t start_passes(const Activations<In>& x, const Weights& w, const Epilogue& epilogue,
                          Index tokens, const Tiles& plan, void* scratch, const Queue& queue) {
-  const TileConfig config = tile_configs[plan.config];
-  const Entry entry = entry_among<typename Activations<In>::Number>(
-      plan.config, std::make_index_sequence<std::size(tile_configs)>{});
+  const TileConfig config = Product::configs[plan.config];
+  const Entry entry = entry_among<Product, typename Activations<In>::Number>(
+      plan.config, std::make_index_sequence<std::size(Product::configs)>{});
   KILN_TRY(allow_shared(entry.kernel, entry.shared_bytes));
   for (Index first = 0; first < tokens; first += plan.pass_tokens) {
     Work work{};
@@ -300,29 +298,28 @@ cudaError_t start_passes(const Activations<In>& x, const Weights& w, const Epilo
     work.parts = static_cast<float*>(scratch) + plan.packed_bytes / sizeof(float);
     const Index packers =
         std::max<Index>(work.x.warps() * warp_size, std::min(w.rows, most_prefetched_rows));
-    KILN_TRY(start(pack_tokens_kernel<In>,
+    KILN_TRY(start(pack_tokens_kernel<Product, In>,
                    {ceil_div(packers, packing_threads), packing_threads, 0, true}, queue.stream, x,
                    w, work.x));
     const Index blocks = ceil_div(work.jobs, ceil_div(work.jobs, queue.device.multiprocessors));
     KILN_TRY(start(entry.kernel, {blocks, config.groups * 4 * warp_size, entry.shared_bytes, true},
                    queue.stream, w, epilogue, work));
     if (plan.splits == 1) continue;
-    KILN_TRY(start(add_parts_kernel,
+    KILN_TRY(start(add_parts_kernel<Product>,
                    {ceil_div(work.tokens * w.rows, adding_threads), adding_threads, 0, true},
                    queue.stream, epilogue, work, w.rows));
   }
   return cudaSuccess;
 }
 
-}  // namespace
-
-cudaError_t launch_nvfp4_tiles(Any<ops::Nvfp4Gemm> problem, const Plan& plan, const Queue& queue) {
+template <class Product>
+cudaError_t launch_tiles(Any<ops::Nvfp4Gemm> problem, const Plan& plan, const Queue& queue) {
   std::shared_ptr<void> scratch;
   KILN_TRY(borrow(plan, queue, scratch));
   return problem.visit([&](const auto& p) {
-    return start_passes(activations_of(p), Weights(p.w), Epilogue(p), p.tokens(),
-                        plan.parameters<Tiles>(), scratch.get(), queue);
+    return start_passes<Product>(activations_of(p), Weights(p.w), Epilogue(p), p.tokens(),
+                                 plan.parameters<Tiles>(), scratch.get(), queue);
   });
 }
 
-}  // namespace kiln::cuda::sm90
+}  // namespace kiln::cuda::nvfp4_gemm

@@ -1,0 +1,10 @@
+#include "batched_gemm/tiles/launch.cuh"
+#include "blocks/tile_product/sm80.cuh"
+
+namespace kiln::cuda::sm80 {
+
+cudaError_t launch_gemm_tiles(Any<ops::BatchedGemm> problem, const Plan& plan, const Queue& queue) {
+  return batched_gemm::launch_tiles<WideProduct, Fp64Product>(problem, plan, queue);
+}
+
+}  // namespace kiln::cuda::sm80
