@@ -253,6 +253,7 @@ void list_cholesky(Lister& list, const char* type) {
       if (list.gpu && std::is_same_v<T, float> && n > 128) variants.push_back(Role::fast);
       if (list.gpu && group == std::string_view("application"))
         variants.push_back(Role::batch_fastest);
+      if (list.gpu && group == std::string_view("main")) variants.push_back(Role::older);
       const auto make = [=](const Machine& on) {
         return cholesky_workload<T>(on, batch, n, variants);
       };

@@ -86,6 +86,8 @@ void list_gemm(Lister& list) {
   for (const Index m : rows) {
     if (list.gpu) {
       add("main", std::to_string(m), m, 28672, 4096);
+      if (m == 1 || m == 16 || m == 64 || m == 256 || m == 2053 || m == 8192)
+        list.shapes.back().variants = {Role::older};
     } else {
       add_whole("main", m, 1792, 4096);
     }

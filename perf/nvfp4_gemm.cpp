@@ -49,6 +49,7 @@ void list_nvfp4_gemms(Lister& list) {
     if (list.quick ? tokens != 16 : !list.gpu && tokens > 256) continue;
     if (list.gpu) {
       add("main", std::to_string(tokens), tokens, 28672, 4096);
+      if (tokens >= 16 && tokens <= 64) list.shapes.back().variants = {Role::older};
     } else {
       add("main", joined({tokens, 1792, 4096}), tokens, 1792, 4096);
     }

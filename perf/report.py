@@ -81,6 +81,15 @@ def over_best_peer(shapes: list[Shape]) -> str:
     return means(["operation", "type", "group"], speedups) if speedups else ""
 
 
+def older_over_best_peer(shapes: list[Shape]) -> str:
+    speedups: dict[tuple[str, ...], list[float]] = defaultdict(list)
+    for shape in shapes:
+        for name in "kiln-sm80", "kiln-sm86":
+            if speedup := shape.speedup(name, shape.best_peer()):
+                speedups[shape.operation, shape.kind, name].append(speedup)
+    return means(["operation", "type", "contender"], speedups) if speedups else ""
+
+
 def path_over_yardstick(shapes: list[Shape], path: str) -> str:
     speedups: dict[tuple[str, ...], list[float]] = defaultdict(list)
     for shape in shapes:
@@ -100,6 +109,7 @@ def page(run: Run, arguments: argparse.Namespace) -> str:
         raise ValueError("the run has no results")
     sections = {
         "Speedup over the fastest peer": over_best_peer(run.shapes),
+        "Speedup of the code for 8.0": older_over_best_peer(run.shapes),
         "Speedup of the portable path": path_over_yardstick(run.shapes, "portable"),
         "Speedup of the generic path": path_over_yardstick(run.shapes, "generic"),
     }

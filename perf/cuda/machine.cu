@@ -134,6 +134,13 @@ std::unique_ptr<Machine> make_cuda_machine(std::unique_ptr<Target> target) {
   add_kiln(*machine, machine->target(), "kiln-fast", Role::fast);
   add_kiln(*machine, machine->target(), "kiln-batch-fastest", Role::batch_fastest);
   add_kiln(*machine, machine->target(), "kiln-padded", Role::padded);
+  // The two sizes of shared memory. 8.6 is the first to have the smaller.
+  for (const int capability : {80, 86}) {
+    if (machine->target().capability() < 90) break;
+    const auto& older = machine->other_targets.emplace_back(support::make_cuda_target(
+        support::Pose{capability, 0, {}, machine->target().cuda_stream()}));
+    add_kiln(*machine, *older, "kiln-sm" + std::to_string(capability), Role::older);
+  }
   add_cusolver(*machine);
   add_cublas(*machine);
   add_cublas_family(*machine);

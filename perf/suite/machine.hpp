@@ -25,6 +25,7 @@ enum class Role {
   kiln,
   portable,
   generic,        // Kiln without its hand-written kernels, where a vendor's BLAS may serve it.
+  older,          // Kiln as an older device gets it. Only some shapes have these.
   direct,         // Kiln without the refinement or the quantisation that a shape is about.
   fast,           // Kiln's Cholesky in fast mode,
   batch_fastest,  // in the layout of a plain View on CUDA,
@@ -99,6 +100,7 @@ class Machine {
   virtual Timer timer(const Work& work, bool as_graph) const = 0;
 
   std::vector<Contender> contenders;
+  std::vector<std::unique_ptr<Target>> other_targets;  // That contenders run on.
 
  private:
   std::unique_ptr<Target> target_;

@@ -20,8 +20,8 @@ struct Shape {
   bool is_one_problem = true;  // Otherwise Kiln's contender is among those peers.
 
   bool enters(const Contender& c) const {
-    const bool is_variant =
-        c.role == Role::fast || c.role == Role::batch_fastest || c.role == Role::padded;
+    const bool is_variant = c.role == Role::fast || c.role == Role::batch_fastest ||
+                            c.role == Role::padded || c.role == Role::older;
     const bool is_entered = c.target != nullptr
                                 ? is_one_problem && c.operation == operation
                                 : c.operation == (peers.empty() ? operation : peers);
