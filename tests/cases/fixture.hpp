@@ -51,8 +51,15 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
   bool has_cuda_kernels() const { return target_->capability() >= 80; }
   // Those on wgmma or tcgen05.
   bool has_own_tiles() const { return target_->capability() == 90 || is_blackwell(); }
-  bool has_fast_fp64() const { return target_->capability() == 80 || has_own_tiles(); }
-  bool is_blackwell() const { return target_->capability() == 100; }
+  bool has_fast_fp64() const {
+    const int capability = target_->capability();
+    return capability == 80 || capability == 90 || capability == 100;
+  }
+  bool is_blackwell() const { return target_->capability() == 100 || target_->capability() == 103; }
+  // Whether a hand-written kernel multiplies floats, if the least of the three extents is this.
+  bool multiplies_floats(Index least) const {
+    return has_fast_fp64() || (is_blackwell() && least >= 64);
+  }
   void switch_to(std::unique_ptr<Target> target) { target_ = std::move(target); }
 
   // Runs the problem, asserting which path takes it, so that a silent fallback cannot pass.
@@ -97,11 +104,11 @@ class WhenAsked : public Fixture {
 };
 
 template <class Fixture>
-class WithOwnTiles : public Fixture {
+class OnHopperOrB200 : public Fixture {
  protected:
   void SetUp() override {
     Fixture::SetUp();
-    if (!this->IsSkipped() && !this->has_own_tiles())
+    if (!this->IsSkipped() && !(this->has_own_tiles() && this->has_fast_fp64()))
       GTEST_SKIP() << "these need compute capability 9.0 or 10.0";
   }
 };

@@ -29,16 +29,21 @@ TEST_P(SelfCheck, PassesEveryKernelOfTheDevice) {
   for (const std::string op : {"trsm", "trmm", "syrk", "inverse"}) {
     expected.insert(expected.end(), {op + "_columns", op + "_fragments"});
   }
-  const std::string own = "sm" + std::to_string(target().capability()) + "::";
+  const std::string own = is_blackwell() ? "sm100::" : "sm90::";
   for (const char* name : {"gemm", "cholesky_tiles", "cholesky_fast_tiles", "update_tiles",
                            "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles"}) {
     expected.push_back(std::string("sm80::") + name);
     if (has_own_tiles()) expected.push_back(own + name);
   }
-  for (const char* name : {"sum", "scan", "gemv_8_byte", "gemv_16_byte", "gemv_32_byte"}) {
+  for (const char* name : {"gemm", "cholesky_tiles", "update_tiles", "trsm_tiles", "trmm_tiles",
+                           "syrk_tiles", "batched_gemm_tiles", "real_gemm_tiles"}) {
+    if (is_blackwell()) expected.push_back(own + "paired_" + name);
+  }
+  for (const char* name :
+       {"sum", "scan", "gemv_8_byte", "gemv_16_byte", "gemv_32_byte", "nvfp4_gemm_block_scaled"}) {
     if (is_blackwell()) expected.push_back(own + name);
   }
-  if (target().capability() == 90) expected.emplace_back("sm90::nvfp4_gemm");
+  if (has_own_tiles()) expected.push_back(own + "nvfp4_gemm");
   const std::string text = testing::PrintToString(report);
   for (const std::string& name : expected)
     EXPECT_NE(text.find("kiln::cuda::" + name + ": passed\n"), std::string::npos) << name;

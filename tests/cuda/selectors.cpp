@@ -33,9 +33,9 @@ Names kernels_on(const Device& device) {
   return names;
 }
 
-// Code for sm_90a or sm_100a runs on that capability alone, not even on 10.3.
+// Code for sm_90a runs on that capability alone, and code for sm_100f on its family.
 TEST(Selectors, EachCapabilityGetsOnlyKernelsThatAreBuiltForIt) {
-  for (const int capability : {80, 86, 89, 103}) {
+  for (const int capability : {80, 86, 89, 101, 110}) {
     EXPECT_EQ(kernels_on({capability, 100}),
               (Names{"sum", "scan", "gemv_16_byte", "sm80::gemm", "sm80::cholesky_tiles",
                      "sm80::cholesky_fast_tiles"}))
@@ -49,6 +49,36 @@ TEST(Selectors, EachCapabilityGetsOnlyKernelsThatAreBuiltForIt) {
   EXPECT_EQ(kernels_on(b200),
             (Names{"sm100::sum", "sm100::scan", "sm100::gemv_32_byte", "sm100::gemm",
                    "sm100::cholesky_tiles", "sm100::cholesky_fast_tiles"}));
+  EXPECT_EQ(kernels_on(b300), kernels_on(b200));
+}
+
+TEST(Selectors, AB300GetsNoProductsOfBytesAndNoFloatsInFp64) {
+  EXPECT_EQ(select_cholesky({1, 16384, 8}, b200).kernel, "kiln::cuda::sm100::cholesky_residues");
+  EXPECT_EQ(select_cholesky({1, 16384, 8}, b300).kernel, "kiln::cuda::sm100::cholesky_tiles");
+  for (const Index n : {40, 100, 1000}) {
+    const auto a = row_major(static_cast<float*>(nullptr), 50, n, n);
+    EXPECT_EQ(choose(TrsmProblem<float>{a, block(a, 0, 0, n, 1)}, b300).kernel,
+              "kiln::cuda::sm100::trsm_tiles");
+    EXPECT_EQ(choose(SyrkProblem<float>{a, a}, b300).kernel, "kiln::cuda::sm100::syrk_tiles");
+    EXPECT_EQ(choose(BatchedGemmProblem<float, float>{a, a, a}, b300).kernel,
+              n < 64 ? "" : "kiln::cuda::sm100::batched_gemm_tiles");
+  }
+}
+
+TEST(Selectors, PairsWaitForTheSelfCheck) {
+  const GemmShape large{8192, 8192, 8192, 2, {16384, 1, 0}, {16384, 1, 0}};
+  for (Device device : {b200, b300}) {
+    const Choice before = select_gemm(large, device);
+    EXPECT_EQ(before.kernel, "kiln::cuda::sm100::gemm_128x256_multicast");
+    EXPECT_EQ(before.reason,
+              "kiln::cuda::sm100::paired_gemm serves once kiln::self_check has passed it");
+    device.is_checked = true;
+    EXPECT_EQ(select_gemm(large, device).kernel, "kiln::cuda::sm100::paired_gemm_256x256");
+    EXPECT_EQ(select_gemm(large, device).reason, "");
+    const Retirement failed{"kiln::cuda::sm100::paired_gemm", nullptr};
+    device.retirements = &failed;
+    EXPECT_EQ(select_gemm(large, device).kernel, before.kernel);
+  }
 }
 
 TEST(Selectors, SolvesGoByOrderWidthAndTheRateOfFp64) {
@@ -86,7 +116,7 @@ TEST(Selectors, AMixedBatchKeepsToTheBoundOnScratchMemory) {
 }
 
 TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
-  if (!has_sm100) GTEST_SKIP() << "the build has no sm_100a";
+  if (!has_sm100) GTEST_SKIP() << "the build has no kernels for Blackwell";
   Device device = b200;
   const Names before = kernels_on(device);
   for (const KernelId kernel :
@@ -110,7 +140,7 @@ TEST(Selectors, ARetiredKernelGivesWayToTheNextAndIsNamed) {
 }
 
 TEST(Selectors, BlackwellLoads32BytesOnlyWhereTheyAreAligned) {
-  if (!has_sm100) GTEST_SKIP() << "the build has no sm_100a";
+  if (!has_sm100) GTEST_SKIP() << "the build has no kernels for Blackwell";
   const auto gemv = [](const GemvShape& shape) { return select_gemv(shape, b200).kernel; };
   for (const GemvShape& shape : {GemvShape{1, 9, 4096, 16, 4}, GemvShape{1, 9, 4096, 32, 2},
                                  GemvShape{1, 9, 4128, 32, 4}, GemvShape{1, 9, 1024, 32, 4}})

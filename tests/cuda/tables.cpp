@@ -12,7 +12,7 @@ namespace kiln::cuda {
 namespace {
 
 TEST(Tables, EveryRowHasAKnownAnswerOnEveryDeviceThatRunsIt) {
-  if (!has_sm100) GTEST_SKIP() << "the build has no sm_100a";
+  if (!has_sm100) GTEST_SKIP() << "the build has no kernels for Blackwell";
   std::set<std::string_view> tried;
   // Each set of rows once, at the first capability that runs it.
   std::set<std::vector<bool>> seen;
@@ -60,6 +60,52 @@ TEST(Tables, ARowWithoutAKernelIdIsRetiredByItsName) {
   const auto chosen = rows.select(problem, {90, 132, 0, &retired});
   EXPECT_EQ(chosen.name(), "kiln::cuda::sum");
   EXPECT_EQ(chosen.reason, "kiln::cuda::new_sum is retired: it failed the self-check");
+}
+
+// The variable is read once, so each case has a process of its own.
+class RetireByEnvironment : public testing::Test {
+ protected:
+  template <class Print>
+  static void expect_with(const char* names, const Print& print, const char* pattern) {
+    testing::GTEST_FLAG(death_test_style) = "threadsafe";
+    const auto child = [&] {
+      setenv("KILN_RETIRE", names, 1);
+      print(std::cerr);
+      std::_Exit(0);
+    };
+    EXPECT_EXIT(child(), testing::ExitedWithCode(0), pattern) << names;
+  }
+};
+
+TEST_F(RetireByEnvironment, TakesARowsNameOrThatOfOneOfItsTilings) {
+  const auto print = [](std::ostream& out) {
+    const Choice gemm = select_gemm({64, 64, 64, 2, {128, 1, 0}, {128, 1, 0}}, h100);
+    out << gemm.kernel << " for " << gemm.reason << "; " << select_sum(1000, h100).kernel << ';';
+  };
+  const char* const retired =
+      "sm80::gemm.* for kiln::cuda::sm90::gemm is retired: KILN_RETIRE names it; kiln::cuda::sum;";
+  expect_with("kiln::cuda::sm90::gemm", print, retired);
+  expect_with(" kiln::cuda::sum_rows, kiln::cuda::sm90::gemm_64x32_short,\n", print, retired);
+  expect_with("", print, "sm90::gemm.* for ; kiln::cuda::sum;");
+}
+
+TEST_F(RetireByEnvironment, TheSelfCheckLaunchesNoneOfThem) {
+  const auto print = [](std::ostream& out) {
+    SelfCheckReport report;
+    DryTrials trials(b200, report);
+    check::known_answers<ops::Scan>(trials);
+    out << report;
+  };
+  expect_with("kiln::cuda::scan", print, "kiln::cuda::scan: retired; KILN_RETIRE names it");
+}
+
+TEST_F(RetireByEnvironment, TheSelfCheckRefusesAMisspeltName) {
+  const auto print = [](std::ostream& out) {
+    SelfCheckReport report;
+    out << self_check(nullptr, report).message;
+  };
+  expect_with("kiln::cuda::sum,sm100::gemm", print,
+              "has \"sm100::gemm\", which is no kernel's name");
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ class BatchFixture : public GemmFixture {
 
     using Scalar = decltype(GemmProblem<In, Out>::alpha);
     const bool covered = target().capability() >= 80 &&
-                         (sizeof(In) != 4 || has_fast_fp64() || std::max({t.m, t.n, t.k}) <= 16);
+                         (sizeof(In) != 4 || multiplies_floats(std::min({t.m, t.n, t.k})) ||
+                          std::max({t.m, t.n, t.k}) <= 16);
     if (!run_if(covered, BatchedGemmProblem<In, Out>{a.for_batch(t.batch), b.for_batch(t.batch), *c,
                                                      static_cast<Scalar>(t.alpha),
                                                      static_cast<Scalar>(t.beta)}))

@@ -18,8 +18,8 @@ class GemmFixture : public OnTarget {
   bool runs_own_kernel() const { return has_cuda_kernels() && target().uses_handwritten_kernels(); }
 
   template <class In>
-  bool has_kernel_for() const {
-    return sizeof(In) == 4 ? has_fast_fp64() : has_cuda_kernels();
+  bool has_kernel_for(const Case& t) const {
+    return sizeof(In) == 4 ? multiplies_floats(std::min({t.m, t.n, t.k})) : has_cuda_kernels();
   }
 
   // Returns the name of the kernel that ran.
@@ -39,7 +39,7 @@ class GemmFixture : public OnTarget {
     using Scalar = decltype(GemmProblem<In, Out>::alpha);
     const GemmProblem<In, Out> problem{*a.set(a_values), transposed(*b.set(b_values)), *c,
                                        static_cast<Scalar>(t.alpha), static_cast<Scalar>(t.beta)};
-    if (run_if(has_kernel_for<In>(), problem)) {
+    if (run_if(has_kernel_for<In>(t), problem)) {
       Product product(t.m, t.n, t.k, doubles(a_values), doubles(b_values));
       product.scale(t.alpha, t.beta, doubles(c_values));
       Verdict verdict;

@@ -30,7 +30,7 @@ class Dispatch : public testing::Test {
 TEST_F(Dispatch, OptionsOrTheEnvironmentForceThePortablePath) {
   const Kernel usual = sum_kernel(on.exec, x, result);
 #ifdef KILN_HAS_CUDA
-  EXPECT_EQ(usual.name, on.capability() == 100 ? "kiln::cuda::sm100::sum" : "kiln::cuda::sum");
+  EXPECT_EQ(usual.name, on.capability() / 10 == 10 ? "kiln::cuda::sm100::sum" : "kiln::cuda::sum");
   EXPECT_FALSE(usual.is_portable());
 #else
   EXPECT_EQ(usual.name, "kiln::portable::sum");

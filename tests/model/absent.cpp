@@ -1,4 +1,4 @@
-// The program with the planted faults has the library's own sum, scan and GEMV for sm_100a, which
+// The program with the planted faults has the library's own sum, scan and GEMV for Blackwell, which
 // an H100 cannot start.
 
 #include "cases/fixture.hpp"

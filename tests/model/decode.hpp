@@ -1,8 +1,10 @@
 #pragma once
 
-// The descriptors and register layouts of tcgen05, from the PTX ISA's tables (9.7.16.2 to .4). This
+// The descriptors and register layouts of tcgen05, from the PTX ISA's tables (9.7.16.2 to .4,
+// and .10). This
 // shares nothing with the encoders that it checks.
 
+#include <cmath>
 #include <cstdint>
 #include <kiln/base/function.hpp>
 
@@ -12,16 +14,32 @@ KILN_FUNCTION constexpr unsigned field(std::uint64_t bits, int first, int last) 
   return static_cast<unsigned>(bits >> first & ((std::uint64_t{2} << (last - first)) - 1));
 }
 
+enum class Kind : std::uint8_t {
+  f16,
+  f16_from_lanes,  // A is in tensor memory.
+  i8,
+  mxf4nvf4,
+  copy,
+  commit,
+};
+
 struct Instruction {
   std::uint32_t bits;
-  bool of_bytes = false;  // kind::i8, or else kind::f16.
+  Kind kind = Kind::f16;
+  unsigned group = 1;
 
   KILN_FUNCTION unsigned m() const { return field(bits, 24, 28) * 16; }
   KILN_FUNCTION unsigned n() const { return field(bits, 17, 22) * 8; }
-  KILN_FUNCTION bool is_bfloat16() const { return field(bits, 7, 9) == 1; }
+  KILN_FUNCTION bool is_bfloat16() const {
+    return kind != Kind::mxf4nvf4 && field(bits, 7, 9) == 1;
+  }
   KILN_FUNCTION bool transposes(int side) const { return field(bits, 15 + side, 15 + side) != 0; }
 
   KILN_FUNCTION const char* flaw() const {
+    if (m() != 128 * group || n() == 0 || n() > 256 || n() % (16 * group) != 0)
+      return "the shape is not 128 by a multiple of 16, for each block, and at most 256 wide";
+    if (kind == Kind::mxf4nvf4) return block_scaled_flaw();
+    const bool of_bytes = kind == Kind::i8;
     if (field(bits, 6, 6) + field(bits, 23, 23) + field(bits, 29, 29) != 0)
       return "an instruction descriptor has a reserved bit set";
     if (of_bytes && field(bits, 4, 5) != 2) return "the sums are not ints";
@@ -30,15 +48,28 @@ struct Instruction {
     if (!of_bytes && field(bits, 4, 5) != 1) return "the sums are not floats";
     if (field(bits, 7, 9) > 1 || field(bits, 7, 9) != field(bits, 10, 12))
       return "the operands are not both half or both bfloat16";
+    if (kind == Kind::f16_from_lanes && transposes(0)) return "A in tensor memory is transposed";
     if (field(bits, 0, 3) + field(bits, 13, 14) + field(bits, 30, 31) != 0)
       return "sparsity, saturation, negation and shifts are not modelled";
-    if (m() != 128 || n() == 0 || n() > 256 || n() % 16 != 0)
-      return "the shape is not 128 by a multiple of 16 up to 256";
+    return nullptr;
+  }
+
+ private:
+  KILN_FUNCTION const char* block_scaled_flaw() const {
+    if (field(bits, 0, 1) + field(bits, 3, 3) + field(bits, 6, 6) + field(bits, 12, 12) != 0)
+      return "an instruction descriptor has a reserved bit set";
+    if (field(bits, 7, 9) != 1 || field(bits, 10, 11) != 1 || field(bits, 15, 16) != 0)
+      return "the operands are not K-major e2m1";
+    if (field(bits, 23, 23) + field(bits, 4, 5) + field(bits, 29, 30) != 0)
+      return "the scales are not ue4m3 in whole columns";
+    if (field(bits, 2, 2) + field(bits, 13, 14) + field(bits, 31, 31) != 0)
+      return "sparsity, negation and a depth of 96 are not modelled";
     return nullptr;
   }
 };
 
-// 16 columns of a 16-bit matrix in shared memory. A K-major matrix of bytes has two in each.
+// 16 columns of a 16-bit matrix in shared memory. Each is two bytes or four e2m1 codes of a
+// K-major matrix of those.
 struct Matrix {
   std::uint64_t bits;
   bool mn_major;
@@ -96,5 +127,27 @@ struct Shape16x256b {
     return {thread / 4 + reg / 2 % 2 * 8, reg / 4 * 8 + thread % 4 * 2 + reg % 2};
   }
 };
+
+// The word with a row's four scales, as the products for this quarter of the lanes read it.
+KILN_FUNCTION Cell scales_cell(unsigned row, unsigned quarter) {
+  return {32 * quarter + row % 32, row / 32};
+}
+
+// Where 32x128b finds the word for a lane of any quarter, and for one of four columns.
+KILN_FUNCTION unsigned copied_address(const Matrix& tile, Cell cell) {
+  return tile.address(cell.lane % 32, 2 * cell.column);
+}
+
+KILN_FUNCTION float e2m1_value(unsigned code) {
+  const unsigned exponent = field(code, 1, 2);
+  const unsigned halves = exponent == 0 ? code % 2 : (2 + code % 2) << (exponent - 1);
+  return static_cast<float>(halves) * (field(code, 3, 3) != 0 ? -0.5F : 0.5F);
+}
+
+KILN_FUNCTION float ue4m3_value(unsigned code) {
+  const unsigned exponent = field(code, 3, 6);
+  const unsigned units = exponent == 0 ? code % 8 : (8 + code % 8) << (exponent - 1);
+  return code == 0x7F ? NAN : static_cast<float>(units) * 0x1p-9F;
+}
 
 }  // namespace kiln::model

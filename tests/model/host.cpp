@@ -68,10 +68,13 @@ std::string broken_rule() {
 }  // namespace kiln::model
 
 // In place of the library's. Every launch comes after a call of this.
-cudaError_t kiln::cuda::read_capability(int /*ordinal*/, int& capability) {
+cudaError_t kiln::cuda::read_capability(int ordinal, int& capability) {
   if (!model::can_run()) return cudaErrorNoDevice;
   static std::once_flag once;
-  std::call_once(once, [] { model::plant(model::current.fault); });
+  std::call_once(once, [&] {
+    if (model::current.card == nullptr) model::plant(model::first_fault);
+    findings_on(ordinal).is_checked = true;  // So that every case may reach the paired kernels.
+  });
   capability = 100;
   return cudaSuccess;
 }

@@ -12,8 +12,13 @@
 namespace kiln::model {
 namespace {
 
-const char* const gemm = "GemmTilings.SeveralTilesToABlock*";
-const char* const cholesky = "SmallCholesky.*";
+const char* const gemm = "BlackwellGemm.SingleBlocks/cuda_model";
+const char* const multicast = "BlackwellGemm.Multicast/cuda_model";
+const char* const pairs = "BlackwellGemm.Pairs/cuda_model";
+const char* const decoded = "BlackwellNvfp4.Decoded/cuda_model";
+const char* const scaled = "BlackwellNvfp4.BlockScaled/cuda_model";
+const char* const paired_tiles = "PairedTiles.Cholesky/cuda_model";
+const char* const cholesky = "SmallCholesky.*/cuda_model";
 
 // Where the rule depends on timing, any failure will do.
 const char* const somehow = "FAILED";
@@ -45,6 +50,30 @@ const Trial trials[] = {
     {"gemm_lone_allocator", Fault::lone_allocator, gemm, "part of a warp"},
     {"gemm_never_freed", Fault::never_freed, gemm, "never freed"},
     {"gemm_no_last_lap", Fault::no_last_lap, gemm, "without waiting for a commit"},
+    {"multicast_without_a_fault", Fault::none, multicast, "[  PASSED  ] 1 test."},
+    {"multicast_wrong_mask", Fault::wrong_multicast_mask, multicast, "never ends"},
+    {"multicast_too_many_bytes", Fault::too_many_bytes, multicast, "never ends"},
+    {"multicast_too_few_bytes", Fault::too_few_bytes, multicast, somehow},
+    {"multicast_commit_misses_partner", Fault::commit_misses_partner, multicast, "never ends"},
+    {"multicast_block_leaves_early", Fault::block_leaves_early, multicast, somehow},
+    {"pairs_without_a_fault", Fault::none, pairs, "[  PASSED  ] 1 test."},
+    {"pairs_odd_block_issues", Fault::odd_block_issues, pairs, "the odd block of a pair issues"},
+    {"pairs_commit_misses_partner", Fault::commit_misses_partner, pairs, "never ends"},
+    {"pairs_block_leaves_early", Fault::block_leaves_early, pairs, somehow},
+    {"pairs_no_wait_for_partner", Fault::no_wait_for_partner, pairs, somehow},
+    {"pairs_wrong_mask", Fault::wrong_multicast_mask, pairs, "never ends"},
+    {"decoded_without_a_fault", Fault::none, decoded, "[  PASSED  ] 1 test."},
+    {"decoded_no_wait_for_columns", Fault::no_wait_for_columns, decoded, somehow},
+    {"scaled_without_a_fault", Fault::none, scaled, "[  PASSED  ] 1 test."},
+    {"scaled_wrong_column", Fault::wrong_scale_column, scaled, "nothing was copied to its column"},
+    {"scaled_wrong_word", Fault::wrong_scale_word, scaled, "verdict.wrong"},
+    {"scaled_signs_stay", Fault::signs_stay, scaled, "a scale has a sign"},
+    {"scaled_no_wait_for_columns", Fault::no_wait_for_columns, scaled, "while a product reads"},
+    {"paired_tiles_without_a_fault", Fault::none, paired_tiles, "[  PASSED  ] 1 test."},
+    {"paired_tiles_odd_block_issues", Fault::odd_block_issues, paired_tiles, somehow},
+    {"paired_tiles_commit_misses_partner", Fault::commit_misses_partner, paired_tiles,
+     "never ends"},
+    {"paired_tiles_no_wait_for_partner", Fault::no_wait_for_partner, paired_tiles, somehow},
     {"cholesky_no_last_lap", Fault::no_last_lap, cholesky, "without waiting for a commit"},
     {"cholesky_without_a_fault", Fault::none, cholesky, "[  PASSED  ] 1 test."},
     {"cholesky_wrong_swizzle", Fault::wrong_swizzle, cholesky, somehow},
@@ -79,7 +108,7 @@ INSTANTIATE_TEST_SUITE_P(, Planted, testing::ValuesIn(trials),
 }  // namespace kiln::model
 
 int main(int argc, char** argv) {
-  testing::GTEST_FLAG(filter) = "Planted*";
+  testing::GTEST_FLAG(filter) = "Planted*-*_103";
   testing::InitGoogleTest(&argc, argv);
   if (const char* const fault = std::getenv("KILN_PLANTED_FAULT"))
     kiln::model::plant(static_cast<kiln::model::Fault>(std::stoi(fault)));

@@ -22,13 +22,15 @@ class WithAFault : public Fixture {
     Fixture::SetUp();
     if (!this->IsSkipped() && !this->target().uses_handwritten_kernels())
       GTEST_SKIP() << "KILN_FORCE_PORTABLE is set";
+    if (!this->IsSkipped() && this->target().capability() != 100)
+      GTEST_SKIP() << "the self-check is for the device's own capability";
   }
 
   void TearDown() override {
     if (this->IsSkipped()) return;
     int ordinal = 0;
     EXPECT_EQ(cudaGetDevice(&ordinal), cudaSuccess);
-    cuda::retirements_on(ordinal) = nullptr;
+    cuda::findings_on(ordinal).retirements = nullptr;
     model::plant(Fault::none);
   }
 
@@ -69,15 +71,51 @@ TEST_P(RetiredGemm, LeavesTheCallToMmaSyncForGood) {
   EXPECT_NE(c.values(), expected);
 
   const Names retired = retired_by(Fault::wrong_product);
-  EXPECT_EQ(retired,
-            (Names{"gemm", "cholesky_tiles", "cholesky_fast_tiles", "cholesky_residues",
-                   "update_tiles", "trsm_tiles", "trmm_tiles", "syrk_tiles", "inverse_tiles",
-                   "batched_gemm_tiles", "real_gemm_tiles", "kiln::cuda::batched_gemm_in_turn"}));
+  EXPECT_EQ(retired, (Names{"gemm",
+                            "paired_gemm",
+                            "nvfp4_gemm",
+                            "nvfp4_gemm_block_scaled",
+                            "cholesky_tiles",
+                            "cholesky_fast_tiles",
+                            "cholesky_residues",
+                            "update_tiles",
+                            "trsm_tiles",
+                            "trmm_tiles",
+                            "syrk_tiles",
+                            "inverse_tiles",
+                            "batched_gemm_tiles",
+                            "real_gemm_tiles",
+                            "paired_cholesky_tiles",
+                            "paired_update_tiles",
+                            "paired_trsm_tiles",
+                            "paired_trmm_tiles",
+                            "paired_syrk_tiles",
+                            "paired_batched_gemm_tiles",
+                            "paired_real_gemm_tiles",
+                            "kiln::cuda::batched_gemm_in_turn"}));
   run(problem);
   EXPECT_EQ(last_kernel().name.rfind("kiln::cuda::sm80::gemm", 0), 0U);
   expect_stand_in(last_kernel(), last_kernel().name, "gemm");
   EXPECT_EQ(c.values(), expected);
   EXPECT_EQ(retired_by(Fault::none), retired);
+}
+
+TEST_P(RetiredGemm, PairsServeOnlyOnceTheSelfCheckHasPassedThem) {
+  const Array<half, 2> a(target(), {4096, 4096});
+  const Array<half, 2> c(target(), {4096, 4096});
+  const GemmProblem<half, half> problem{*a, transposed(*a), *c};
+  int ordinal = 0;
+  ASSERT_EQ(cudaGetDevice(&ordinal), cudaSuccess);
+  cuda::findings_on(ordinal).is_checked = false;
+  const Kernel before = target().kernel(problem);
+  EXPECT_EQ(before.name.rfind("kiln::cuda::sm100::gemm_", 0), 0U) << before.name;
+  EXPECT_EQ(before.reason,
+            "kiln::cuda::sm100::paired_gemm serves once kiln::self_check has passed it");
+
+  EXPECT_TRUE(target().self_check().passed());
+  const Kernel after = target().kernel(problem);
+  EXPECT_EQ(after.name.rfind("kiln::cuda::sm100::paired_gemm_", 0), 0U) << after.name;
+  EXPECT_EQ(after.reason, "");
 }
 
 TEST_P(RetiredCholesky, LeavesTheCallToMmaSync) {

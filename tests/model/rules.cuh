@@ -1,7 +1,7 @@
 #pragma once
 
-// How the model stops a kernel that breaks a rule. It calls no function, not even printf, because
-// ptxas would then ignore the kernels' setmaxnreg.
+// How the model stops a kernel that breaks a rule. Its larger functions are called and not inlined,
+// or the kernels would take many minutes to compile. ptxas then ignores their setmaxnreg.
 
 #include <cuda_runtime.h>
 
@@ -17,8 +17,7 @@ static __constant__ Settings settings;
 
 __forceinline__ __device__ bool planted(Fault fault) { return settings.fault == fault; }
 
-__forceinline__ __device__ void require(bool holds, const char* rule) {
-  if (holds) return;
+static __noinline__ __device__ void complain(const char* rule) {
   // The first thread to get here complains, and its trap ends the others.
   while (atomicExch(&settings.card->status.stopping, 1) != 0) __nanosleep(1000);
   Complaint& complaint = *settings.complaint;
@@ -29,6 +28,10 @@ __forceinline__ __device__ void require(bool holds, const char* rule) {
     complaint.rule[i] = rule[i];
   __threadfence_system();
   __trap();
+}
+
+__forceinline__ __device__ void require(bool holds, const char* rule) {
+  if (!holds) complain(rule);
 }
 
 // For the instructions that are `.sync.aligned`.

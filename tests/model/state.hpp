@@ -7,33 +7,42 @@
 #include <cstdint>
 #include <string>
 
+#include "model/decode.hpp"
+
 namespace kiln::model {
 
 inline constexpr int lanes = 128;
 inline constexpr int columns = 512;
-inline constexpr int column_group = 8;
+inline constexpr int column_group = 4;
 inline constexpr int most_blocks = 160;
 inline constexpr int most_threads = 1024;
 inline constexpr int queue_depth = 256;
 inline constexpr int barrier_slots = 1024;
 
-// A product, or a commit if it has a barrier.
+// A product, a copy or a commit.
 struct Operation {
-  std::uint64_t* barrier;
+  Kind kind;
+  bool accumulate;
+  std::uint16_t blocks;   // Of the cluster, that a commit arrives at.
+  std::uint32_t barrier;  // Its address in shared memory.
   std::uint64_t matrices[2];
   std::uint32_t instruction, column, fingerprint;
-  bool accumulate, of_bytes;
+  std::uint16_t inputs[2];  // The columns of A, or of each operand's scales.
 };
 
-// A block's tensor memory, and the work that it has queued.
+// A block's tensor memory, and the work that it has queued. A pair's is in the even block.
 struct Block {
-  unsigned warp, issuer;
+  unsigned warp, issuer, group;
+  // A graph's replays have the same number, so the card's `progress` tells them apart.
+  volatile unsigned long long left_by;  // As `Card::holder`.
+  volatile unsigned allocated_at, left_at;
   unsigned first_column, column_count;
   bool relinquished;
   // Operations are numbered from 1.
-  volatile unsigned issued, completed, last_writer[columns / column_group];
+  volatile unsigned issued, completed;
+  volatile unsigned last_writer[columns / column_group], last_reader[columns / column_group];
   // What each thread has done since its last fence of the kind that this calls for.
-  bool has_waited[most_threads], has_loaded[most_threads];
+  bool has_waited[most_threads], has_accessed[most_threads];
   // The barriers that a commit has arrived at since anyone last waited there.
   volatile bool unawaited[barrier_slots];
   Operation queue[queue_depth];
@@ -61,6 +70,7 @@ enum class Fault {
   wrong_product,
   wrong_load,
   wrong_conversion,
+  pairs_hang,
   // Plant.cmake puts these into copies of the kernels.
   wrong_swizzle,
   half_sums,
@@ -78,6 +88,17 @@ enum class Fault {
   lone_allocator,
   never_freed,
   no_last_lap,
+  odd_block_issues,
+  commit_misses_partner,
+  block_leaves_early,
+  no_wait_for_partner,
+  wrong_multicast_mask,
+  too_few_bytes,
+  too_many_bytes,
+  wrong_scale_column,
+  wrong_scale_word,
+  signs_stay,
+  no_wait_for_columns,
 };
 
 // Each kernel file has a copy in constant memory.
@@ -91,6 +112,9 @@ bool add_kernel_file(cudaError_t (*upload)(const Settings&));
 
 // Whether the current device has compute capability 9.0.
 bool can_run();
+
+// What the first launch finds planted.
+inline Fault first_fault = Fault::none;
 
 void plant(Fault fault);
 

@@ -1,4 +1,4 @@
-# Checks of the sm_100a code that need no GPU.
+# Checks of Blackwell's code that need no GPU.
 
 set(KILN_CUTLASS_INCLUDE "$ENV{KILN_CUTLASS_INCLUDE}" CACHE PATH "CUTLASS's headers, for one test")
 kiln_test_program(kiln_sm100_tests SOURCES fit.cpp LINK Kiln::cuda GTest::gtest_main)
@@ -15,17 +15,17 @@ else()
 endif()
 
 set(tensor_memory
-  tcgen05.mma.cta_group::1.kind::f16 tcgen05.commit tcgen05.wait::ld
-  tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
-set(gemm/sm100/kernel.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b cp.async.bulk.tensor.2d)
-set(cholesky/tiles/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
-set(cholesky/residues/sm100.cu ALL ${tensor_memory} tcgen05.ld.sync.aligned.16x256b)
-list(TRANSFORM cholesky/residues/sm100.cu REPLACE kind::f16 kind::i8)
+  tcgen05.commit tcgen05.wait::ld tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync)
+set(gemm/sm100/kernel.cu
+  ALL ${tensor_memory} tcgen05.ld.sync.aligned.32x32b .multicast::cluster
+  KERNELS "half|bfloat16" ALSO tcgen05.ld.sync.aligned.16x256b cp.async.bulk.tensor.2d.global)
+set(cholesky/tiles/sm100.cu KERNELS tiles_kernel.*TensorProduct ALSO ${tensor_memory} .kind::f16 tcgen05.ld.sync.aligned.16x256b)
+set(cholesky/residues/sm100a.cu ALL ${tensor_memory} .kind::i8 tcgen05.ld.sync.aligned.16x256b)
+set(nvfp4_gemm/sm100/launch.cu KERNELS weights_kernel ALSO ${tensor_memory} cp.async.bulk.tensor.2d)
 set(update/sm100.cu ${cholesky/tiles/sm100.cu})
 set(batched_gemm/tiles/sm100.cu ${cholesky/tiles/sm100.cu})
 set(syrk/tiles/sm100.cu ${cholesky/tiles/sm100.cu})
-# trmm's work on the diagonal spills, once for each task and outside the mainloop.
-set(triangular/tiles/sm100.cu ${cholesky/tiles/sm100.cu} SPILL 112)
+set(triangular/tiles/sm100.cu ${cholesky/tiles/sm100.cu})
 set(gemv/sm100.cu ALL cvt.rn.f16x2.e2m1x2 KERNELS ProductILi4E ALSO ld.global.L1::no_allocate.v8.b32)
 # The sums of 8-bit integers spill a little.
 set(sum/sm100.cu ALL ld.global.v8.b32 SPILL 36)
@@ -55,3 +55,14 @@ foreach(source IN LISTS sources)
     -DALL=${all} -DALSO=${also} -DSPILL=${arg_SPILL} -P ${CMAKE_CURRENT_SOURCE_DIR}/Assemble.cmake)
   set_tests_properties(Sm100Assembly.${source} PROPERTIES LABELS sm100)
 endforeach()
+
+# The toolkit's disassembler is a package of its own in some installations.
+find_program(KILN_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR} DOC "With nvdisasm beside it, for one test")
+if(KILN_CUOBJDUMP)
+  add_test(NAME Sm100MachineCode COMMAND ${CMAKE_COMMAND} -DCUOBJDUMP=${KILN_CUOBJDUMP}
+    "-DOBJECTS=$<TARGET_OBJECTS:kiln_cuda_sm100>" -P ${CMAKE_CURRENT_SOURCE_DIR}/MachineCode.cmake)
+else()
+  add_test(NAME Sm100MachineCode COMMAND ${CMAKE_COMMAND} -E echo "cuobjdump was not found")
+  set_tests_properties(Sm100MachineCode PROPERTIES SKIP_REGULAR_EXPRESSION "not found")
+endif()
+set_tests_properties(Sm100MachineCode PROPERTIES LABELS sm100)

@@ -2,20 +2,19 @@
 
 #include <gtest/gtest.h>
 
-#include "gemm/mainloop/arguments.hpp"
-#include "gemm/sm100/configs.hpp"
+#include "gemm/tilings.hpp"
 
 namespace kiln::cuda::gemm {
 namespace {
 
 TEST(Sm100Fit, EveryGemmPipelineFitsSharedMemory) {
-  for (const Tiling& tiling : sm100::unsplit_tilings({100, 148})) {
+  for (const Tiling& tiling : unsplit_tilings(100)) {
     for (int turn = 0; turn < 2 * 130; ++turn) {
       Source operand_a{};
       operand_a.rows = 1 + turn / 2;
       operand_a.mn_major = turn % 2 == 1;
-      const Pipeline pipeline = deepest_pipeline(operand_a, tiling);
-      EXPECT_LE(pipeline.buffer_offset(0), 227 * 1024);
+      const Pipeline pipeline = sm100::pipeline_for(operand_a, tiling, true);
+      EXPECT_LE(pipeline.buffer_offset(2), 227 * 1024);
       EXPECT_GE(pipeline.stages, 4);
       EXPECT_LE(pipeline.stages, most_stages);
       // A product reads 128 lines of A, however few are loaded.

@@ -79,6 +79,7 @@ class CudaTarget final : public Target {
     check_cuda(cuda::current_device(facts));
     if (pose_ && pose_->capability != 0) facts.capability = pose_->capability;
     if (pose_ && pose_->multiprocessors != 0) facts.multiprocessors = pose_->multiprocessors;
+    if (pose_ && pose_->is_checked) facts.is_checked = *pose_->is_checked;
     return facts;
   }
 

@@ -121,7 +121,8 @@ struct Pose {
   int capability = 0;
   int multiprocessors = 0;
   std::function<dispatch::Plan(const AnyProblem&, const dispatch::Plan&)> replan{};
-  void* stream = nullptr;  // One to borrow, in place of a new one.
+  void* stream = nullptr;            // One to borrow, in place of a new one.
+  std::optional<bool> is_checked{};  // Whether paired kernels serve.
 };
 
 // The Kokkos-free CUDA interface on a new stream, or nothing if there is no GPU. One that poses as

@@ -8,7 +8,8 @@
 
 namespace kiln::cuda::batched_gemm {
 
-Planner<ops::BatchedGemm> plan_lanes, plan_fragments, plan_interleaved, plan_tiles;
+Planner<ops::BatchedGemm> plan_lanes, plan_fragments, plan_interleaved, plan_tiles,
+    plan_paired_tiles;
 Launcher<ops::BatchedGemm> launch_lanes, launch_fragments;
 
 // Whether the batch index runs fastest. It does not in a matrix that the batch shares.
@@ -95,7 +96,7 @@ namespace sm90 {
 Launcher<ops::BatchedGemm> launch_gemm_tiles, launch_gemm_interleaved;
 }
 namespace sm100 {
-Launcher<ops::BatchedGemm> launch_gemm_tiles, launch_gemm_interleaved;
+Launcher<ops::BatchedGemm> launch_gemm_tiles, launch_paired_gemm_tiles, launch_gemm_interleaved;
 }
 
 }  // namespace kiln::cuda

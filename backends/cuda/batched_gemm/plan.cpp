@@ -1,6 +1,7 @@
 // Which kernel suits a batch of products, the shape of its blocks, and the memory that it takes.
 
 #include "batched_gemm/copies.hpp"
+#include "blocks/pairs.hpp"
 #include "runtime/rates.hpp"
 
 namespace kiln::cuda::batched_gemm {
@@ -116,6 +117,9 @@ template <class In, class Out>
 bool tiles_are_faster(const BatchedGemmProblem<In, Out>& p, const Device& device) {
   if (!has_own_tiles(device)) return mma_tiles_are_faster(p, device);
   constexpr bool doubles = sizeof(In) == 8;
+  // With slow fp64, doubles are best in the smallest tiles, and floats have no other kernel. Six
+  // products of an eighth of a tile keep up with the fp32 units.
+  if (!has_fast_fp64(device)) return !doubles && std::min({p.m(), p.n(), p.k()}) >= tile_size / 2;
   const auto waves = [&](Index side, Index matrices = 1) {
     const Index tiles =
         ceil_div(p.batch(), matrices) * ceil_div(p.m(), side) * ceil_div(p.n(), side);
@@ -177,6 +181,16 @@ Plan plan_tiles(Any<ops::BatchedGemm> problem, const Device& device) {
     const Plan plan = sizeof(*p.a.data) == 4 ? plan_packing(p) : Plan::accept();
     return plan.taking(copies_bytes(p) + plan.workspace_bytes());
   });
+}
+
+// Either side of c may be the one along which pairs form.
+Plan plan_paired_tiles(Any<ops::BatchedGemm> problem, const Device& device) {
+  const Plan single = plan_tiles(problem, device);
+  return single.only_if(single && problem.visit([&](const auto& p) {
+    return sizeof(*p.a.data) == sizeof(float) &&
+           pairs_suit_rectangles(p.batch(), tiles_in(p.m()), tiles_in(p.n()), device) &&
+           pairs_suit_rectangles(p.batch(), tiles_in(p.n()), tiles_in(p.m()), device);
+  }));
 }
 
 }  // namespace kiln::cuda::batched_gemm

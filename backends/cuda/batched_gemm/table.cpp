@@ -1,4 +1,5 @@
 #include "batched_gemm/kernels.hpp"
+#include "blocks/pairs.hpp"
 
 namespace kiln::cuda {
 
@@ -36,7 +37,10 @@ constexpr Row<ops::BatchedGemm> rows[] = {
     {"kiln::cuda::batched_gemm_in_turn", since<80>, plan_in_turn, launch_in_turn},
     {"kiln::cuda::sm90::batched_gemm_tiles", exactly<90>, batched_gemm::plan_tiles,
      sm90::launch_gemm_tiles},
-    {"kiln::cuda::sm100::batched_gemm_tiles", exactly<100>, batched_gemm::plan_tiles,
+    once_checked<ops::BatchedGemm>({"kiln::cuda::sm100::paired_batched_gemm_tiles", in_family_100,
+                                    batched_gemm::plan_paired_tiles,
+                                    sm100::launch_paired_gemm_tiles}),
+    {"kiln::cuda::sm100::batched_gemm_tiles", in_family_100, batched_gemm::plan_tiles,
      sm100::launch_gemm_tiles},
     {"kiln::cuda::sm80::batched_gemm_tiles", exactly<80>, batched_gemm::plan_tiles,
      sm80::launch_gemm_tiles},

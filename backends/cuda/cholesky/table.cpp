@@ -1,3 +1,4 @@
+#include "blocks/pairs.hpp"
 #include "cholesky/launchers.hpp"
 #include "cholesky/plan.hpp"
 #include "cholesky/residues/steps.hpp"
@@ -13,7 +14,7 @@ residues::Multiply multiply_residues;
 residues::FactorPanel factor_panel;
 }  // namespace sm90
 namespace sm100 {
-Factor factor_tiles, factor_tiles_fast;
+Factor factor_tiles, factor_paired_tiles, factor_tiles_fast;
 residues::Multiply multiply_residues;
 residues::FactorPanel factor_panel;
 }  // namespace sm100
@@ -97,6 +98,15 @@ Plan plan_tiles(Any<ops::Cholesky> problem, const Device& device) {
   return plan_for(problem, device, Scratch::tiles, is_large);
 }
 
+Plan plan_paired_tiles(Any<ops::Cholesky> problem, const Device& device) {
+  const bool suits = problem.visit([&](const auto& p) {
+    return sizeof(*p.l.data) == sizeof(float) && is_regular(p) &&
+           pairs_suit_triangle(triangle_number(detail::ceil_div(p.l.extent[1], tile_size)), 12,
+                               device);
+  });
+  return plan_tiles(problem, device).only_if(suits);
+}
+
 // Batch-fastest matrices pass through contiguous copies.
 template <Factor factor, class T>
 cudaError_t factor_group(const CholeskyProblem<T>& given, const Parameters& parameters,
@@ -163,11 +173,13 @@ constexpr Row<ops::Cholesky> rows[] = {
     {"kiln::cuda::sm90::cholesky_residues", exactly<90>, residues::plan,
      launch_residues<sm90::multiply_residues, sm90::factor_panel, sm90::factor_tiles>},
     {"kiln::cuda::sm90::cholesky_tiles", exactly<90>, plan_tiles, launch<sm90::factor_tiles>},
-    {"kiln::cuda::sm100::cholesky_fast_tiles", exactly<100>, plan_fast_tiles,
+    {"kiln::cuda::sm100::cholesky_fast_tiles", in_family_100, plan_fast_tiles,
      launch<sm100::factor_tiles_fast>},
     {"kiln::cuda::sm100::cholesky_residues", exactly<100>, residues::plan,
      launch_residues<sm100::multiply_residues, sm100::factor_panel, sm100::factor_tiles>},
-    {"kiln::cuda::sm100::cholesky_tiles", exactly<100>, plan_tiles, launch<sm100::factor_tiles>},
+    once_checked<ops::Cholesky>({"kiln::cuda::sm100::paired_cholesky_tiles", in_family_100,
+                                 plan_paired_tiles, launch<sm100::factor_paired_tiles>}),
+    {"kiln::cuda::sm100::cholesky_tiles", in_family_100, plan_tiles, launch<sm100::factor_tiles>},
     {"kiln::cuda::sm80::cholesky_fast_tiles", since<80>, plan_fast_tiles,
      launch<sm80::factor_tiles_fast>},
     {"kiln::cuda::sm80::cholesky_tiles", since<80>, plan_tiles, launch<sm80::factor_tiles>},

@@ -34,9 +34,10 @@ struct Tiling {
   // Two blocks with neighbouring tiles may share the loads of one operand, and four those of both.
   enum Shared { nothing, operand_a, operand_b, both };
 
-  // The last three have a block for each tile. `direct` reads any pitch, and `multistage` reads by
-  // cp.async what TMA could.
-  enum Kind { persistent, short_product, direct, multistage };
+  // The middle three have a block for each tile. `direct` reads any pitch, and `multistage` reads
+  // by cp.async what TMA could. The two persistent blocks of a `cta_pair` share B by holding half
+  // each.
+  enum Kind { persistent, short_product, direct, multistage, cta_pair };
 
   int config = 0;  // In the numbering of that kind, on that architecture.
   int tile_rows = 0, tile_columns = 0;
@@ -47,7 +48,8 @@ struct Tiling {
 
   int rows() const { return tile_rows; }
   int columns() const { return tile_columns; }
-  bool takes_mn_major_b() const { return kind == direct || columns() % box_rows == 0; }
+  int b_rows() const { return kind == cta_pair ? columns() / 2 : columns(); }  // In a block.
+  bool takes_mn_major_b() const { return kind == direct || b_rows() % box_rows == 0; }
 
   bool splits_in_clusters() const { return kind == short_product || kind == direct; }
   bool adds_parts_later() const { return splits > 1 && !splits_in_clusters(); }

@@ -73,6 +73,12 @@ Plan plan_tiles(Any<ops::Gemm> problem, const Device& device) {
   });
 }
 
+Plan plan_paired_tiles(Any<ops::Gemm> problem, const Device& device) {
+  const Plan paired =
+      if_real(problem, [&](const auto& p) { return batched_gemm::plan_paired_tiles(p, device); });
+  return plan_tiles(problem, device).only_if(static_cast<bool>(paired));
+}
+
 Plan plan_fragments(Any<ops::Gemm> problem, const Device& device) {
   return if_real(problem, [&](const auto& p) {
     using T = decltype(p.alpha);

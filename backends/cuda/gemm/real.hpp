@@ -6,7 +6,7 @@
 
 namespace kiln::cuda::real_gemm {
 
-Planner<ops::Gemm> plan_tiles, plan_fragments;
+Planner<ops::Gemm> plan_tiles, plan_paired_tiles, plan_fragments;
 Launcher<ops::Gemm> launch_fragments;
 std::string fragments_suffix(const Plan& plan);
 

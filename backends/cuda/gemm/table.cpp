@@ -1,5 +1,6 @@
 #include <array>
 
+#include "blocks/pairs.hpp"
 #include "gemm/launch.hpp"
 #include "gemm/real.hpp"
 #include "gemm/sm100/configs.hpp"
@@ -52,6 +53,13 @@ Plan plan(Any<ops::Gemm> problem, const Device& device) {
   return search_or_recall<Kernel>(shape, device);
 }
 
+// It takes the products for which a pair beats every tiling of single blocks.
+template <const GemmKernel& Kernel>
+Plan plan_pairs(Any<ops::Gemm> problem, const Device& device) {
+  const Plan best = plan<Kernel>(problem, device);
+  return best.only_if(best.parameters<GemmLaunch>().tiling.kind == Tiling::cta_pair);
+}
+
 std::string suffix(const Plan& plan) {
   constexpr const char* clustering[] = {"", "_paired", "_paired", "_quad"};
   constexpr const char* kinds[] = {"", "_short", "_direct", ""};
@@ -61,18 +69,36 @@ std::string suffix(const Plan& plan) {
          (tiling.splits > 1 ? "_split" : "") + (packs ? "_packed" : "");
 }
 
+// Here "paired" means a CTA pair, whose tile is that of both blocks.
+std::string blackwell_suffix(const Plan& plan) {
+  const auto [kernel, tiling, packs] = plan.parameters<GemmLaunch>();
+  const int blocks = tiling.kind == Tiling::cta_pair ? 2 : 1;
+  return "_" + std::to_string(blocks * tiling.rows()) + "x" + std::to_string(tiling.columns()) +
+         (tiling.swapped ? "_swapped" : "") +
+         (tiling.patch_rows() * tiling.patch_columns() > blocks ? "_multicast" : "") +
+         (tiling.splits > 1 ? "_split" : "") + (packs ? "_packed" : "");
+}
+
 constexpr GemmKernel hopper{"kiln::cuda::sm90::gemm", sm90::unsplit_tilings, sm90::cheapest_tiling};
 constexpr GemmKernel blackwell{"kiln::cuda::sm100::gemm", sm100::unsplit_tilings,
                                sm100::cheapest_tiling};
+constexpr GemmKernel pairs{"kiln::cuda::sm100::paired_gemm", sm100::paired_tilings,
+                           sm100::cheapest_with_pairs};
 constexpr GemmKernel ampere{"kiln::cuda::sm80::gemm", sm80::unsplit_tilings, sm80::cheapest_tiling};
 
 constexpr Row<ops::Gemm> rows[] = {
     {hopper.name, exactly<90>, plan<hopper>, gemm::launch<sm90::multiply_tiles>, suffix},
-    {blackwell.name, exactly<100>, plan<blackwell>, gemm::launch<sm100::multiply_tiles>, suffix},
+    once_checked<ops::Gemm>({pairs.name, in_family_100, plan_pairs<pairs>,
+                             gemm::launch<sm100::multiply_tiles>, blackwell_suffix}),
+    {blackwell.name, in_family_100, plan<blackwell>, gemm::launch<sm100::multiply_tiles>,
+     blackwell_suffix},
     {ampere.name, since<80>, plan<ampere>, gemm::launch<sm80::multiply_tiles>, suffix},
     {"kiln::cuda::sm90::real_gemm_tiles", exactly<90>, real_gemm::plan_tiles,
      real_gemm::launch_tiles<sm90::launch_gemm_tiles>},
-    {"kiln::cuda::sm100::real_gemm_tiles", exactly<100>, real_gemm::plan_tiles,
+    once_checked<ops::Gemm>({"kiln::cuda::sm100::paired_real_gemm_tiles", in_family_100,
+                             real_gemm::plan_paired_tiles,
+                             real_gemm::launch_tiles<sm100::launch_paired_gemm_tiles>}),
+    {"kiln::cuda::sm100::real_gemm_tiles", in_family_100, real_gemm::plan_tiles,
      real_gemm::launch_tiles<sm100::launch_gemm_tiles>},
     {"kiln::cuda::sm80::real_gemm_tiles", exactly<80>, real_gemm::plan_tiles,
      real_gemm::launch_tiles<sm80::launch_gemm_tiles>},

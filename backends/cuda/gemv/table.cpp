@@ -54,9 +54,9 @@ Plan plan_converting(Any<ops::Gemv> problem, const Device& /*device*/) {
 constexpr bool is_12_x(const Device& device) { return device.capability / 10 == 12; }
 
 constexpr Row<ops::Gemv> rows[] = {
-    {"kiln::cuda::sm100::gemv_32_byte", exactly<100>, plan_converting<4>, sm100::launch_gemv},
-    {"kiln::cuda::sm100::gemv_16_byte", exactly<100>, plan_converting<2>, sm100::launch_gemv},
-    {"kiln::cuda::sm100::gemv_8_byte", exactly<100>, plan_converting<1>, sm100::launch_gemv},
+    {"kiln::cuda::sm100::gemv_32_byte", in_family_100, plan_converting<4>, sm100::launch_gemv},
+    {"kiln::cuda::sm100::gemv_16_byte", in_family_100, plan_converting<2>, sm100::launch_gemv},
+    {"kiln::cuda::sm100::gemv_8_byte", in_family_100, plan_converting<1>, sm100::launch_gemv},
     {"kiln::cuda::sm120::gemv_32_byte", is_12_x, plan_converting<4>, sm120::launch_gemv},
     {"kiln::cuda::sm120::gemv_16_byte", is_12_x, plan_converting<2>, sm120::launch_gemv},
     {"kiln::cuda::sm120::gemv_8_byte", is_12_x, plan_converting<1>, sm120::launch_gemv},

@@ -61,7 +61,7 @@ constexpr Row<ops::Inverse> rows[] = {
     row<Tiles<sm90::start_triangular_tiles, sm90::start_syrk_tiles>>(
         "kiln::cuda::sm90::inverse_tiles", exactly<90>),
     row<Tiles<sm100::start_triangular_tiles, sm100::start_syrk_tiles>>(
-        "kiln::cuda::sm100::inverse_tiles", exactly<100>),
+        "kiln::cuda::sm100::inverse_tiles", in_family_100),
     row<Tiles<sm80::start_triangular_tiles, sm80::start_syrk_tiles>>(
         "kiln::cuda::sm80::inverse_tiles", since<80>),
 };

@@ -64,10 +64,20 @@ class Activations<Nvfp4Activations> {
   template <int Count, class Tokens, class Columns>
   __device__ void load(Widened<half> (&words)[Count], const Tokens& tokens,
                        const Columns& columns) const {
-    const auto exists = [&](int i) { return tokens(i) < x_.rows() && columns(i) >= 0; };
-    const auto row = [&](int i) { return &x_.values(0, tokens(i), 0); };
     std::uint32_t codes[Count] = {};
     std::uint16_t scales[Count] = {};
+    load_codes(codes, scales, tokens, columns);
+#pragma unroll
+    for (int i = 0; i < Count; ++i) words[i] = BlockScales<half>(scales[i]).times(0, codes[i]);
+  }
+
+  // The same without decoding. Both arrays must start as zeros.
+  template <int Count, class Tokens, class Columns>
+  __device__ __forceinline__ void load_codes(std::uint32_t (&codes)[Count],
+                                             std::uint16_t (&scales)[Count], const Tokens& tokens,
+                                             const Columns& columns) const {
+    const auto exists = [&](int i) { return tokens(i) < x_.rows() && columns(i) >= 0; };
+    const auto row = [&](int i) { return &x_.values(0, tokens(i), 0); };
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
       if (!exists(i)) continue;
@@ -83,8 +93,6 @@ class Activations<Nvfp4Activations> {
                       << 8 * byte;
       }
     }
-#pragma unroll
-    for (int i = 0; i < Count; ++i) words[i] = BlockScales<half>(scales[i]).times(0, codes[i]);
   }
 
  private:

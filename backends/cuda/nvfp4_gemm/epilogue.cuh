@@ -11,12 +11,11 @@ namespace kiln::cuda::nvfp4_gemm {
 // product in float, unless that is out of float's range or differs from token to token.
 class Epilogue {
  public:
+  // The sums are in this `unit`.
   template <class In, class Out>
-  explicit Epilogue(const Nvfp4GemmProblem<In, Out>& p)
-      : y_(p.y),
-        of_rows_(p.w.scaling.global),
-        factor_(double{p.alpha} * decoded_unit * Activations<In>::unit),
-        beta_(p.beta) {
+  explicit Epilogue(const Nvfp4GemmProblem<In, Out>& p,
+                    double unit = decoded_unit * Activations<In>::unit)
+      : y_(p.y), of_rows_(p.w.scaling.global), factor_(p.alpha * unit), beta_(p.beta) {
     if constexpr (Nvfp4GemmProblem<In, Out>::quantized_x) of_tokens_ = p.x.scaling.global;
     for (const GlobalScale* global : {&of_rows_, &of_tokens_}) {
       if (global->array.data == nullptr) factor_ = global->apply(factor_, 0, 0);

@@ -14,10 +14,16 @@ using detail::ceil_div;
 
 struct Shape {
   Index tokens, rows, k;
-  bool aligned;
+  bool aligned, rows_apart, quantized_x;
   std::string_view fault;  // Why no kernel takes it.
 
   Index steps() const { return ceil_div(k, step_depth); }
+
+  // TMA loads the weights for tcgen05.
+  bool suits(Tensors tensors) const {
+    if (tensors == Tensors::wgmma || tensors == Tensors::mma) return aligned;
+    return aligned && rows_apart && (quantized_x || tensors != Tensors::block_scaled);
+  }
 };
 
 template <class Problem>
@@ -40,11 +46,24 @@ Shape shape_of(const Problem& p) {
   }
   const bool aligned = values >= 16 && scales >= 4 && p.k() % (4 * nvfp4_block) == 0 &&
                        p.k() >= step_depth && p.rows() >= warp_rows;
-  return {p.tokens(), p.rows(), p.k(), aligned, fault};
+  return {p.tokens(),           p.rows(), p.k(), aligned, p.w.values.stride[1] >= p.k() / 2,
+          Problem::quantized_x, fault};
 }
 
 Shape shape_of(Any<ops::Nvfp4Gemm> problem) {
   return problem.visit([](const auto& p) { return shape_of(p); });
+}
+
+// From a B200's published rates. The tokens' loads from L2 keep pace with their 16-bit products at
+// best, and fall far behind block-scaled ones.
+double tcgen05_step_time(Tensors tensors, const TileConfig& config) {
+  constexpr double from_dram = 29, from_l2 = 64;  // Bytes in a multiprocessor's cycle.
+  constexpr double cycles = 1850;                 // In a microsecond.
+  const double weights = config.rows() * step_blocks * (nvfp4_block_bytes + 1);
+  const double tokens =
+      config.tokens * step_blocks *
+      (tensors == Tensors::block_scaled ? nvfp4_block_bytes + 1 : 2 * nvfp4_block);
+  return std::max(weights / from_dram, (weights + tokens) / from_l2) / cycles;
 }
 
 // In microseconds. Hopper's are measured on an H100. A warp's decoding and its products hardly
@@ -52,6 +71,7 @@ Shape shape_of(Any<ops::Nvfp4Gemm> problem) {
 double step_time(Tensors tensors, const TileConfig& config, const Device& device) {
   if (tensors == Tensors::wgmma)
     return config.groups * (0.2 + 0.0048 * config.tokens) + (config.groups == 2 ? 0.14 : 0);
+  if (tensors != Tensors::mma) return tcgen05_step_time(tensors, config);
   constexpr double decoding = 300;  // Instructions of a warp, and so cycles of a warpgroup.
   const Rates rates = published_rates(device);
   const double products = config.rows() * config.tokens * step_depth;
@@ -94,31 +114,13 @@ Plan plan_config(const Shape& shape, Tensors tensors, int config, int splits) {
 }
 
 // Each block of the kernel for few tokens loads all the activations. On an H100, a deep k then
-// costs it more than packing them does.
+// costs it more than packing them does. Its mma.sync cannot keep up with a B200's memory, so there
+// it only saves small layers a launch.
 bool suits_few_tokens(const Shape& shape, Tensors tensors) {
+  if (tensors == Tensors::tcgen05 || tensors == Tensors::block_scaled)
+    return shape.tokens <= few_tokens && shape.rows * shape.k < Index{1} << 24;
   const bool is_deep = tensors == Tensors::wgmma && shape.k >= 8192;
   return shape.tokens <= (is_deep ? few_tokens / 2 : few_tokens);
-}
-
-Plan plan_tiles(Any<ops::Nvfp4Gemm> problem, Tensors tensors, const Device& device) {
-  const Shape shape = shape_of(problem);
-  Plan best = Plan::accept().only_if(false);
-  if (!shape.fault.empty() || !shape.aligned || suits_few_tokens(shape, tensors)) return best;
-  double lowest = std::numeric_limits<double>::infinity();
-  for (int config = 0; config < tile_configs(tensors); ++config) {
-    const Index tiles = ceil_div(shape.rows, tile_config(tensors, config).rows()) *
-                        ceil_div(shape.tokens, tile_config(tensors, config).tokens);
-    const Index most_splits = std::clamp<Index>(device.multiprocessors / tiles, 1, 16);
-    for (int splits = 1; splits <= most_splits; ++splits) {
-      const Plan plan = plan_config(shape, tensors, config, splits);
-      if (!plan) break;
-      const double time = tiles_time(shape, plan.parameters<Tiles>(), device);
-      if (time >= lowest) continue;
-      lowest = time;
-      best = plan;
-    }
-  }
-  return best;
 }
 
 }  // namespace
@@ -136,18 +138,32 @@ Plan plan_few_tokens(Any<ops::Nvfp4Gemm> problem, const Device& device) {
                                    static_cast<int>(even_group(tiles, most_tiles))});
 }
 
+Plan plan_tiles(Any<ops::Nvfp4Gemm> problem, Tensors tensors, const Device& device) {
+  const Shape shape = shape_of(problem);
+  Plan best = Plan::accept().only_if(false);
+  if (!shape.fault.empty() || !shape.suits(tensors) || suits_few_tokens(shape, tensors))
+    return best;
+  double lowest = std::numeric_limits<double>::infinity();
+  for (int config = 0; config < tile_configs(tensors); ++config) {
+    const Index tiles = ceil_div(shape.rows, tile_config(tensors, config).rows()) *
+                        ceil_div(shape.tokens, tile_config(tensors, config).tokens);
+    const Index most_splits = std::clamp<Index>(device.multiprocessors / tiles, 1, 16);
+    for (int splits = 1; splits <= most_splits; ++splits) {
+      const Plan plan = plan_config(shape, tensors, config, splits);
+      if (!plan) break;
+      const double time = tiles_time(shape, plan.parameters<Tiles>(), device);
+      if (time >= lowest) continue;
+      lowest = time;
+      best = plan;
+    }
+  }
+  return best;
+}
+
 Plan plan_tiles_as(Any<ops::Nvfp4Gemm> problem, Tensors tensors, int config, int splits) {
   const Shape shape = shape_of(problem);
   if (!shape.fault.empty()) return Plan::decline(shape.fault);
-  return plan_config(shape, tensors, config, splits).only_if(shape.aligned);
-}
-
-Plan plan_wgmma_tiles(Any<ops::Nvfp4Gemm> problem, const Device& device) {
-  return plan_tiles(problem, Tensors::wgmma, device);
-}
-
-Plan plan_mma_tiles(Any<ops::Nvfp4Gemm> problem, const Device& device) {
-  return plan_tiles(problem, Tensors::mma, device);
+  return plan_config(shape, tensors, config, splits).only_if(shape.suits(tensors));
 }
 
 }  // namespace kiln::cuda::nvfp4_gemm

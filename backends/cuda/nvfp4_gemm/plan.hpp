@@ -29,7 +29,7 @@ struct FewTokens {
 // The kernel for many: `groups` warpgroups of 64 rows each, by `tokens`.
 struct TileConfig {
   int groups, tokens;
-  int weight_stages;
+  int weight_stages = 0;  // Of a warp that loads its own rows.
 
   constexpr int rows() const { return groups * 4 * warp_rows; }
 };
@@ -40,13 +40,22 @@ inline constexpr TileConfig wgmma_tiles[] = {{4, 16, 2},  {4, 32, 2},  {4, 48, 2
 
 inline constexpr TileConfig mma_tiles[] = {{2, 32, 2}, {2, 64, 2}, {2, 128, 1}};
 
-enum class Tensors { wgmma, mma };
+// Only the number of tokens differs, which is no more than some bits of a descriptor.
+inline constexpr TileConfig tcgen05_tiles[] = {{2, 16}, {2, 32},  {2, 48},  {2, 64},
+                                               {2, 96}, {2, 128}, {2, 160}, {2, 192}};
+
+// `block_scaled` is tcgen05 too, for NVFP4 activations.
+enum class Tensors { wgmma, mma, tcgen05, block_scaled };
 
 constexpr int tile_configs(Tensors tensors) {
-  return tensors == Tensors::wgmma ? std::size(wgmma_tiles) : std::size(mma_tiles);
+  return static_cast<int>(tensors == Tensors::wgmma ? std::size(wgmma_tiles)
+                          : tensors == Tensors::mma ? std::size(mma_tiles)
+                                                    : std::size(tcgen05_tiles));
 }
 constexpr TileConfig tile_config(Tensors tensors, int config) {
-  return tensors == Tensors::wgmma ? wgmma_tiles[config] : mma_tiles[config];
+  return tensors == Tensors::wgmma ? wgmma_tiles[config]
+         : tensors == Tensors::mma ? mma_tiles[config]
+                                   : tcgen05_tiles[config];
 }
 
 struct Tiles {
@@ -57,7 +66,8 @@ struct Tiles {
   Index packed_bytes;
 };
 
-Planner<ops::Nvfp4Gemm> plan_few_tokens, plan_wgmma_tiles, plan_mma_tiles;
+Planner<ops::Nvfp4Gemm> plan_few_tokens;
+Plan plan_tiles(Any<ops::Nvfp4Gemm> problem, Tensors tensors, const Device& device);
 Plan plan_tiles_as(Any<ops::Nvfp4Gemm> problem, Tensors tensors, int config, int splits);
 Launcher<ops::Nvfp4Gemm> launch_few_tokens;
 
@@ -67,5 +77,8 @@ namespace kiln::cuda::sm80 {
 Launcher<ops::Nvfp4Gemm> launch_nvfp4_tiles;
 }
 namespace kiln::cuda::sm90 {
+Launcher<ops::Nvfp4Gemm> launch_nvfp4_tiles;
+}
+namespace kiln::cuda::sm100 {
 Launcher<ops::Nvfp4Gemm> launch_nvfp4_tiles;
 }

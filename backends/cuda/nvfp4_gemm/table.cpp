@@ -13,10 +13,19 @@ std::string tiles_suffix(const Plan& plan) {
          (tiles.splits > 1 ? "_split" : "");
 }
 
+template <Tensors Kind>
+Plan plan(Any<ops::Nvfp4Gemm> problem, const Device& device) {
+  return plan_tiles(problem, Kind, device);
+}
+
 constexpr Row<ops::Nvfp4Gemm> rows[] = {
-    {"kiln::cuda::sm90::nvfp4_gemm", exactly<90>, plan_wgmma_tiles, sm90::launch_nvfp4_tiles,
+    {"kiln::cuda::sm90::nvfp4_gemm", exactly<90>, plan<Tensors::wgmma>, sm90::launch_nvfp4_tiles,
      tiles_suffix},
-    {"kiln::cuda::sm80::nvfp4_gemm", since<80>, plan_mma_tiles, sm80::launch_nvfp4_tiles,
+    {"kiln::cuda::sm100::nvfp4_gemm_block_scaled", in_family_100, plan<Tensors::block_scaled>,
+     sm100::launch_nvfp4_tiles, tiles_suffix},
+    {"kiln::cuda::sm100::nvfp4_gemm", in_family_100, plan<Tensors::tcgen05>,
+     sm100::launch_nvfp4_tiles, tiles_suffix},
+    {"kiln::cuda::sm80::nvfp4_gemm", since<80>, plan<Tensors::mma>, sm80::launch_nvfp4_tiles,
      tiles_suffix},
     {"kiln::cuda::nvfp4_gemm_few_tokens", since<80>, plan_few_tokens, launch_few_tokens},
 };

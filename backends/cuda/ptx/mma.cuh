@@ -59,10 +59,10 @@ inline __device__ void mma(double (&c)[4], const double (&a)[4], const double (&
 #endif
 }
 
-// In the code for 8.0, the assembler moves loads so far ahead, and arithmetic so far back, that it
-// may spill. It moves nothing across a performance monitor's event.
+// Except for 9.0, the assembler moves loads so far ahead, and arithmetic so far back, that it may
+// spill. It moves nothing across a performance monitor's event.
 inline __device__ void hold_back_loads() {
-#if __CUDA_ARCH__ < 900
+#if __CUDA_ARCH__ != 900
   asm volatile("pmevent 1;" ::: "memory");
 #endif
 }

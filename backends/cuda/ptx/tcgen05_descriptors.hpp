@@ -37,16 +37,22 @@ KILN_FUNCTION constexpr std::uint64_t describe_core_matrices(std::uint32_t addre
   return describe_matrix(address, k_bytes, row_bytes, Swizzle::none);
 }
 
+// A tile of scales: 32 lines of 16 bytes.
+KILN_FUNCTION constexpr std::uint64_t describe_scales(std::uint32_t address) {
+  return describe_matrix(address, 16, 128, Swizzle::none);
+}
+
 enum class Operands : std::uint32_t { half = 0, bfloat16 = 1 };
 
-// A product of 128 rows by `columns`, summed in float.
+// A product of 128 rows for each block of the `Group`, by `columns`, summed in float.
+template <int Group = 1>
 KILN_FUNCTION constexpr std::uint32_t describe_product(Operands operands, int columns,
                                                        bool mn_major_a = false,
                                                        bool mn_major_b = false) {
   constexpr std::uint32_t float_sums = 1;
   const auto type = static_cast<std::uint32_t>(operands);
   return float_sums << 4 | type << 7 | type << 10 | std::uint32_t{mn_major_a} << 15 |
-         std::uint32_t{mn_major_b} << 16 | (columns >> 3) << 17 | (product_rows >> 4) << 24;
+         std::uint32_t{mn_major_b} << 16 | (columns >> 3) << 17 | (Group * product_rows >> 4) << 24;
 }
 
 // The same of K-major signed bytes, summed in ints that wrap.
@@ -55,6 +61,12 @@ KILN_FUNCTION constexpr std::uint32_t describe_byte_product(int columns) {
   constexpr std::uint32_t is_signed = 1;
   return int_sums << 4 | is_signed << 7 | is_signed << 10 | (columns >> 3) << 17 |
          (product_rows >> 4) << 24;
+}
+
+// The same of K-major e2m1 values with ue4m3 scales, summed in float.
+KILN_FUNCTION constexpr std::uint32_t describe_block_scaled_product(int columns) {
+  constexpr std::uint32_t e2m1 = 1;
+  return e2m1 << 7 | e2m1 << 10 | (columns >> 3) << 17 | (product_rows >> 7) << 27;
 }
 
 }  // namespace kiln::cuda::ptx::tcgen05

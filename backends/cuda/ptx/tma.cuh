@@ -153,9 +153,10 @@ inline __device__ void store_box(const Box& box, std::uint32_t from) {
   asm volatile("cp.async.bulk.commit_group;");
 }
 
-// Waits until this thread's stores have read their shared memory.
-inline __device__ void wait_for_stores() {
-  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+// Waits until this thread's stores, but for the `Latest`, have read their shared memory.
+template <int Latest = 0>
+__device__ void wait_for_stores() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Latest) : "memory");
 }
 
 // Makes initialised barriers visible to the copy engine.
@@ -164,6 +165,12 @@ inline __device__ void publish_barriers() { publish_shared(); }
 // The same for a whole cluster, whose blocks then meet. It is cheaper: it orders nothing else.
 inline __device__ void publish_barriers_to_cluster() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+inline __device__ unsigned cluster_rank() {
+  unsigned rank;
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+  return rank;
 }
 
 // Every thread of the cluster arrives, and then either exits or waits for them all. Racecheck

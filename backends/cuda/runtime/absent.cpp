@@ -25,6 +25,9 @@ namespace kiln::cuda {
   cudaError_t multiply_residues(const residues::Scratch&, const residues::Panel&, const Queue&) { \
     return absent;                                                                                \
   }                                                                                               \
+  cudaError_t launch_nvfp4_tiles(Any<ops::Nvfp4Gemm>, const Plan&, const Queue&) {                \
+    return absent;                                                                                \
+  }                                                                                               \
   cudaError_t update_tiles(Any<ops::Update>, const Plan&, const Queue&) { return absent; }        \
   cudaError_t start_syrk_tiles(Any<RankKForms>, const Plan&, void*, const Queue&) {               \
     return absent;                                                                                \
@@ -36,13 +39,23 @@ namespace kiln::cuda {
 #ifdef KILN_WITHOUT_SM90
 namespace sm90 {
 KILN_ABSENT_TILES
-cudaError_t launch_nvfp4_tiles(Any<ops::Nvfp4Gemm>, const Plan&, const Queue&) { return absent; }
 }  // namespace sm90
 #endif
 
 #ifdef KILN_WITHOUT_SM100
 namespace sm100 {
 KILN_ABSENT_TILES
+cudaError_t factor_paired_tiles(const CholeskyGroup&, const Queue&) { return absent; }
+cudaError_t update_paired_tiles(Any<ops::Update>, const Plan&, const Queue&) { return absent; }
+cudaError_t launch_paired_gemm_tiles(Any<ops::BatchedGemm>, const Plan&, const Queue&) {
+  return absent;
+}
+cudaError_t start_paired_syrk_tiles(Any<RankKForms>, const Plan&, void*, const Queue&) {
+  return absent;
+}
+cudaError_t start_paired_triangular_tiles(Any<LeftForms>, const Plan&, void*, const Queue&) {
+  return absent;
+}
 Plan plan_sum(Any<ops::Sum>, const Device&) { return Plan::accept().only_if(false); }
 Plan plan_scan(Any<ops::Scan>, const Device&) { return Plan::accept().only_if(false); }
 cudaError_t launch_sum(Any<ops::Sum>, const Plan&, const Queue&) { return absent; }

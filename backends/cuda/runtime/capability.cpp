@@ -21,6 +21,9 @@ cudaError_t read_capability(int ordinal, int& capability) {
 #ifdef KILN_WITHOUT_SM100
   if (capability == 100) capability = 80;
 #endif
+#if defined(KILN_WITHOUT_SM100) || defined(KILN_WITHOUT_FAMILIES)
+  if (capability != 100 && in_family_100({capability})) capability = 87;
+#endif
 #ifdef KILN_WITHOUT_SM120
   if (capability / 10 == 12) capability = 89;
 #endif

@@ -188,6 +188,8 @@ CholeskyPlan plan_cholesky(const CholeskyShape& shape, const Choice& choice) {
     return {1, residues::Scratch(shape.n).bytes()};
   if (choice.kernel.find("cholesky_fast_tiles") != std::string_view::npos)
     return plan_groups(shape, Scratch::fast_tiles);
+  if (choice.kernel.find("cholesky_tiles") != std::string_view::npos)
+    return plan_groups(shape, Scratch::tiles);
   switch (static_cast<CholeskyVariant>(choice.variant)) {
     case CholeskyVariant::registers:
       return plan_groups(shape, Scratch::none);

@@ -17,6 +17,7 @@ struct Rates {
 constexpr Rates published_rates(const Device& device) {
   if (device.capability == 86) return {512, 2, 4.8};      // A40
   if (device.capability == 89) return {512, 2, 2.4};      // L40S
+  if (device.capability == 103) return {1024, 2, 28};     // B300
   if (device.capability >= 120) return {512, 2, 3.6};     // RTX PRO 6000
   return {1024, has_fast_fp64(device) ? 64.0 : 2.0, 10};  // A100
 }

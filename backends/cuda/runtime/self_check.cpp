@@ -5,8 +5,8 @@
 namespace kiln::cuda {
 namespace check {
 
-// The trials see no retirements, and so few multiprocessors that short inputs give a block several
-// tiles and go round its rings.
+// The trials see no retirements but KILN_RETIRE's, and so few multiprocessors that short inputs
+// give a block several tiles and go round its rings.
 Trials::Trials(const Device& device, SelfCheckReport& report)
     : device_{device.capability, std::min(device.multiprocessors, 4)}, report_(report) {}
 
@@ -29,6 +29,7 @@ void Trials::try_kernel(std::string_view kernel, const std::vector<Answer>& answ
                         const Launch& launch) {
   if (find(kernel) == nullptr) report_.kernels.push_back({kernel, {}});
   std::string& fault = find(kernel)->fault;
+  if (!why_retired(device_, kernel).empty()) fault = "KILN_RETIRE names it";
   if (fault.empty()) fault = find_fault(kernel, answers, launch);
 }
 
@@ -45,10 +46,24 @@ void require(cudaError_t error, std::string_view doing) {
                  "kiln::self_check: " + std::string(doing) + ": " + cudaGetErrorString(error)}};
 }
 
+// A misspelt name would leave a kernel that hangs in service.
+void require_known(const std::string& name) {
+  bool is_known = false;
+  ops::OnEveryTarget::for_each([&](auto op) {
+    for (const auto& row : table<typename decltype(op)::type>())
+      is_known |= names_row(name, row.name);
+  });
+  if (is_known) return;
+  throw Failure{{Status::failed, cudaErrorInvalidValue,
+                 "kiln::self_check: KILN_RETIRE has \"" + name +
+                     "\", which is no kernel's name. One is like kiln::cuda::sm100::gemm"}};
+}
+
 class TrialsOnGpu final : public Trials {
  public:
-  TrialsOnGpu(cudaStream_t stream, const Device& actual, SelfCheckReport& report)
-      : Trials(actual, report), stream_(stream), actual_(actual) {
+  TrialsOnGpu(cudaStream_t stream, const Device& actual, std::string_view only,
+              SelfCheckReport& report)
+      : Trials(actual, report), stream_(stream), actual_(actual), only_(only) {
     cudaStreamCaptureStatus capture{};
     require(cudaStreamIsCapturing(stream, &capture), "examining the stream");
     if (capture != cudaStreamCaptureStatusNone)
@@ -71,6 +86,7 @@ class TrialsOnGpu final : public Trials {
 
   std::string find_fault(std::string_view kernel, const std::vector<Answer>& answers,
                          const Launch& launch) override {
+    if (!only_.empty() && kernel != only_) return "it was not tried";
     if (!why_retired(actual_, kernel).empty()) return "it failed an earlier check";
     for (const Answer& answer : answers) {
       require(answer.start == nullptr ? cudaMemsetAsync(answer.memory, 0xFF, answer.bytes, stream_)
@@ -99,29 +115,40 @@ class TrialsOnGpu final : public Trials {
 
   cudaStream_t stream_;
   Device actual_;
+  std::string_view only_;
 };
 
-Status try_on_gpu(cudaStream_t stream, int& ordinal, Device& device, SelfCheckReport& report) try {
+Status try_on_gpu(cudaStream_t stream, std::string_view only, int& ordinal, Device& device,
+                  SelfCheckReport& report) try {
+  for (const std::string& name : names_to_retire()) require_known(name);
   const RelaxedCapture relaxed;
   require(cudaGetDevice(&ordinal), "finding the device");
   require(current_device(device), "reading the device's properties");
-  TrialsOnGpu(stream, device, report).try_every_table();
+  TrialsOnGpu(stream, device, only, report).try_every_table();
   return {};
 } catch (const Failure& failure) {
   return failure.status;
 }
 
 }  // namespace
+
+Status try_alone(std::string_view kernel, cudaStream_t stream, SelfCheckReport& report) {
+  int ordinal = 0;
+  Device device;
+  return try_on_gpu(stream, kernel, ordinal, device, report);
+}
+
 }  // namespace check
 
 Status self_check(cudaStream_t stream, SelfCheckReport& report) {
   report = {};
   int ordinal = 0;
   Device device;
-  Status status = check::try_on_gpu(stream, ordinal, device, report);
+  Status status = check::try_on_gpu(stream, {}, ordinal, device, report);
   for (const auto& [kernel, fault] : report.kernels) {
     if (!fault.empty() && why_retired(device, kernel).empty()) retire(ordinal, kernel);
   }
+  if (status.code != Status::failed) findings_on(ordinal).is_checked = true;
   return status;
 }
 

@@ -35,6 +35,10 @@ template <int Capability>
 constexpr bool exactly(const Device& device) {
   return device.capability == Capability;
 }
+// Those that run code for sm_100f. Older toolkits call 11.0 10.1.
+constexpr bool in_family_100(const Device& device) {
+  return device.capability / 10 == 10 && device.capability != 101;
+}
 
 // What a plan may ask of a device.
 constexpr bool has_fast_fp64(const Device& device) {
@@ -42,12 +46,14 @@ constexpr bool has_fast_fp64(const Device& device) {
 }
 // Whether its tile products are those on wgmma or tcgen05. The others have those on mma.sync.
 constexpr bool has_own_tiles(const Device& device) {
-  return device.capability == 90 || device.capability == 100;
+  return device.capability == 90 || in_family_100(device);
+}
+// Whether an H100's timings of the kernels that work in fp64 say anything about it.
+constexpr bool is_like_h100(const Device& device) {
+  return has_own_tiles(device) && has_fast_fp64(device);
 }
 // A block may have `most_shared_bytes`, and the generic kernels' machine code has bulk copies.
-constexpr bool has_large_shared_memory(const Device& device) {
-  return device.capability == 90 || device.capability == 100;
-}
+constexpr bool has_large_shared_memory(const Device& device) { return has_own_tiles(device); }
 
 inline constexpr int most_shared_bytes = 227 * 1024;
 inline constexpr int least_shared_bytes = 99 * 1024;

@@ -111,9 +111,11 @@ class Trials {
 
  private:
   template <class Problem, class Vary>
-  void run_on(const Device& device, const Problem& problem, const std::vector<Answer>& answers,
+  void run_on(const Device& given, const Problem& problem, const std::vector<Answer>& answers,
               const Vary& vary) {
     for (const auto& row : table<ops::OperationOf<Problem>>()) {
+      // Pairs take only products that fill the device several times over.
+      const Device device{given.capability, row.awaits_self_check ? 1 : given.multiprocessors};
       const Plan own = row.needs(device) ? row.plan(problem, device) : Plan::decline({});
       if (!own) continue;
       for (const Plan& plan : vary(own)) {
@@ -145,6 +147,9 @@ class Trials {
   SelfCheckReport& report_;
   std::vector<std::shared_ptr<void>> memory_;
 };
+
+// As `self_check`, but it launches one row alone and leaves the device's kernels as they are.
+Status try_alone(std::string_view kernel, cudaStream_t stream, SelfCheckReport& report);
 
 // Each operation defines its own, which hands `Trials::run` problems that reach all its rows.
 template <class Op>

@@ -12,7 +12,7 @@ Launcher<ops::Scan> launch_scan;
 namespace {
 
 constexpr Row<ops::Scan> rows[] = {
-    {"kiln::cuda::sm100::scan", exactly<100>, sm100::plan_scan, sm100::launch_scan},
+    {"kiln::cuda::sm100::scan", in_family_100, sm100::plan_scan, sm100::launch_scan},
     {"kiln::cuda::scan", since<80>, plan_scan, launch_scan},
 };
 

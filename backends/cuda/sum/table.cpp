@@ -12,7 +12,7 @@ Launcher<ops::Sum> launch_sum;
 namespace {
 
 constexpr Row<ops::Sum> rows[] = {
-    {"kiln::cuda::sm100::sum", exactly<100>, sm100::plan_sum, sm100::launch_sum},
+    {"kiln::cuda::sm100::sum", in_family_100, sm100::plan_sum, sm100::launch_sum},
     {"kiln::cuda::sum", since<80>, plan_sum, launch_sum},
 };
 

@@ -6,7 +6,7 @@
 
 namespace kiln::cuda::syrk {
 
-Planner<RankKForms> plan_columns, plan_fragments, plan_tiles;
+Planner<RankKForms> plan_columns, plan_fragments, plan_tiles, plan_paired_tiles;
 Starter<RankKForms> start_columns, start_fragments;
 
 // Finishes a split: c = alpha·(the sum of each matrix's `count` parts) + beta·c.
@@ -23,7 +23,7 @@ namespace sm90 {
 Starter<RankKForms> start_syrk_tiles;
 }
 namespace sm100 {
-Starter<RankKForms> start_syrk_tiles;
+Starter<RankKForms> start_syrk_tiles, start_paired_syrk_tiles;
 }
 
 }  // namespace kiln::cuda

@@ -2,7 +2,7 @@
 
 #include <kiln/cuda/shapes.hpp>
 
-#include "blocks/packed_tiles.hpp"
+#include "blocks/pairs.hpp"
 #include "runtime/rates.hpp"
 #include "syrk/kernels.hpp"
 
@@ -55,6 +55,13 @@ Plan plan_tiles(Any<RankKForms> form, const Device& device) {
     return plan_groups(p).yielding_if(sizeof(p.alpha) == 4 && !has_fast_words(device) &&
                                       p.order() >= smallest_for_a_vendor);
   });
+}
+
+Plan plan_paired_tiles(Any<RankKForms> form, const Device& device) {
+  return plan_tiles(form, device).only_if(form.visit([&](const auto& p) {
+    return sizeof(p.alpha) == sizeof(float) &&
+           pairs_suit_triangle(triangle_number(detail::ceil_div(p.order(), tile_size)), 3, device);
+  }));
 }
 
 }  // namespace kiln::cuda::syrk

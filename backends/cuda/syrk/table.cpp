@@ -1,5 +1,5 @@
 #include "blocks/mixed_groups.hpp"
-#include "blocks/packed_tiles.hpp"
+#include "blocks/pairs.hpp"
 #include "syrk/kernels.hpp"
 
 namespace kiln::cuda {
@@ -63,7 +63,9 @@ constexpr Row<ops::Syrk> rows[] = {
     row<syrk::plan_columns, syrk::start_columns>("kiln::cuda::syrk_columns", since<80>),
     row<syrk::plan_fragments, syrk::start_fragments>("kiln::cuda::syrk_fragments", since<80>),
     row<syrk::plan_tiles, sm90::start_syrk_tiles>("kiln::cuda::sm90::syrk_tiles", exactly<90>),
-    row<syrk::plan_tiles, sm100::start_syrk_tiles>("kiln::cuda::sm100::syrk_tiles", exactly<100>),
+    once_checked(row<syrk::plan_paired_tiles, sm100::start_paired_syrk_tiles>(
+        "kiln::cuda::sm100::paired_syrk_tiles", in_family_100)),
+    row<syrk::plan_tiles, sm100::start_syrk_tiles>("kiln::cuda::sm100::syrk_tiles", in_family_100),
     row<syrk::plan_tiles, sm80::start_syrk_tiles>("kiln::cuda::sm80::syrk_tiles", since<80>),
 };
 

@@ -6,7 +6,7 @@
 
 namespace kiln::cuda::triangular {
 
-Planner<LeftForms> plan_columns, plan_fragments, plan_tiles;
+Planner<LeftForms> plan_columns, plan_fragments, plan_tiles, plan_paired_tiles;
 Starter<LeftForms> start_columns, start_fragments;
 
 // For trsm alone.
@@ -47,7 +47,7 @@ namespace sm90 {
 Starter<LeftForms> start_triangular_tiles;
 }
 namespace sm100 {
-Starter<LeftForms> start_triangular_tiles;
+Starter<LeftForms> start_triangular_tiles, start_paired_triangular_tiles;
 }
 
 }  // namespace kiln::cuda

@@ -2,6 +2,7 @@
 
 #include <kiln/cuda/shapes.hpp>
 
+#include "blocks/pairs.hpp"
 #include "runtime/rates.hpp"
 #include "triangular/kernels.hpp"
 #include "triangular/tiles/scratch.hpp"
@@ -60,14 +61,14 @@ Cost published_cost(const Shape& shape, Index columns, double products) {
 
 // The other costs are measured on an H100.
 double vector_time(const Shape& shape, const Device& device) {
-  if (!has_own_tiles(device))
+  if (!is_like_h100(device))
     return published_cost(shape, 1, published_rates(device).doubles).of(shape, device);
   const bool is_float = shape.element_bytes == sizeof(float);
   return Cost{12, is_float ? 1.5 : 2, 14, is_float ? 1.6 : 2.4, 1}.of(shape, device);
 }
 
 double chains_time(const Shape& shape, const Device& device) {
-  if (!has_own_tiles(device))
+  if (!is_like_h100(device))
     return published_cost(shape, 16, published_rates(device).doubles).of(shape, device);
   const bool is_float = shape.element_bytes == sizeof(float);
   return Cost{6, is_float ? 4.6 : 5.1, 3.5, is_float ? 2.3 : 2.8, 16}.of(shape, device);
@@ -77,7 +78,7 @@ double tiles_time(const Shape& shape, const Device& device) {
   const bool is_float = shape.element_bytes == sizeof(float);
   const double each = is_float ? 7 : 10;
   const double packing = Cost{6, 0, each, each, shape.columns + 1}.of(shape, device);
-  if (!has_own_tiles(device)) {
+  if (!is_like_h100(device)) {
     // A whole tile of sums keeps the tensor cores much nearer to their peak than a chain's does.
     const Rates rates = published_rates(device);
     const double products = 1.5 * (is_float ? rates.halves / 6 : rates.doubles);
@@ -144,6 +145,14 @@ Plan plan_tiles(Any<LeftForms> form, const Device& device) {
       .only_if(!has_rivals || tiles_time(shape, device) < chains_time(shape, device))
       .yielding_if(is_float && !has_fast_words(device) &&
                    std::min(shape.n, shape.columns) >= smallest_for_a_vendor);
+}
+
+Plan plan_paired_tiles(Any<LeftForms> form, const Device& device) {
+  const Shape shape = shape_of(form);
+  return plan_tiles(form, device)
+      .only_if(shape.element_bytes == sizeof(float) && shape.down() > 2 &&
+               pairs_suit_rectangles(shape.batch, ceil_div(shape.columns, tile_size), shape.down(),
+                                     device));
 }
 
 // Chains run in groups whose mailboxes fit in 32 MiB.

@@ -1,4 +1,5 @@
 #include "blocks/mixed_groups.hpp"
+#include "blocks/pairs.hpp"
 #include "triangular/kernels.hpp"
 
 namespace kiln::cuda {
@@ -45,8 +46,10 @@ constexpr Row<Trsm> trsm_rows[] = {
     row<Trsm, plan_vector, start_vector>(vector_kernel_name, has_fast_fp64),
     row<Trsm, plan_tiles, sm90::start_triangular_tiles>("kiln::cuda::sm90::trsm_tiles",
                                                         exactly<90>),
+    once_checked(row<Trsm, plan_paired_tiles, sm100::start_paired_triangular_tiles>(
+        "kiln::cuda::sm100::paired_trsm_tiles", in_family_100)),
     row<Trsm, plan_tiles, sm100::start_triangular_tiles>("kiln::cuda::sm100::trsm_tiles",
-                                                         exactly<100>),
+                                                         in_family_100),
     row<Trsm, plan_tiles, sm80::start_triangular_tiles>("kiln::cuda::sm80::trsm_tiles", since<80>),
     row<Trsm, plan_chains, start_chains>(chains_kernel_name, since<80>),
 };
@@ -56,8 +59,10 @@ constexpr Row<Trmm> trmm_rows[] = {
     row<Trmm, plan_fragments, start_fragments>("kiln::cuda::trmm_fragments", since<80>),
     row<Trmm, plan_tiles, sm90::start_triangular_tiles>("kiln::cuda::sm90::trmm_tiles",
                                                         exactly<90>),
+    once_checked(row<Trmm, plan_paired_tiles, sm100::start_paired_triangular_tiles>(
+        "kiln::cuda::sm100::paired_trmm_tiles", in_family_100)),
     row<Trmm, plan_tiles, sm100::start_triangular_tiles>("kiln::cuda::sm100::trmm_tiles",
-                                                         exactly<100>),
+                                                         in_family_100),
     row<Trmm, plan_tiles, sm80::start_triangular_tiles>("kiln::cuda::sm80::trmm_tiles", since<80>),
 };
 

@@ -65,9 +65,17 @@ struct UpdateJob {
     const int width = min(strip, b.down - first);
     const int within = number - first * a.down;
     const TileTask task{0, within / width, first + within % width};
-    const bool exists = p.first_row(task.column * tile_size) <
-                        detail::smaller((task.row + 1) * tile_size, p.c.extent[0]);
-    return exists ? task : TileTask{};
+    return meets_triangle(task) ? task : TileTask{};
+  }
+
+  __device__ bool meets_triangle(const TileTask& task) const {
+    return p.first_row(task.column * tile_size) <
+           detail::smaller((task.row + 1) * tile_size, p.c.extent[0]);
+  }
+
+  static __device__ int& along(TileTask& task) { return task.row; }
+  __device__ bool has(const TileTask& task) const {
+    return task.row < a.down && meets_triangle(task);
   }
 
   __device__ Feed feed(const TileTask& task) const {

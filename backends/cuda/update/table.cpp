@@ -2,6 +2,7 @@
 
 #include <kiln/base/overlap.hpp>
 
+#include "blocks/pairs.hpp"
 #include "blocks/sizes.hpp"
 
 namespace kiln::cuda {
@@ -13,7 +14,7 @@ namespace sm90 {
 Launcher<ops::Update> update_tiles;
 }
 namespace sm100 {
-Launcher<ops::Update> update_tiles;
+Launcher<ops::Update> update_tiles, update_paired_tiles;
 }
 
 namespace {
@@ -34,9 +35,18 @@ Plan plan(Any<ops::Update> problem, const Device& device) {
   });
 }
 
+Plan plan_paired(Any<ops::Update> problem, const Device& device) {
+  return plan<sm100_products>(problem, device).only_if(problem.visit([&](const auto& p) {
+    return sizeof(*p.c.data) == sizeof(float) &&
+           pairs_suit_triangle(p.c.size() / tile_entries / 2, 3, device);
+  }));
+}
+
 constexpr Row<ops::Update> rows[] = {
     {"kiln::cuda::sm90::update_tiles", exactly<90>, plan<sm90_products>, sm90::update_tiles},
-    {"kiln::cuda::sm100::update_tiles", exactly<100>, plan<sm100_products>, sm100::update_tiles},
+    once_checked<ops::Update>({"kiln::cuda::sm100::paired_update_tiles", in_family_100, plan_paired,
+                               sm100::update_paired_tiles}),
+    {"kiln::cuda::sm100::update_tiles", in_family_100, plan<sm100_products>, sm100::update_tiles},
     {"kiln::cuda::sm80::update_tiles", since<80>, plan<sm80_products>, sm80::update_tiles},
 };
 

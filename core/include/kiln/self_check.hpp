@@ -9,7 +9,8 @@ namespace kiln {
 /// Runs known answers through every hand-written kernel for the device of `exec`, waits for `exec`,
 /// and reports. A kernel that answers wrongly or cannot start is retired on that device until the
 /// process ends: later calls take the next kernel or the portable path, and the kernel queries say
-/// why. Nothing runs unless the path is automatic. Throws if a kernel traps or memory runs out.
+/// why. Blackwell's paired kernels serve only once it has passed them. Nothing runs unless the path
+/// is automatic. Throws if a kernel traps, memory runs out, or KILN_RETIRE names no kernel.
 template <class Exec>
 SelfCheckReport self_check(const Exec& exec, const Options& options = {}) {
   static_assert(detail::is_instance<Exec>,

@@ -7,10 +7,10 @@
 namespace kiln::support {
 namespace {
 
-class ResidueFixture : public WithOwnTiles<CholeskyFixture> {
+class ResidueFixture : public OnHopperOrB200<CholeskyFixture> {
  protected:
   void SetUp() override {
-    WithOwnTiles::SetUp();
+    OnHopperOrB200::SetUp();
     if (!IsSkipped()) pose_with(3);
   }
 

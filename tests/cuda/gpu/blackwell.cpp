@@ -13,7 +13,7 @@ class OnBlackwell : public Fixture {
   void SetUp() override {
     Fixture::SetUp();
     if (!this->IsSkipped() && !this->is_blackwell())
-      GTEST_SKIP() << "these need compute capability 10.0";
+      GTEST_SKIP() << "these need compute capability 10.x";
   }
 
   void expect_ran(const std::string& name) const {

@@ -48,7 +48,7 @@ TEST(Selectors, GemmTilesFollowTheShapeAndTheDevice) {
 
 TEST(Selectors, BlackwellGemmIsNarrowForSmallMAndWideForLarge) {
   EXPECT_EQ(short_name(row_major_gemm(8, 18944, 4096), b200), "128x16_swapped");
-  EXPECT_EQ(short_name(row_major_gemm(8192, 28672, 4096), b200), "128x256");
+  EXPECT_EQ(short_name(row_major_gemm(8192, 28672, 4096), b200), "128x256_multicast");
   EXPECT_NE(short_name(row_major_gemm(256, 256, 16384), b200).find("_split"),
             std::string_view::npos);
 }
@@ -103,8 +103,9 @@ TEST(GemmPlan, EveryChoiceHasAKernelAndNeedsUnder64MiB) {
       const GemmProblem<half, half> p{operand(shape.a, shape.m),
                                       transposed(operand(shape.b, shape.n)),
                                       {nullptr, {shape.m, shape.n}}};
-      const auto chosen =
-          table<ops::Gemm>().select(p, {capability, static_cast<int>(random_extent(seed, 3, 8))});
+      Device device{capability, static_cast<int>(random_extent(seed, 3, 8))};
+      device.is_checked = seed % 3 != 0;
+      const auto chosen = table<ops::Gemm>().select(p, device);
       ASSERT_TRUE(chosen) << seed;
       const Tiling tiling = chosen.plan.parameters<GemmLaunch>().tiling;
       EXPECT_TRUE(GemmPlan(gemm_shape(p), tiling.kind == Tiling::direct).allows(tiling)) << seed;

@@ -11,7 +11,7 @@ class TilesFixture : public BatchFixture {
  protected:
   void SetUp() override {
     BatchFixture::SetUp();
-    if (!IsSkipped() && !has_fast_fp64())
+    if (!IsSkipped() && !multiplies_floats(cuda::tile_size))
       GTEST_SKIP() << "its tensor cores are too slow for floats";
     if (!IsSkipped()) switch_to(make_cuda_target(Pose{target().capability(), 2}));
   }
@@ -19,9 +19,9 @@ class TilesFixture : public BatchFixture {
   static void expect_tiles(std::string_view kernel) {
     EXPECT_NE(kernel.find("gemm_tiles"), kernel.npos) << kernel;
   }
-  // For what 8.0 leaves to the fragments.
+  // For what 8.0 or 10.3 leaves to the fragments.
   void expect_own_tiles(std::string_view kernel) const {
-    if (has_own_tiles()) expect_tiles(kernel);
+    if (has_own_tiles() && has_fast_fp64()) expect_tiles(kernel);
   }
 };
 
@@ -92,7 +92,7 @@ TEST_P(BatchedTiles, LargeProductsOfHalvesAreMadeInTurn) {
   EXPECT_EQ((check_batch<half, float>({2, 700, 650, 608})), "kiln::cuda::batched_gemm_in_turn");
 }
 
-class InterleavedFixture : public WithOwnTiles<TilesFixture> {
+class InterleavedFixture : public OnHopperOrB200<TilesFixture> {
  protected:
   void check_interleaved(const Batch& t) const {
     for (const std::string_view kernel : {check_batch<float>(t), check_batch<double>(t)})

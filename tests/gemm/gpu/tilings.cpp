@@ -61,6 +61,27 @@ class TilingFixture : public GemmFixture {
   }
 };
 
+// Short cases for each of Blackwell's mechanisms, in which the model's planted faults must show.
+class BlackwellFixture : public TilingFixture {
+ protected:
+  void check_tilings(Tiling::Kind kind, bool in_clusters) {
+    if (!is_blackwell()) GTEST_SKIP() << "these need compute capability 10.x";
+    for_each_tiling([&](const Tiling& tiling) {
+      if (tiling.kind != kind || (tiling.shared != Tiling::nothing) != in_clusters ||
+          tiling.swapped || tiling.columns() != 128)
+        return;
+      // With one step, the products can run several tiles ahead of the stores.
+      for (const Index k : {328, 24}) check<half, half>({6 * 128 + 8, 4 * 128 - 8, k});
+    });
+  }
+};
+
+KILN_SUITE(BlackwellGemm, BlackwellFixture);
+
+TEST_P(BlackwellGemm, SingleBlocks) { check_tilings(Tiling::persistent, false); }
+TEST_P(BlackwellGemm, Multicast) { check_tilings(Tiling::persistent, true); }
+TEST_P(BlackwellGemm, Pairs) { check_tilings(Tiling::cta_pair, true); }
+
 KILN_SUITE(GemmTilings, TilingFixture);
 KILN_SUITE(LongGemmTilings, TilingFixture);
 KILN_SUITE(LargeGemmTilings, WhenAsked<TilingFixture>);
@@ -96,7 +117,7 @@ TEST_P(GemmTilings, SplitWithAlphaAndBeta) {
 // Those blocks have nothing to multiply, and must not run ahead. Racecheck's timing tries this
 // best.
 TEST_P(GemmTilings, FoursWithTilesOutsideTheProduct) {
-  if (target().capability() != 90) GTEST_SKIP() << "its blocks form no clusters";
+  if (!has_own_tiles()) GTEST_SKIP() << "its blocks form no clusters";
   for_each_tiling([&](const Tiling& tiling) {
     if (tiling.shared != Tiling::both) return;
     const Index rows = tiling.swapped ? 5 : tiling.rows() + 5;
@@ -107,7 +128,7 @@ TEST_P(GemmTilings, FoursWithTilesOutsideTheProduct) {
 
 // Some of a cluster's blocks have no k left, and the last fragments no owner.
 TEST_P(GemmTilings, EverySizeOfClusterForASplit) {
-  if (target().capability() != 90) GTEST_SKIP() << "its blocks form no clusters";
+  if (target().capability() != 90) GTEST_SKIP() << "it splits in no clusters";
   int turn = 0;
   for_each_tiling([&](Tiling tiling) {
     if (!tiling.splits_in_clusters()) return;

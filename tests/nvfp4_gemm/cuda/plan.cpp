@@ -29,8 +29,11 @@ TEST(Nvfp4Plan, TheKernelFollowsTheTokensAndTheDevice) {
   EXPECT_EQ(name(64, 4096, h100), "kiln::cuda::sm90::nvfp4_gemm_64x256");
   EXPECT_EQ(name(2048, 4096, h100), "kiln::cuda::sm90::nvfp4_gemm_256x128");
   EXPECT_EQ(name(64, 4112, h100), "kiln::cuda::nvfp4_gemm_few_tokens");
-  for (const Device& device : {a100, consumer, b200})
+  for (const Device& device : {a100, consumer})
     EXPECT_EQ(name(2048, 4096, device), "kiln::cuda::sm80::nvfp4_gemm_128x128");
+  if (!has_sm100) return;
+  for (const Device& device : {b200, b300})
+    EXPECT_EQ(name(2048, 4096, device), "kiln::cuda::sm100::nvfp4_gemm_192x128");
 }
 
 TEST(Nvfp4Plan, ABatchOfMatricesIsRefused) {

@@ -23,7 +23,12 @@ class Nvfp4TileFixture : public Nvfp4GemmFixture {
   // Two multiprocessors give each block several tiles.
   template <class Visit>
   void for_each_tile(int splits, const Visit& visit) {
-    const Tensors tensors = target().capability() == 90 ? Tensors::wgmma : Tensors::mma;
+    const Tensors own = is_blackwell() ? Tensors::tcgen05 : Tensors::wgmma;
+    for_each_tile_of(has_own_tiles() ? own : Tensors::mma, splits, visit);
+  }
+
+  template <class Visit>
+  void for_each_tile_of(Tensors tensors, int splits, const Visit& visit) {
     for (int config = 0; config < tile_configs(tensors); ++config) {
       SCOPED_TRACE(config);
       const auto replan = [=](const AnyProblem& problem, const cuda::Plan& /*own*/) {
@@ -36,7 +41,43 @@ class Nvfp4TileFixture : public Nvfp4GemmFixture {
   }
 };
 
+class BlackwellTileFixture : public Nvfp4TileFixture {
+ protected:
+  void SetUp() override {
+    Nvfp4TileFixture::SetUp();
+    if (!IsSkipped() && !is_blackwell()) GTEST_SKIP() << "these need compute capability 10.x";
+  }
+
+  template <class In>
+  void expect_kernel(const std::string& name) {
+    switch_to(make_cuda_target(Pose{target().capability(), 2}));
+    check_random<In>({150, 300, 1088});
+    EXPECT_EQ(last_kernel().name.rfind("kiln::cuda::sm100::" + name, 0), 0U) << last_kernel().name;
+  }
+};
+
 KILN_SUITE(Nvfp4Tiles, Nvfp4TileFixture);
+KILN_SUITE(BlackwellNvfp4, BlackwellTileFixture);
+
+TEST_P(BlackwellNvfp4, Decoded) { expect_kernel<half>("nvfp4_gemm_96x128"); }
+
+TEST_P(BlackwellNvfp4, BlockScaled) {
+  expect_kernel<Nvfp4Activations>("nvfp4_gemm_block_scaled_160x128");
+}
+
+TEST_P(BlackwellNvfp4, EveryBlockScaledTile) {
+  for (const int splits : {1, 3}) {
+    for_each_tile_of(Tensors::block_scaled, splits, [&](const TileConfig& tile) {
+      check_random<Nvfp4Activations>({tile.tokens + 3, 2 * tile.rows() + 5, 832, splits == 1});
+    });
+  }
+}
+
+// The tensor cores know no negative scales.
+TEST_P(BlackwellNvfp4, EveryByteAndScaleCodeIsBlockScaled) {
+  expect_every_byte_and_scale<Nvfp4Activations>(17, 256);
+  EXPECT_NE(last_kernel().name.find("block_scaled"), std::string_view::npos);
+}
 
 TEST_P(Nvfp4Tiles, SeveralTilesToABlock) {
   for_each_tile(1, [&](const TileConfig& tile) {

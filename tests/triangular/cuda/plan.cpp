@@ -54,12 +54,13 @@ TEST(FamilyPlans, FloatsStayOutOfSlowFp64) {
     const Device device{capabilities[seed % 4], 84};
     const auto trsm = trsm_of_shape<float>(draw(0, 1000), draw(1, 3000), draw(2, 3000));
     const auto [batch, n, width] = trsm.b.extent;
+    const char* const tiles = device.capability == 103 ? "sm100::" : "sm80::";
     for (const Choice& choice :
          {choose(trsm, device), choose(TrmmProblem<float>{trsm.a, trsm.b}, device),
           choose(syrk_of_shape<float>(batch, n, width), device),
           choose(CholeskyInverseProblem<float>{trsm.a, matrices_at<float>(0, batch, n, n)},
                  device)})
-      EXPECT_NE(choice.kernel.find(n <= 32 ? "_columns" : "sm80::"), std::string::npos) << seed;
+      EXPECT_NE(choice.kernel.find(n <= 32 ? "_columns" : tiles), std::string::npos) << seed;
   }
 }
 

@@ -21,6 +21,8 @@ struct PackedJob {
   __host__ __device__ unsigned tickets() const { return order.count(); }
   __device__ Index rule_depth() const { return whole_depth; }
   __device__ TileTask task(unsigned number) const { return order.task(number); }
+  static __device__ int& along(TileTask& task) { return task.row; }
+  __device__ bool has(const TileTask& task) const { return task.row < order.down; }
 
   __device__ Feed feed(const TileTask& task) const {
     return tiles_feed<Product>(a.tile(task.matrix, task.row, 0),

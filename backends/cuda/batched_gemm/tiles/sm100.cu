@@ -7,4 +7,9 @@ cudaError_t launch_gemm_tiles(Any<ops::BatchedGemm> problem, const Plan& plan, c
   return batched_gemm::launch_tiles<WideProduct, Fp64Product>(problem, plan, queue);
 }
 
+cudaError_t launch_paired_gemm_tiles(Any<ops::BatchedGemm> problem, const Plan& plan,
+                                     const Queue& queue) {
+  return batched_gemm::launch_tiles<PairedWideProduct, Fp64Product>(problem, plan, queue);
+}
+
 }  // namespace kiln::cuda::sm100

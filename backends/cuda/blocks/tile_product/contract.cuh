@@ -8,6 +8,8 @@
 //   operand_bytes   the size of an entry in a packed tile
 //   chunk_bytes     the size of the pieces in which that is copied
 //   has_spare_warps whether a producer warp fills the ring, or else the consumers do
+//   avoids_fp64     whether it is for floats on devices whose fp64 may be slow
+//   group           how many blocks multiply together: 1, or 2 as pairs.cuh explains
 //   stages          the depth of a producer's ring
 //   strip_columns   how many columns of a large matrix's tiles are taken together
 //   Storage         shared memory of its own, during `subtract`
@@ -26,9 +28,11 @@
 //                   the same for the lower triangle of a diagonal tile, over one packed tile, with
 //                   as little as may be left to do when its last chunk arrives. `take(count)` gives
 //                   each chunk's stage. The caller releases the last.
+//   accompany(ring, cursor, tiles)
+//                   for the idle block of a pair, in place of `subtract`
 //
 // Each stage holds a chunk of A and then one of B, except on the diagonal, where they are the same
-// and only the first is there.
+// and only the first is there. A block of a pair always has its half of B.
 
 #include "blocks/tile_product/ring.cuh"
 

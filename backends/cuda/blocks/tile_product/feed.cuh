@@ -23,6 +23,8 @@ struct StageCopy {
 template <int ChunkBytes>
 struct ChunkFeed {
   static constexpr bool waits = false;
+  // Stages that are no chunks, and those of them that go first.
+  static constexpr int parts = 0, before = 0;
 
   const char *a, *b;
   int count;
@@ -35,7 +37,7 @@ struct ChunkFeed {
 };
 
 // For a producer thread: fills the stages before `end`.
-template <class Stages, class Feed>
+template <class Product, class Stages, class Feed>
 __device__ __forceinline__ void fill_stages(Stages& ring, const Feed& feed, int end) {
   int ready = Feed::waits ? 0 : end;
 #pragma unroll 1
@@ -44,6 +46,12 @@ __device__ __forceinline__ void fill_stages(Stages& ring, const Feed& feed, int 
     if (ready <= i) {
       while (ready <= i) ready = feed.poll(i);
       ptx::fence_before_copy();
+    }
+    if constexpr (Product::group == 2) {
+      if (copy.second != nullptr) {
+        ring.template fill_with_half<Product::column_bytes / 2>(copy, ptx::cluster_rank());
+        continue;
+      }
     }
     ring.fill(copy);
   }

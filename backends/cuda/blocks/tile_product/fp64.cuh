@@ -13,6 +13,8 @@ struct DoubleProduct : Stateless {
   static constexpr int operand_bytes = sizeof(double);
   static constexpr int chunk_bytes = cuda::chunk_bytes;
   static constexpr bool has_spare_warps = true;
+  static constexpr bool avoids_fp64 = false;
+  static constexpr int group = 1;
   static constexpr int stages = 3;
   static constexpr int strip_columns = 1;
   static constexpr int column_pairs = tile_fragments * warp_size;

@@ -40,6 +40,22 @@ class RingCursor {
     state_.advance();
   }
 
+  // The same, but of `second` only the even or the odd `Length`s of bytes, in the even ones'
+  // places.
+  template <int Length>
+  __device__ void fill_with_half(const StageCopy& copy, int odd) {
+    const auto [first, second, bytes] = copy;
+    ring_.empty[state_.stage].wait(state_.parity ^ 1);
+    ptx::Barrier& full = ring_.full[state_.stage];
+    full.arrive_expecting(bytes + bytes / 2);
+    full.load_bytes(ring_.data[state_.stage], first, bytes);
+#pragma unroll
+    for (int at = 0; at < ChunkBytes; at += 2 * Length)
+      full.load_bytes(ring_.data[state_.stage] + ChunkBytes + at, second + at + odd * Length,
+                      Length);
+    state_.advance();
+  }
+
   // Leaves the next stage for the consumers to fill.
   __device__ void pass_empty() {
     ring_.empty[state_.stage].wait(state_.parity ^ 1);

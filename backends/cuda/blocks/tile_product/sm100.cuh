@@ -1,10 +1,12 @@
 #pragma once
 
 // The tile products on Blackwell, with those of fp32 on tcgen05. The first consumer warp also
-// issues them, one sum ahead of the one that all the warps subtract.
+// issues them, one sum ahead of the one that all the warps subtract. In a pair's odd block, it
+// tells the even one of each stage that has landed instead.
 
 #include "blocks/tensor_memory.cuh"
 #include "blocks/tile_product/fp64.cuh"
+#include "blocks/tile_product/pairs.cuh"
 #include "blocks/tile_product/word_packing.cuh"
 
 namespace kiln::cuda::sm100 {
@@ -17,33 +19,54 @@ __device__ constexpr int warp_at(int place) { return place % 2 * 4 + place / 2; 
 // The tensor cores truncate each time they accumulate. So with several `Words` the large product
 // starts afresh every two chunks, and the small ones have a sum of their own. With one, a single
 // sum takes everything.
-template <int Words>
+template <int Words, int Group = 1>
 struct TensorProduct : WordPacking<Words> {
   using Packing = WordPacking<Words>;
   using Stages = RingCursor<Packing::stages, Packing::chunk_bytes>;
+  static constexpr bool avoids_fp64 = true;
+  static constexpr int group = Group;
   static constexpr int together = Words == 2 ? 2 : 1;  // Chunks that are issued at once.
   static constexpr int columns = (Words == 1 ? 2 : 4) * tile_size;
-  static constexpr int sums_to_a_partial =
-      8;  // In registers, so that the warp tile is seldom rounded.
+  // In registers, so that the warp tile is seldom rounded.
+  static constexpr int sums_to_a_partial = 8;
 
-  struct State : Accumulators<columns> {
+  struct PairState {
+    TaskMailbox mailbox;
+    ptx::Barrier landed[Packing::stages];  // In the odd block, for each of the chunks in flight.
+  };
+
+  struct State : Accumulators<columns, Group>,
+                 std::conditional_t<Group == 2, PairState, typename Packing::Storage> {
     __device__ void open() {
-      if (issues()) Accumulators<columns>::open(consumer_threads);
+      if (issues()) this->make_barriers(consumer_threads);
+      if constexpr (Group == 2) {
+        if (threadIdx.x == 0) {
+          this->mailbox.init();
+          for (ptx::Barrier& barrier : this->landed) barrier.init(1);
+          ptx::publish_barriers_to_cluster();
+        }
+        meet_in_cluster();
+      }
+      if (issues()) this->allocate();
     }
   };
 
   struct Cursor {
     State& state;
-    Filler<columns> filler{state};
-    Drainer<columns> drainer{state};
+    Filler<columns, Group> filler{state};
+    Drainer<columns, Group> drainer{state};
+    PipelineState<Packing::stages> landing;
     bool short_sums = false;
 
     explicit __device__ Cursor(State& shared) : state(shared) {}
     __device__ void keep_gemm_rule(Index depth) { short_sums = Packing::needs_short_sums(depth); }
+    // The other threads meet a pair's two issuing warps by ending.
     __device__ void close(Stages& ring) {
       if (!issues()) return;
       ring.wait_for_a_lap();  // A block must outlive the arrivals that its commits send it.
-      filler.close();
+      if (multiplies()) filler.wait_for_both();
+      if constexpr (Group == 2) meet_in_cluster();
+      state.deallocate();
     }
     // It lies between the two accumulators.
     __device__ std::uint32_t small_sum() const { return state.address + tile_size; }
@@ -69,13 +92,12 @@ struct TensorProduct : WordPacking<Words> {
                                                   const Prepare& prepare, Stages& ring,
                                                   typename Packing::Storage&, Cursor& cursor,
                                                   int tiles, bool diagonal) {
-    const int chunks = Words == 1          ? tiles * tile_chunks<TensorProduct>
-                       : cursor.short_sums ? 1
-                                           : 2;  // To a sum.
+    const int chunks = chunks_to_a_sum(cursor, tiles);
     const int sums = Words > 1 ? tiles * tile_chunks<TensorProduct> / chunks : 1;
     if (issues()) {
-      cursor.filler.wait_for_both();  // The small sum is drained with the last large one.
-      issue_sum(ring, cursor, chunks, diagonal, false);
+      // The small sum is drained with the last large one.
+      if (multiplies()) cursor.filler.wait_for_both();
+      start_sum(ring, cursor, chunks, diagonal, false);
     } else {
       ring.skip(sums * chunks);
     }
@@ -83,7 +105,7 @@ struct TensorProduct : WordPacking<Words> {
     FullWarpTile<float> partial{};
 #pragma unroll 1
     for (int sum = 1; sum <= sums; ++sum) {
-      if (sum < sums && issues()) issue_sum(ring, cursor, chunks, diagonal, true);
+      if (sum < sums && issues()) start_sum(ring, cursor, chunks, diagonal, true);
       subtract_sum(partial, cursor.drainer.take());
       if (Words > 1 && sum == sums)
         subtract_sum(partial, cursor.small_sum() + (cursor.drainer.first_lane() << 16));
@@ -98,8 +120,52 @@ struct TensorProduct : WordPacking<Words> {
     }
   }
 
+  static __device__ void accompany(Stages& ring, Cursor& cursor, int tiles) {
+    const int chunks = chunks_to_a_sum(cursor, tiles);
+    const int sums = tiles * tile_chunks<TensorProduct> / chunks;
+#pragma unroll 1
+    for (int sum = 0; sum <= sums; ++sum) {
+      if (sum < sums) issues() ? relay_sum(ring, cursor, chunks) : ring.skip(chunks);
+      if (sum == 0) continue;
+      cursor.drainer.take();
+      cursor.drainer.give_back();
+    }
+  }
+
  private:
   static __device__ bool issues() { return warp_index() == 0; }
+  static __device__ bool multiplies() { return Group == 1 || leads_pair(); }
+
+  static __device__ int chunks_to_a_sum(const Cursor& cursor, int tiles) {
+    return Words == 1 ? tiles * tile_chunks<TensorProduct> : cursor.short_sums ? 1 : 2;
+  }
+
+  static __device__ __forceinline__ void start_sum(Stages& ring, Cursor& cursor, int chunks,
+                                                   bool diagonal, bool continues) {
+    if constexpr (Group == 2) {
+      if (!multiplies()) return relay_sum(ring, cursor, chunks);
+    }
+    issue_sum(ring, cursor, chunks, Group == 1 && diagonal, continues);
+  }
+
+  static __device__ void relay_sum(Stages& ring, Cursor& cursor, int chunks) {
+#pragma unroll 1
+    for (int chunk = 0; chunk < chunks; ++chunk, cursor.landing.advance()) {
+      ring.take();
+      __syncwarp();
+      if (lane_index() == 0) ring.release_but_for_one(0);
+      cursor.state.landed[cursor.landing.stage].arrive_in(pair_leader(), lane_index() == 0);
+    }
+  }
+
+  // Returns the next stage's address, once it has landed in every block.
+  static __device__ std::uint32_t take_stage(Stages& ring, [[maybe_unused]] Cursor& cursor) {
+    if constexpr (Group == 2) {
+      cursor.state.landed[cursor.landing.stage].wait(cursor.landing.parity);
+      cursor.landing.advance();
+    }
+    return ptx::shared_address(ring.take());
+  }
 
   // sum (+)= A·Bᵀ, from the words that start at these addresses. The last panel goes first.
   static __device__ void multiply(std::uint32_t sum, std::uint32_t operand_a,
@@ -111,9 +177,9 @@ struct TensorProduct : WordPacking<Words> {
     };
 #pragma unroll
     for (int panel = Packing::chunk_panels - 1; panel >= 0; --panel) {
-      tcgen05::mma(sum, describe(operand_a, panel), describe(operand_b, panel),
-                   tcgen05::describe_product(operands, tile_size),
-                   accumulate || panel < Packing::chunk_panels - 1);
+      tcgen05::mma<Group>(sum, describe(operand_a, panel), describe(operand_b, panel),
+                          tcgen05::describe_product<Group>(operands, tile_size),
+                          accumulate || panel < Packing::chunk_panels - 1);
     }
   }
 
@@ -126,7 +192,7 @@ struct TensorProduct : WordPacking<Words> {
     for (int chunk = 0; chunk < chunks; chunk += together) {
       std::uint32_t operand_a[together];
 #pragma unroll
-      for (std::uint32_t& stage : operand_a) stage = ptx::shared_address(ring.take());
+      for (std::uint32_t& stage : operand_a) stage = take_stage(ring, cursor);
       tcgen05::fence_after_sync();
       issue_from_one_lane([&] {
 #pragma unroll
@@ -137,7 +203,7 @@ struct TensorProduct : WordPacking<Words> {
             multiply(small, stage + a, stage + operand_b + b,
                      (together == 1 ? chunk : age) > 0 || continues || !first);
           });
-          tcgen05::commit(ring.release_but_for_one(age));
+          commit_to_group<Group>(ring.release_but_for_one(age));
         }
       });
     }
@@ -166,5 +232,7 @@ struct Fp64Product : DoubleProduct {};
 using SplitProduct = TensorProduct<2>;
 using WideProduct = TensorProduct<3>;
 using FastProduct = TensorProduct<1>;
+using PairedSplitProduct = TensorProduct<2, 2>;
+using PairedWideProduct = TensorProduct<3, 2>;
 
 }  // namespace kiln::cuda::sm100

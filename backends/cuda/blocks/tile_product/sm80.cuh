@@ -15,6 +15,7 @@ template <int Words>
 struct WarpProduct : WordPacking<Words>, Stateless {
   using Packing = WordPacking<Words>;
   static constexpr bool has_spare_warps = false;
+  static constexpr bool avoids_fp64 = true;
 
   struct Cursor : Stateless::Cursor {
     using Stateless::Cursor::Cursor;

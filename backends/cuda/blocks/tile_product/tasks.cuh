@@ -11,13 +11,15 @@
 //   compute(task, subtract, ring)
 //                       for the consumers. `subtract(warp_tile, prepare, tiles, diagonal)` is the
 //                       product's, and takes 0 tiles too.
+//   along, has(task)    for pairs: the index in which partners differ, and whether one exists
 //
 // A task may wait for those with earlier tickets, which have all started.
 
 #include "blocks/fragment_rows.cuh"
-#include "blocks/packed_tiles.hpp"
+#include "blocks/pairs.hpp"
 #include "blocks/tile_product/contract.cuh"
 #include "blocks/tile_product/copy_ring.cuh"
+#include "blocks/tile_product/pairs.cuh"
 
 namespace kiln::cuda {
 
@@ -78,6 +80,22 @@ __device__ __forceinline__ TileTask next_task(const Job& job) {
   return next;
 }
 
+// The same for each block of a pair. Two partners go on the ticket of the first.
+template <class Job>
+__device__ __forceinline__ TileTask next_paired_task(const Job& job, TaskMailbox& mailbox,
+                                                     unsigned count) {
+  if (ptx::cluster_rank() == 1) return mailbox.take<TileTask>(count);
+  for (;;) {
+    const TileTask own = next_task(job);
+    TileTask partner = own;
+    Job::along(partner) ^= 1;
+    const bool has_partner = !own.is_void() && job.has(partner);
+    if (has_partner && Job::along(partner) % 2 == 0) continue;
+    mailbox.post(has_partner ? partner : idle_beside(own), count);
+    return own;
+  }
+}
+
 // For the consumers. `for_each_task(use)` gives them their tasks.
 template <class Product, class Job, class Shared, class Stages, class Each>
 __device__ __forceinline__ void compute_tasks(const Job& job, Shared& shared, Stages& ring,
@@ -88,7 +106,17 @@ __device__ __forceinline__ void compute_tasks(const Job& job, Shared& shared, St
     if (tiles == 0) return prepare();
     Product::subtract(warp_tile, prepare, ring, shared.product, cursor, tiles, diagonal);
   };
-  for_each_task([&](const TileTask& task) { job.compute(task, subtract, ring); });
+  for_each_task([&](const TileTask& task) {
+    if constexpr (Product::group == 2) {
+      if (is_idle<2>(task)) {
+        const auto feed = job.feed(followed<2>(task));
+        pass_stages(ring, feed.before);
+        Product::accompany(ring, cursor, (feed.count - feed.parts) / tile_chunks<Product>);
+        return pass_stages(ring, feed.parts - feed.before);
+      }
+    }
+    job.compute(task, subtract, ring);
+  });
   cursor.close(ring);
 }
 
@@ -103,7 +131,12 @@ struct TaskShared {
   template <class Job, class Use>
   __device__ __forceinline__ void assign_tasks(const Job& job, const Use& use) {
     for (unsigned parity = 1;; parity ^= 1) {
-      const TileTask next = next_task(job);
+      TileTask next;
+      if constexpr (Product::group == 2) {
+        next = next_paired_task(job, state.mailbox, parity ^ 1);
+      } else {
+        next = next_task(job);
+      }
       taken.wait(parity);
       task = next;
       assigned.arrive();
@@ -140,15 +173,17 @@ __global__ __launch_bounds__(tile_threads,
   __syncthreads();
 
   RingCursor ring(shared.ring);
+  // A pair's producer needs more registers.
+  constexpr int for_tickets = Product::group == 2 ? 8 : 0;
   if (warp_index() < tile_warps) {
-    ptx::grow_registers<232>();
+    ptx::grow_registers<232 - for_tickets>();
     compute_tasks<Product>(job, shared, ring, [&](const auto& use) { shared.for_each_task(use); });
   } else {
-    ptx::shrink_registers<40>();
+    ptx::shrink_registers<40 + 2 * for_tickets>();
     if (threadIdx.x != consumer_threads) return;
     shared.assign_tasks(job, [&](const TileTask& task) {
-      const auto feed = job.feed(task);
-      fill_stages(ring, feed, feed.count);
+      const auto feed = job.feed(followed<Product::group>(task));
+      fill_stages<Product>(ring, feed, feed.count);
     });
   }
 }
@@ -192,8 +227,10 @@ cudaError_t start_tasks(const Job& job, const Queue& queue) {
     constexpr std::size_t shared_bytes = sizeof(TaskShared<Product>);
     static_assert(shared_bytes <= most_shared_bytes);
     KILN_TRY(allow_shared(product_tiles_kernel<Product, Job>, shared_bytes));
-    return start(product_tiles_kernel<Product, Job>, {blocks, tile_threads, shared_bytes},
-                 queue.stream, job);
+    return start(
+        product_tiles_kernel<Product, Job>,
+        {whole_groups(blocks, Product::group), tile_threads, shared_bytes, false, Product::group},
+        queue.stream, job);
   } else {
     const CopyRingSize<EightWarpsTaskShared<Product, Job>> size(queue.device);
     KILN_TRY(allow_shared(eight_warps_tasks_kernel<Product, Job>, size.bytes()));

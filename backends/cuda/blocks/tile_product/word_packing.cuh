@@ -25,6 +25,8 @@ struct WordPacking {
   static constexpr int operand_bytes = 2 * Words;
   static constexpr int chunk_bytes = Words == 3 ? cuda::chunk_bytes / 2 * 3 : cuda::chunk_bytes;
   static constexpr bool has_spare_warps = true;
+  static constexpr bool avoids_fp64 = false;
+  static constexpr int group = 1;
   static constexpr int stages = Words == 3 ? 4 : 6;
   static constexpr int strip_columns = 2;  // With one, main memory would be the limit.
 

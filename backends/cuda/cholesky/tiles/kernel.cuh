@@ -9,6 +9,7 @@
 // consumers.cuh has the eight warps that do the arithmetic, and spare_warps.cuh the other four.
 // eight_warps.cuh does without those.
 
+#include "blocks/pairs.hpp"
 #include "cholesky/tiles/consumers.cuh"
 #include "cholesky/tiles/eight_warps.cuh"
 #include "cholesky/tiles/spare_warps.cuh"
@@ -45,6 +46,7 @@ template <class Product, bool Regular>
 __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     const __grid_constant__ CholeskyProblem<typename Product::T> given, Copied copied,
     const __grid_constant__ TileScratch scratch, Schedule schedule, TileTuning tuning, int offset) {
+  static_assert(sizeof(TileShared<Product>) <= most_shared_bytes);
   const auto p = known_as<Regular>(given);
   extern __shared__ __align__(128) char memory[];
   auto& shared = *reinterpret_cast<TileShared<Product>*>(memory);
@@ -58,6 +60,9 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
     RingCursor ring(shared.ring);
     typename Product::Cursor cursor(shared.state);
     shared.for_each_task([&](auto& slot, unsigned /*parity*/, const Task& task) {
+      if constexpr (Product::group == 2) {
+        if (is_idle<2>(task)) return accompany_tile<Product>(slot, ring, cursor, followed<2>(task));
+      }
       finish_tile<Product>(shared, slot, ring, cursor, call, task);
     });
     cursor.close(ring);
@@ -87,11 +92,16 @@ cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memo
     KILN_TRY(start(prepare_kernel<Product, T>,
                    {Index{batch} * scratch.tiles(), tile_size, 0, copied.a}, queue.stream, p,
                    copied, scratch, panel, tuning.polls));
-    return start(kernel, {tuning.blocks, threads, shared_bytes, true}, queue.stream, p, copied,
-                 scratch, schedule, tuning, panel.offset);
+    return start(kernel, {tuning.blocks, threads, shared_bytes, true, Product::group}, queue.stream,
+                 p, copied, scratch, schedule, tuning, panel.offset);
   };
-  if constexpr (Product::has_spare_warps) {
-    static_assert(sizeof(TileShared<Product>) <= most_shared_bytes);
+  if constexpr (Product::group == 2) {
+    // Pairs are for large matrices of a regular batch, whose chain of pivots is no limit.
+    tuning.blocks = tuning.first_to_rehearse = static_cast<int>(whole_groups(tuning.blocks, 2));
+    tuning.polls = false;
+    return start_both(tiles_kernel<Product, true>, tiles_kernel<Product, true>, tile_threads,
+                      sizeof(TileShared<Product>));
+  } else if constexpr (Product::has_spare_warps) {
     return start_both(tiles_kernel<Product, true>, tiles_kernel<Product, false>, tile_threads,
                       sizeof(TileShared<Product>));
   } else {

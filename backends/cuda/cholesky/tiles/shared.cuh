@@ -30,6 +30,7 @@ struct TaskSlot {
 template <class Product>
 struct TileShared {
   using T = typename Product::T;
+  static constexpr int group = Product::group;
 
   Ring<Product::stages> ring;
   union {

@@ -5,7 +5,7 @@
 
 #include "blocks/prefetch.cuh"
 #include "cholesky/tiles/handover.cuh"
-#include "cholesky/tiles/tasks.cuh"
+#include "cholesky/tiles/pairs.cuh"
 #include "cholesky/tiles/tuning.hpp"
 #include "ptx/dependent_launch.cuh"
 
@@ -33,9 +33,15 @@ __device__ void assign(Shared& shared, const CholeskyProblem<T>& p, Copied copie
   ptx::grid_dependency_sync();
   for (unsigned count = rehearses ? 1 : 0;; ++count) {
     TaskSlot<T>& slot = shared.slots[count % 2];
-    const Task task = take_ticket(p, scratch, schedule);
+    Task given;
+    if constexpr (Shared::group == 2) {
+      given = take_paired_ticket(p, scratch, schedule, shared.state.mailbox, count);
+    } else {
+      given = take_ticket(p, scratch, schedule);
+    }
+    const Task task = followed<Shared::group>(given);
     const auto [matrix, row, column] = task;
-    if (lane_index() == 0) slot.task = task;
+    if (lane_index() == 0) slot.task = given;
     if (matrix == Task::none) return slot.assigned.arrive();
 
     fetch_scales(slot, scratch, task);
@@ -54,6 +60,7 @@ __device__ void assign(Shared& shared, const CholeskyProblem<T>& p, Copied copie
 template <class Product>
 __device__ void publish(TileShared<Product>& shared, const TileScratch& scratch, bool polls) {
   shared.for_each_task([&](auto& slot, unsigned parity, const Task& task) {
+    if (is_idle<Product::group>(task)) return;
     int* const progress = scratch.progress(task.matrix, task.row);
     // A tile that polls may be ahead of its neighbour's last count, which must not come later.
     if (polls && task.row == task.column && task.column > 0) {
@@ -69,10 +76,10 @@ template <class Product>
 __device__ void produce(TileShared<Product>& shared, const TileScratch& scratch, bool polls) {
   RingCursor ring(shared.ring);
   shared.for_each_task([&](auto& /*slot*/, unsigned /*parity*/, const Task& task) {
-    const TileFeed<Product> feed(scratch, task);
+    const TileFeed<Product> feed(scratch, followed<Product::group>(task));
     const bool is_polled = polls && task.row == task.column && task.column > 0;
     const int polled = is_polled ? tile_chunks<Product> - first_polled_chunk : 0;
-    fill_stages(ring, feed, feed.count - polled);
+    fill_stages<Product>(ring, feed, feed.count - polled);
 #pragma unroll 1
     for (int count = 0; count < polled; ++count) ring.pass_empty();
   });
@@ -85,7 +92,7 @@ __device__ void zero_mirrors(Shared& shared, const CholeskyProblem<T>& p) {
   unsigned count = 0;
   shared.for_each_task([&](auto& /*slot*/, unsigned /*parity*/, const Task& task) {
     shared.started.wait(count++ % 2);
-    zero_mirror(p, task, 0, tile_warps);
+    if (!is_idle<Shared::group>(task)) zero_mirror(p, task, 0, tile_warps);
   });
 }
 

@@ -63,8 +63,9 @@ struct TileFeed {
   TileFeed() = default;
   __device__ TileFeed(const TileScratch& scratch, const Task& task)
       : product{scratch.packed_tile(task.matrix, task.row, 0),
-                task.row == task.column ? nullptr
-                                        : scratch.packed_tile(task.matrix, task.column, 0),
+                Product::group == 1 && task.row == task.column
+                    ? nullptr
+                    : scratch.packed_tile(task.matrix, task.column, 0),
                 task.column * tile_chunks<Product>},
         diagonal(scratch.packed_diagonal(task.matrix, task.column)),
         a_progress(scratch.progress(task.matrix, task.row)),

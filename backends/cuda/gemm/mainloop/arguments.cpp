@@ -42,11 +42,11 @@ cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_
                               const Tiling& tiling, int capability) {
   g.schedule = GemmSchedule(operand_a.extent[0], operand_b.extent[0], operand_a.extent[1], tiling);
   g.sources[0].to_partner = tiling.patch_columns() > 1 ? tiling.patch_rows() : 0;
-  g.sources[1].to_partner = tiling.patch_rows() > 1 ? 1 : 0;
+  g.sources[1].to_partner = tiling.patch_rows() > 1 && tiling.kind != Tiling::cta_pair ? 1 : 0;
   for (const int side : {0, 1}) {
     Source& source = g.sources[side];
     const auto& operand = side == 0 ? operand_a : operand_b;
-    const int tile_rows = side == 0 ? tiling.rows() : tiling.columns();
+    const int tile_rows = side == 0 ? tiling.rows() : tiling.b_rows();
     source.read_once = side == g.schedule.streamed_side() && g.schedule.streams_once() &&
                        operand.size() * element_bytes >= smallest_stream;
     if (source.read_once && output_bytes <= largest_harmless_output)
@@ -57,7 +57,7 @@ cudaError_t describe_operands(GemmArguments& g, const Strided<const std::uint16_
 }
 
 Pipeline deepest_pipeline(const Source& operand_a, const Tiling& tiling, int other_bytes) {
-  const int b_bytes = tiling.columns() * line_bytes;
+  const int b_bytes = tiling.b_rows() * line_bytes;
   const int tall_bytes = tiling.rows() * line_bytes;
   Pipeline p{};
   p.a_bytes = tall_bytes;

@@ -41,7 +41,6 @@ struct Destination {
   Index stride[2];
   Index split_stride;
   float alpha, beta;
-  // The rest is for Hopper.
   bool is_float;
   // Tiles that end within this many rows and columns leave by TMA. It writes whole units of 16
   // bytes, even where a line ends inside one.
@@ -50,8 +49,7 @@ struct Destination {
   bool in_pairs;    // Two neighbouring columns can go in one store.
 };
 
-// Shared memory holds the barriers, the stages, and on Hopper each warpgroup's buffers for the
-// output.
+// Shared memory holds the barriers, the stages, and the output's buffers for each group of warps.
 struct Pipeline {
   int a_bytes, stage_bytes;
   int stages, buffers;
@@ -122,6 +120,24 @@ cudaError_t describe(GemmArguments& g, const GemmProblem<In, Out>& p, const Tili
   return describe_operands(g, p.a.template as<const std::uint16_t>(),
                            transposed(p.b).template as<const std::uint16_t>(),
                            p.c.size() * Index{sizeof(Out)}, tiling, capability);
+}
+
+// Whether and how TMA can write c, in boxes of 64 by 64.
+template <class Out>
+cudaError_t describe_stores(Destination& out, CUtensorMap& map, const Strided<Out, 2>& c,
+                            int tile_columns, int capability) {
+  out.is_float = std::is_same_v<Out, float>;
+  out.in_pairs = c.stride[1] == 1 && c.stride[0] % 2 == 0 && c.extent[1] % 2 == 0 &&
+                 reinterpret_cast<std::uintptr_t>(c.data) % (2 * sizeof(Out)) == 0;
+  if (out.is_float || tile_columns < box_rows) return cudaSuccess;
+  const auto [major, matrix] = pitched(c);
+  out.transposed = major == Major::none ? !detail::lies_by_rows(c) : major == Major::mn;
+  if (major == Major::none) return cudaSuccess;
+  out.tma_extent[0] = out.tma_extent[1] = INT_MAX;
+  if (matrix.length % 8 != 0)
+    out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
+  return make_tensor_map(map, matrix, static_cast<int>(std::min<Index>(box_rows, matrix.lines)),
+                         CU_TENSOR_MAP_L2_PROMOTION_NONE, capability);
 }
 
 // As many stages as fit beside `other_bytes` of shared memory.

@@ -144,7 +144,7 @@ inline __device__ void prefetch_small_operands(const GemmArguments& g, unsigned 
 
 // Each operand has a warp to itself: one thread for both is slower than a narrow tile's products.
 // It works out its first loads before `wait_for_barriers()`, and then one lane goes on.
-template <bool InClusters, class Wait>
+template <bool InClusters, bool HalvesB = false, class Wait>
 __device__ void produce(const GemmArguments& g, int side, int tile_rows, std::uint32_t shared,
                         const Wait& wait_for_barriers) {
   const Source& source = g.sources[side];
@@ -153,6 +153,10 @@ __device__ void produce(const GemmArguments& g, int side, int tile_rows, std::ui
   const bool is_shared = InClusters && source.to_partner != 0;
   Ring ring(shared, g.pipeline, side * g.pipeline.a_bytes);
   const auto panel_of = [&](const GemmTask& task) {
+    if (HalvesB && side == 1) {
+      const int half = min(2 * task.column + place.rank % 2, (source.rows - 1) / tile_rows);
+      return Panel(source, g.maps[side], half * tile_rows, tile_rows, task.first_step);
+    }
     return Panel(source, g.maps[side],
                  first_row_to_load(side == 0 ? task.row : task.column, tile_rows, source.rows),
                  tile_rows, task.first_step);

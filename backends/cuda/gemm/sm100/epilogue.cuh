@@ -1,10 +1,10 @@
 #pragma once
 
-// The epilogue. A thread's accumulators are a slice of one row, which it takes to the output.
+// The epilogue for what TMA cannot store. A thread's accumulators are a slice of one row, which it
+// takes to the output.
 
-#include "gemm/mainloop/arguments.hpp"
+#include "blocks/tensor_memory.cuh"
 #include "gemm/sm100/configs.hpp"
-#include "runtime/kernel.cuh"
 
 namespace kiln::cuda::sm100 {
 
@@ -56,5 +56,21 @@ class RowWriter {
   int columns_;
   bool in_packs_;
 };
+
+// A warp's 32 `lanes` of a tile of `width` columns.
+template <class Out>
+__device__ void write_rows(const gemm::GemmArguments& g, std::uint32_t lanes, int split,
+                           int first_row, int column, int width) {
+  const int row = first_row + threadIdx.x % warp_size;
+  const int columns = min(width, g.columns() - column);
+  const RowWriter<Out> writer(g.out, split, row, column, row < g.rows() ? columns : 0);
+#pragma unroll 1
+  for (int offset = 0; offset < columns && first_row < g.rows(); offset += writer.unit) {
+    float sum[RowWriter<Out>::unit];
+    tcgen05::load_lanes(sum, lanes + offset);
+    writer.write(sum, offset);
+    __syncwarp();
+  }
+}
 
 }  // namespace kiln::cuda::sm100

@@ -10,24 +10,6 @@ namespace {
 // Of a block. More only makes the first stage wait, or slows DRAM down.
 constexpr int streamed_bytes_in_flight = 80 * 1024;
 
-template <class Out>
-cudaError_t describe_stores(Destination& out, CUtensorMap& map, const Strided<Out, 2>& c,
-                            int tile_columns, int capability) {
-  out.is_float = std::is_same_v<Out, float>;
-  out.in_pairs = c.stride[1] == 1 && c.stride[0] % 2 == 0 && c.extent[1] % 2 == 0 &&
-                 reinterpret_cast<std::uintptr_t>(c.data) % (2 * sizeof(Out)) == 0;
-  if (out.is_float || tile_columns < fragment_rows) return cudaSuccess;
-  const auto [major, matrix] = pitched(c);
-  out.transposed = major == Major::none ? !detail::lies_by_rows(c) : major == Major::mn;
-  if (major == Major::none) return cudaSuccess;
-  out.tma_extent[0] = out.tma_extent[1] = INT_MAX;
-  if (matrix.length % 8 != 0)
-    out.tma_extent[out.transposed ? 0 : 1] = static_cast<int>(matrix.length);
-  return make_tensor_map(map, matrix,
-                         static_cast<int>(std::min<Index>(fragment_rows, matrix.lines)),
-                         CU_TENSOR_MAP_L2_PROMOTION_NONE, capability);
-}
-
 Pipeline pipeline_for(const GemmArguments& g, const Tiling& tiling) {
   const GemmConfig& config = gemm_configs[tiling.config];
   const int room = most_shared_bytes - barrier_bytes;

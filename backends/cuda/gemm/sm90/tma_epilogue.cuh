@@ -1,11 +1,9 @@
 #pragma once
 
 #include "gemm/line_stores.cuh"
+#include "gemm/output_boxes.cuh"
 #include "gemm/sm90/configs.hpp"
-#include "ptx/matrix.cuh"
 #include "ptx/roles.cuh"
-#include "ptx/tma.cuh"
-#include "runtime/kernel.cuh"
 
 namespace kiln::cuda::sm90 {
 
@@ -116,28 +114,14 @@ class TmaEpilogue {
 
   static __device__ void stage(const GemmArguments& g, const std::uint32_t (&pairs)[4][4],
                                std::uint32_t address) {
-    const int lane = threadIdx.x % warp_size;
-    const int down = threadIdx.x % group_size / warp_size * 2 + lane / 8 % 2;
-    const auto in_layout = [&](bool transposed) {
-#pragma unroll
-      for (int quarter = 0; quarter < 4; ++quarter) {
-        const int along = 2 * quarter + lane / 16;
-        const int line = 8 * (transposed ? along : down) + lane % 8;
-        const int unit = (transposed ? down : along) ^ lane % 8;
-        ptx::store_core_matrices(address + line * line_bytes + 16 * unit, pairs[quarter],
-                                 transposed);
-      }
-    };
-    g.out.transposed ? in_layout(true) : in_layout(false);
+    stage_in_box(g.out, pairs, address, threadIdx.x % group_size / warp_size);
   }
 
   __device__ void store_by_tma(const GemmArguments& g, int box, std::uint32_t address) const {
     const int row = row_of(box);
     const int column = column_of(box);
     if (row >= g.rows() || column >= g.columns()) return;
-    const bool transposed = g.out.transposed;
-    if (ptx::elect())
-      ptx::store_box({&g.out_map, transposed ? row : column, transposed ? column : row}, address);
+    if (ptx::elect()) ptx::store_box(output_box(g, row, column), address);
   }
 
   // Registers cannot be indexed, so the next box to send is always the first.

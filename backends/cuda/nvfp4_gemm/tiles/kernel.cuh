@@ -11,10 +11,8 @@
 //   multiply<C>(sum, a, stage, first)
 //                               adds four products, from this one of the stage's on
 
-#include "blocks/divisor.hpp"
 #include "blocks/pipeline_state.cuh"
-#include "nvfp4_gemm/epilogue.cuh"
-#include "nvfp4_gemm/tiles/packing.cuh"
+#include "nvfp4_gemm/tiles/jobs.cuh"
 #include "ptx/tma.cuh"
 
 namespace kiln::cuda::nvfp4_gemm {
@@ -49,35 +47,6 @@ struct Shared {
   WeightStage weights[C::warps][C::weight_stages];
   StagedSums sums[C::warps];
   ptx::Barrier full[C::stages], empty[C::stages];
-};
-
-struct Work {
-  PackedTokens x;
-  int tokens;  // Of this pass.
-  int jobs;
-  Divisor token_tiles, splits;
-  float* parts;  // Of a split: (splits, tokens, rows).
-};
-
-// A block's jobs, one after the other. Neighbouring blocks share their weights.
-struct Job {
-  int number, token_tile, row_tile, split;
-  int step, end_step;
-
-  __device__ Job(const Work& work, int its_number) : number(its_number), token_tile(its_number) {
-    split = work.token_tiles.divide(token_tile);
-    row_tile = work.splits.divide(split);
-    const auto start_of = [&](int part) {
-      int all = static_cast<int>(work.x.steps) * part;
-      return work.splits.divide(all);
-    };
-    step = start_of(split);
-    end_step = start_of(split + 1);
-  }
-
-  __device__ Job next(const Work& work) const {
-    return {work, number + static_cast<int>(gridDim.x)};
-  }
 };
 
 // A warp that fills the ring of activations multiplies too. It refills a stage a little after it
@@ -177,13 +146,7 @@ __device__ __forceinline__ void store_sums(const float (&sum)[Count], StagedSums
     const int token = job.token_tile * 2 * Count + chunk * staged_tokens + lane / warp_rows;
     const int count = row >= first_row ? (work.tokens - token + 1) / 2 : 0;
     const auto own = [&](int i) { return staged[2 * i + lane / warp_rows][lane % warp_rows]; };
-    if (work.splits.value() == 1) {
-      epilogue.store<each>(work.x.first + token, 2, count, row, factor, own);
-    } else {
-#pragma unroll 4
-      for (int i = 0; i < min(count, each); ++i)
-        work.parts[(job.split * work.tokens + token + 2 * i) * rows + row] = own(i);
-    }
+    store_job<each>(epilogue, work, job, token, 2, count, row, rows, factor, own);
   }
 }
 
@@ -250,23 +213,6 @@ __global__ __launch_bounds__(C::threads, 1) void tiles_kernel(Weights w, Epilogu
   }
 }
 
-inline constexpr int adding_threads = 256;
-
-// Finishes split-K, in the order of the parts.
-template <class Product>
-__global__ __launch_bounds__(adding_threads) void add_parts_kernel(Epilogue epilogue, Work work,
-                                                                   unsigned rows) {
-  const unsigned size = work.tokens * rows;
-  const unsigned entry = blockIdx.x * adding_threads + threadIdx.x;
-  ptx::grid_dependency_sync();
-  if (entry >= size) return;
-  float sum = 0;
-#pragma unroll 8
-  for (int part = 0; part < work.splits.value(); ++part) sum += work.parts[part * size + entry];
-  epilogue.store<1>(work.x.first + entry / rows, 1, 1, entry % rows,
-                    epilogue.factor_of(entry % rows), [&](int) { return sum; });
-}
-
 struct Entry {
   void (*kernel)(Weights, Epilogue, Work);
   std::size_t shared_bytes;
@@ -286,30 +232,13 @@ cudaError_t start_passes(const Activations<In>& x, const Weights& w, const Epilo
   const Entry entry = entry_among<Product, typename Activations<In>::Number>(
       plan.config, std::make_index_sequence<std::size(Product::configs)>{});
   KILN_TRY(allow_shared(entry.kernel, entry.shared_bytes));
-  for (Index first = 0; first < tokens; first += plan.pass_tokens) {
-    Work work{};
-    work.tokens = static_cast<int>(std::min(plan.pass_tokens, tokens - first));
-    work.x = {static_cast<uint4*>(scratch), first, static_cast<unsigned>(config.tokens),
-              static_cast<unsigned>(ceil_div(work.tokens, config.tokens)),
-              static_cast<unsigned>(ceil_div(w.blocks, step_blocks))};
-    work.token_tiles = Divisor(static_cast<int>(work.x.tiles));
-    work.splits = Divisor(plan.splits);
-    work.jobs = static_cast<int>(ceil_div(w.rows, config.rows()) * work.x.tiles * plan.splits);
-    work.parts = static_cast<float*>(scratch) + plan.packed_bytes / sizeof(float);
-    const Index packers =
-        std::max<Index>(work.x.warps() * warp_size, std::min(w.rows, most_prefetched_rows));
-    KILN_TRY(start(pack_tokens_kernel<Product, In>,
-                   {ceil_div(packers, packing_threads), packing_threads, 0, true}, queue.stream, x,
-                   w, work.x));
-    const Index blocks = ceil_div(work.jobs, ceil_div(work.jobs, queue.device.multiprocessors));
-    KILN_TRY(start(entry.kernel, {blocks, config.groups * 4 * warp_size, entry.shared_bytes, true},
-                   queue.stream, w, epilogue, work));
-    if (plan.splits == 1) continue;
-    KILN_TRY(start(add_parts_kernel<Product>,
-                   {ceil_div(work.tokens * w.rows, adding_threads), adding_threads, 0, true},
-                   queue.stream, epilogue, work, w.rows));
-  }
-  return cudaSuccess;
+  return for_each_pass<Product>(
+      w, epilogue, tokens, plan, scratch, queue, [&](const Work& work, Index blocks) {
+        KILN_TRY(pack_tokens<Product>(x, w, work.x, queue.stream));
+        return start(entry.kernel,
+                     {blocks, config.groups * 4 * warp_size, entry.shared_bytes, true},
+                     queue.stream, w, epilogue, work);
+      });
 }
 
 template <class Product>

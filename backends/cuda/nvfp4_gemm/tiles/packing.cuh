@@ -59,4 +59,13 @@ __global__ __launch_bounds__(packing_threads) void pack_tokens_kernel(Activation
   }
 }
 
+template <class Product, class In>
+cudaError_t pack_tokens(const Activations<In>& x, const Weights& w, const PackedTokens& to,
+                        cudaStream_t stream) {
+  const Index packers =
+      std::max<Index>(to.warps() * warp_size, std::min(w.rows, most_prefetched_rows));
+  return start(pack_tokens_kernel<Product, In>,
+               {ceil_div(packers, packing_threads), packing_threads, 0, true}, stream, x, w, to);
+}
+
 }  // namespace kiln::cuda::nvfp4_gemm

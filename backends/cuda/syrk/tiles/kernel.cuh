@@ -67,10 +67,17 @@ struct TileJob {
     return task.row * tile_size < p.order_of(first_matrix + task.matrix) ? task : TileTask{};
   }
 
+  static __device__ int& along(TileTask& task) { return task.row; }
+  __device__ bool has(const TileTask& task) const {
+    return task.row >= task.column && task.row * tile_size < p.order_of(first_matrix + task.matrix);
+  }
+
   __device__ Feed feed(const TileTask& task) const {
-    return tiles_feed<Product>(
-        a.tile(task.matrix, task.row, 0),
-        task.row == task.column ? nullptr : a.tile(task.matrix, task.column, 0), depth(task));
+    return tiles_feed<Product>(a.tile(task.matrix, task.row, 0),
+                               Product::group == 1 && task.row == task.column
+                                   ? nullptr
+                                   : a.tile(task.matrix, task.column, 0),
+                               depth(task));
   }
 
   template <class Subtract, class Stages>

@@ -17,10 +17,8 @@
 
 namespace kiln::cuda::triangular {
 
-// The devices without spare warps include those whose fp64 is slow.
 template <class Product, class T = typename Product::T>
-using DiagonalOf =
-    std::conditional_t<sizeof(T) == 4 && !Product::has_spare_warps, InFp32, InFp64<T>>;
+using DiagonalOf = std::conditional_t<Product::avoids_fp64, InFp32, InFp64<T>>;
 
 using Packers = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
@@ -95,6 +93,10 @@ struct TileJob {
                         task.row * tile_size < p.order_of(first_matrix + task.matrix);
     return exists ? task : TileTask{};
   }
+
+  // The identity's strips differ in depth, so they form no pairs.
+  static __device__ int& along(TileTask& task) { return task.column; }
+  __device__ bool has(const TileTask& task) const { return task.column < scratch.x.down; }
 
   __device__ Feed feed(const TileTask& task) const {
     const int first = first_depth(task);

@@ -133,6 +133,8 @@ struct Row {
   typename Queue::Result (*launch)(Any<Op>, const Plan&, const Queue&);
   // For a kernel with many configurations: what a plan adds to its name.
   std::string (*suffix)(const Plan&) = nullptr;
+  // For a kernel in which a mistake would hang the device. Later rows serve until it has passed.
+  bool awaits_self_check = false;
 };
 
 // For the `needs` of a row that has none.
@@ -141,9 +143,14 @@ bool any_device(const Device& /*device*/) {
   return true;
 }
 
-// Empty for a kernel that is in service. A backend that retires kernels overloads this.
+// Empty for a kernel that is in service. A backend that retires kernels overloads these.
 template <class Device>
 std::string_view why_retired(const Device& /*device*/, std::string_view /*kernel*/) {
+  return {};
+}
+
+template <class Device>
+std::string_view why_unchecked(const Device& /*device*/, std::string_view /*kernel*/) {
   return {};
 }
 
@@ -159,7 +166,7 @@ template <class Op, class Queue>
 struct Selection {
   const Row<Op, Queue>* row = nullptr;
   Plan plan;
-  // Why there is no row, or which retired kernel this one stands in for.
+  // Why there is no row, or which kernel out of service this one stands in for.
   std::string_view reason;
 
   explicit operator bool() const { return row != nullptr; }
@@ -184,14 +191,15 @@ class Table {
   const Entry* begin() const { return begin_; }
   const Entry* end() const { return end_; }
 
-  // The first row that the device can run, that accepts, and that is not retired.
+  // The first row that the device can run, that accepts, and that is in service.
   Selection<Op, Queue> select(Any<Op> problem, const typename Entry::Device& device) const {
     std::string_view retired, declined;
     for (const Entry& row : *this) {
       if (!row.needs(device)) continue;
       const Plan plan = row.plan(problem, device);
       if (plan) {
-        const std::string_view why = why_retired(device, row.name);
+        std::string_view why = why_retired(device, row.name);
+        if (why.empty() && row.awaits_self_check) why = why_unchecked(device, row.name);
         if (why.empty()) return {&row, plan, retired};
         if (retired.empty()) retired = why;
       } else if (declined.empty()) {

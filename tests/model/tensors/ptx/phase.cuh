@@ -2,7 +2,7 @@
 
 // A wait at a real barrier, during which the model's products complete.
 
-#include "model/tensor_core.cuh"
+#include "model/queue.cuh"
 
 namespace kiln::cuda::ptx {
 
@@ -10,8 +10,8 @@ __forceinline__ __device__ void wait_for_phase(std::uint64_t* barrier, std::uint
   using namespace model;
   constexpr int naps_for_a_copy = 16;
   auto* const block = own_block();
-  require(block == nullptr || !block->has_loaded[threadIdx.x],
-          "a load is not followed by fence::before_thread_sync");
+  require(block == nullptr || !block->has_accessed[threadIdx.x],
+          "a load or store is not followed by fence::before_thread_sync");
   const bool completes = block != nullptr && block->warp == threadIdx.x / 32;
   Watchdog watchdog;
   for (unsigned naps = 1;; ++naps) {
@@ -21,8 +21,9 @@ __forceinline__ __device__ void wait_for_phase(std::uint64_t* barrier, std::uint
     watchdog.nap("a wait at a barrier never ends");
   }
   if (own_block() == nullptr) return;
+  lag_if_odd(*block);
   block->has_waited[threadIdx.x] = true;
-  unawaited(*block, barrier) = false;
+  unawaited(*block, shared_address(barrier)) = false;
 }
 
 }  // namespace kiln::cuda::ptx

@@ -81,8 +81,9 @@ template <class Problem>
 
 /// Runs known answers through every kernel for the current device, on `stream`, and waits for it.
 /// A kernel that answers wrongly, cannot start or has no known answer is retired; that is in the
-/// report, and is no failure. The status is `failed` if a kernel traps, if memory runs out, or if
-/// the stream is being captured.
+/// report, and is no failure. Blackwell's paired kernels serve from then on. The status is `failed`
+/// if a kernel traps, if memory runs out, if the stream is being captured, or if KILN_RETIRE has a
+/// name that no kernel has.
 [[nodiscard]] Status self_check(cudaStream_t stream, SelfCheckReport& report);
 
 }  // namespace kiln::cuda

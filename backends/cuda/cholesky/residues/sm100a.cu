@@ -43,7 +43,8 @@ __device__ void multiply(Shared& shared, const Scratch& scratch, const residues:
   // A block must outlive the arrivals that its commits send it.
   for (int stage = 0; stage < stages; ++stage, state.advance())
     shared.ring.empty[state.stage].wait(state.parity ^ 1);
-  filler.close();
+  filler.wait_for_both();
+  shared.accumulators.deallocate();
 }
 
 // A warp stands in for two of Hopper's, which have 16 rows each.
@@ -78,7 +79,10 @@ __global__ __launch_bounds__(threads, 1) void multiply_kernel(Scratch scratch,
     shared.ring.init(1);
     ptx::publish_barriers();
   }
-  if (warp == multiplying_warp) shared.accumulators.open(storing_warps * warp_size);
+  if (warp == multiplying_warp) {
+    shared.accumulators.make_barriers(storing_warps * warp_size);
+    shared.accumulators.allocate();
+  }
   __syncthreads();
   if (warp < storing_warps) {
     store(shared, scratch, panel);
