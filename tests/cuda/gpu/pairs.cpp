@@ -18,7 +18,7 @@ class PairFixture : public CholeskyFixture {
   void expect_twins_agree(const std::string& kernel, int multiprocessors, const Result& result) {
     const auto on = [&](bool pairs) {
       switch_to(make_cuda_target(Pose{target().capability(), multiprocessors, {}, nullptr, pairs}));
-      const auto values = result();
+      auto values = result();
       EXPECT_EQ(last_kernel().name,
                 std::string("kiln::cuda::sm100::") + (pairs ? "paired_" : "") + kernel);
       return values;
