@@ -22,8 +22,8 @@ class WithAFault : public Fixture {
     Fixture::SetUp();
     if (!this->IsSkipped() && !this->target().uses_handwritten_kernels())
       GTEST_SKIP() << "KILN_FORCE_PORTABLE is set";
-    if (!this->IsSkipped() && this->target().capability() != 100)
-      GTEST_SKIP() << "the self-check is for the device's own capability";
+    if (!this->IsSkipped() && this->target().capability() == 103)
+      GTEST_SKIP() << "the self-check takes the model for 10.0, whatever a target poses as";
   }
 
   void TearDown() override {
