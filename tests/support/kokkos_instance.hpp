@@ -7,6 +7,9 @@
 #ifdef KOKKOS_ENABLE_CUDA
 #include "support/cuda_check.hpp"
 #endif
+#ifdef KILN_HAS_CUDA
+#include <kiln/cuda/device.hpp>
+#endif
 
 namespace kiln::support {
 
@@ -21,14 +24,21 @@ struct Instance {
         stream(owned ? owned.get() : borrowed),
         exec(static_cast<cudaStream_t>(stream)) {}
   explicit Instance(const Exec& given) : stream(given.cuda_stream()), exec(given) {}
-  int capability() const {
-    return 10 * exec.cuda_device_prop().major + exec.cuda_device_prop().minor;
-  }
 #else
   explicit Instance(void* /*borrowed*/ = nullptr) {}
   explicit Instance(const Exec& given) { exec = given; }
-  static int capability() { return 0; }
 #endif
+
+  // As Kiln's selectors see it, which in the model is not the card's.
+  static int capability() {
+#ifdef KILN_HAS_CUDA
+    cuda::Device device;
+    check_cuda(cuda::current_device(device));
+    return device.capability;
+#else
+    return 0;
+#endif
+  }
 
   std::shared_ptr<void> owned;
   void* stream = nullptr;
