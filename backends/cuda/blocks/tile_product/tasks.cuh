@@ -179,7 +179,9 @@ __global__ __launch_bounds__(tile_threads,
     ptx::grow_registers<232 - for_tickets>();
     compute_tasks<Product>(job, shared, ring, [&](const auto& use) { shared.for_each_task(use); });
   } else {
-    ptx::shrink_registers<40 + 2 * for_tickets>();
+    // With more to spare here, the assembler takes the task out of the uniform registers in both
+    // branches, and the consumers of doubles spill it.
+    ptx::shrink_registers<sizeof(typename Product::T) == 8 ? 32 : 40 + 2 * for_tickets>();
     if (threadIdx.x != consumer_threads) return;
     shared.assign_tasks(job, [&](const TileTask& task) {
       const auto feed = job.feed(followed<Product::group>(task));
