@@ -4,14 +4,14 @@
 // diagonal, then factors its own 16 columns while those below it solve. The pivots bound the time,
 // so the warp that is next does not wait for the others, and writes L only after its pivots.
 
-#include "blocks/warp_tile_io.cuh"
+#include "blocks/complex_warp_tile.cuh"
 
 namespace kiln::cuda {
 
 // A packed panel is written while the one before it is still being read.
 template <class T, int Fragments>
 struct PanelBuffersOf {
-  using type = Pair<T>[2][Fragments * FragmentB<T>::pairs];
+  using type = Pair<Real<T>>[2][Fragments * FragmentB<Real<T>>::pairs];
 };
 // Not the array itself, whose bound crashes nvcc 12.8 and earlier in a parameter.
 template <class T, int Fragments>
@@ -37,6 +37,9 @@ struct KeepPanels {};
 // Only the warps that hold some of the tile's rows run this.
 template <class T, int Fragments, class PassOn = KeepPanels>
 class DiagonalTile {
+  using R = Real<T>;
+  static constexpr int rows = warp_rows / detail::Scalar<T>::parts;
+
  public:
   // A warp calls `pass_on(panel, lane, put)` for each of its panels, and `put(packed)` stores its
   // share.
@@ -46,7 +49,7 @@ class DiagonalTile {
       : panels_(panels), verdict_(verdict), pass_on_(pass_on), uses_barriers_(!alone) {}
 
   // `diagonal` is scaled, and the warp tile lacks it.
-  __device__ __forceinline__ void factor(WarpTile<T, Fragments>& warp_tile, const T* diagonal,
+  __device__ __forceinline__ void factor(WarpTile<T, Fragments>& warp_tile, const R* diagonal,
                                          const WarpTileWriter<T>& writer) const {
 #pragma unroll 1
     for (int panel = 0; panel + 1 < own_; ++panel) {
@@ -56,22 +59,15 @@ class DiagonalTile {
       advance(warp_tile, x, panels_[panel % 2], own_ - panel, lane_);
       writer.write_whole(panel, x);
     }
-    const Fragment<T> diagonals = diagonal_pairs(diagonal, own_, lane_);
+    const Fragment<R> diagonals = diagonal_pairs<T>(diagonal, own_, lane_);
     Panel<T> left{};
     if (own_ > 0) {
       left = solve(warp_tile, own_ - 1);
       if (uses_barriers_) ptx::arrive(panel_ready, threads_from(own_));
-#pragma unroll
-      for (int b = 0; b < 2; ++b)
-        warp_tile.fragment[b] =
-            minus_product(warp_tile.fragment[b + 2], left.operand, left.fragment_b(b));
+      advance_own(warp_tile, left);
       pass_on(own_ - 1, left);
     }
-    Panel<T> x{{warp_tile.fragment[0], {{{}, warp_tile.fragment[1].core[1]}}}, {}};
-#pragma unroll
-    for (int h = 0; h < 2; ++h) x.l[h].core[h] = plus(x.l[h].core[h], diagonals.core[h]);
-    factor_head(x);
-    finish_head(x);
+    const Panel<T> x = factor_own(warp_tile, diagonals);
     if (own_ > 0) writer.write_whole(own_ - 1, left);
     writer.write(own_, x);
   }
@@ -84,7 +80,7 @@ class DiagonalTile {
 
   __device__ __forceinline__ Panel<T> solve(const WarpTile<T, Fragments>& warp_tile,
                                             int panel) const {
-    Pair<T>* const packed = panels_[panel % 2];
+    Pair<R>* const packed = panels_[panel % 2];
     if (uses_barriers_) ptx::sync_unaligned(first_ready, threads_from(panel));
     const Panel<T> x = solve_panel(warp_tile, packed, lane_, [&] {
       if (uses_barriers_) ptx::sync_unaligned(second_ready, threads_from(panel));
@@ -96,7 +92,47 @@ class DiagonalTile {
   __device__ __forceinline__ void pass_on(int panel, const Panel<T>& x) const {
     if constexpr (passes_on)
       pass_on_(panel, lane_,
-               [&](Pair<T>* packed) { PackedPanel<T>::put(packed, own_ - panel, x, lane_); });
+               [&](Pair<R>* packed) { PackedPanel<T>::put(packed, own_ - panel, x, lane_); });
+  }
+
+  // As `advance`, for the warp's own columns alone.
+  __device__ __forceinline__ void advance_own(WarpTile<T, Fragments>& warp_tile,
+                                              const Panel<T>& left) const {
+    auto& x = warp_tile.fragment;
+    if constexpr (detail::is_complex<T>) {
+      x[0] = minus_product(x[1], left.operand, left.fragment_b());
+    } else {
+#pragma unroll
+      for (int b = 0; b < 2; ++b) x[b] = minus_product(x[b + 2], left.operand, left.fragment_b(b));
+    }
+  }
+
+  __device__ __forceinline__ Panel<T> factor_own(const WarpTile<T, Fragments>& warp_tile,
+                                                 const Fragment<R>& diagonals) const {
+    if constexpr (detail::is_complex<T>) {
+      return {as_parts(factor_core(as_numbers(plus(warp_tile.fragment[0], diagonals)))), {}};
+    } else {
+      Panel<T> x{{warp_tile.fragment[0], {{{}, warp_tile.fragment[1].core[1]}}}, {}};
+#pragma unroll
+      for (int h = 0; h < 2; ++h) x.l[h].core[h] = plus(x.l[h].core[h], diagonals.core[h]);
+      factor_head(x);
+#pragma unroll
+      for (int h = 0; h < 2; ++h) x.l[h].core[h] = finished(x.l[h].core[h], h);
+      return x;
+    }
+  }
+
+  // A complex head is one core matrix.
+  __device__ __forceinline__ Pair<T> factor_core(const Pair<T>& head) const {
+    Pair<T> x[] = {head};
+    const Pair<T> pivots = factor_core_matrix(x, lane_);
+    const auto put = [&](Pair<R>* to) {
+      reinterpret_cast<Pair<T>*>(to)[pivots_place(lane_)] = pivots;
+    };
+    put(panels_[own_ % 2]);
+    if (uses_barriers_) ptx::arrive_at_once(first_ready, threads_from(own_));
+    if constexpr (passes_on) pass_on_(own_, lane_, put);
+    return finished(x[0], 0);
   }
 
   __device__ __forceinline__ void factor_head(Panel<T>& x) const {
@@ -121,12 +157,10 @@ class DiagonalTile {
     }
   }
 
-  __device__ __forceinline__ void finish_head(Panel<T>& x) const {
-#pragma unroll
-    for (int h = 0; h < 2; ++h) {
-      x.l[h].core[h] = with_roots(x.l[h].core[h], lane_);
-      verdict_.judge(own_ * warp_rows + h * core_size, first_failure(x.l[h].core[h], lane_));
-    }
+  __device__ __forceinline__ Pair<T> finished(const Pair<T>& factored, int core) const {
+    const Pair<T> x = with_roots(factored, lane_);
+    verdict_.judge(own_ * rows + core * core_size, first_failure(x, lane_));
+    return x;
   }
 
   PanelBuffers<T, Fragments>& panels_;
@@ -134,7 +168,7 @@ class DiagonalTile {
   PassOn pass_on_;
   bool uses_barriers_;
   int own_ = warp_index();
-  int warps_ = (verdict_.order + warp_rows - 1) / warp_rows;
+  int warps_ = (verdict_.order + rows - 1) / rows;
   // Blocks that keep their panels share a multiprocessor, and have no register to spare.
   Lane lane_ = passes_on ? Lane::kept() : Lane{lane_index()};
 };

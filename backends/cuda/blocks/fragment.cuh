@@ -69,6 +69,12 @@ inline __device__ std::uint32_t high(const Pair<float>& x) { return __float_as_u
 inline __device__ std::uint32_t low(const Pair<float>& x) { return __float_as_uint(x.at[1]); }
 inline __device__ std::uint32_t negated(std::uint32_t halves) { return halves ^ 0x80008000; }
 
+// Of an operand.
+inline __device__ Pair<float> negated(const Pair<float>& x) {
+  return {{__uint_as_float(negated(high(x))), __uint_as_float(negated(low(x)))}};
+}
+inline __device__ Pair<double> negated(const Pair<double>& x) { return {{-x.at[0], -x.at[1]}}; }
+
 inline __device__ Fragment<float> plus(const Fragment<float>& c, const float (&sum)[4]) {
   return {{{c.core[0].at[0] + sum[0], c.core[0].at[1] + sum[1]},
            {c.core[1].at[0] + sum[2], c.core[1].at[1] + sum[3]}}};

@@ -55,6 +55,7 @@ class Divisor {
     const T rough = x * estimate_;
     return sizeof(T) == 8 ? fma(rough, correction_, rough) : rough;
   }
+  __device__ complex<T> divide(complex<T> x) const { return {divide(x.re), divide(x.im)}; }
 
  private:
   T estimate_, correction_ = 0;

@@ -2,13 +2,16 @@
 
 // The sizes that the blocked kernels share with the host code that plans their memory.
 
-#include <kiln/base/strided.hpp>
+#include <kiln/base/scalar.hpp>
 
 namespace kiln::cuda {
 
 inline constexpr int cache_line = 128;
 inline constexpr int tile_size = 128;
 inline constexpr int tile_entries = tile_size * tile_size;
+// The rows of a matrix that a tile takes: a complex number has two.
+template <class T>
+inline constexpr int tile_order = tile_size / detail::Scalar<T>::parts;
 // A tile has as many panels of 16 columns as it has warp tiles of 16 rows.
 inline constexpr int tile_warps = tile_size / 16;
 // A packed tile is read in chunks, each of some whole columns.

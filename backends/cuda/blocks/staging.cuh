@@ -8,7 +8,7 @@
 
 #include <kiln/cuda/shapes.hpp>
 
-#include "runtime/kernel.cuh"
+#include "blocks/scalar.cuh"
 
 namespace kiln::cuda {
 
@@ -45,8 +45,8 @@ template <class T>
 struct Store {
   const T* staged;
   __device__ void operator()(T* address, int slot, bool is_lower, bool wanted = true) const {
-    const T value = is_lower ? staged[slot] : 0;
-    if (wanted) *address = value;
+    const T value = is_lower ? whole_numbers(staged)[slot] : T{0};
+    if (wanted) *whole_numbers(address) = value;
   }
 };
 
@@ -181,7 +181,8 @@ __device__ void sweep_as_warp(const G& g, const Strided<U, 3>& all, Index first,
 template <class T>
 __device__ T* in_register(T* shared) {
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  return static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(all_lanes, address, 0)));
+  return whole_numbers(
+      static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(all_lanes, address, 0))));
 }
 
 inline __device__ void await_staging(bool as_warp = false) {

@@ -130,13 +130,15 @@ __device__ __forceinline__ void scale_warp_tile(WarpTile<T, Fragments>& warp_til
   }
 }
 
-// What a lane adds of the tile's diagonal to each of the two core matrices on its warp's.
+// What a lane adds of the tile's diagonal to each of the two core matrices on its warp's, or
+// to the parts of its one complex one.
 template <class T>
-__device__ Fragment<T> diagonal_pairs(const T* diagonal, int warp, Lane lane) {
-  Fragment<T> pairs;
+__device__ Fragment<Real<T>> diagonal_pairs(const Real<T>* diagonal, int warp, Lane lane) {
+  constexpr int cores = 2 / detail::Scalar<T>::parts;
+  Fragment<Real<T>> pairs{};
 #pragma unroll
-  for (int h = 0; h < 2; ++h) {
-    const T value = diagonal[warp * warp_rows + h * core_size + lane.row()];
+  for (int h = 0; h < cores; ++h) {
+    const Real<T> value = diagonal[warp * cores * core_size + h * core_size + lane.row()];
     pairs.core[h] = {
         {lane.column() == lane.row() ? value : 0, lane.column() + 1 == lane.row() ? value : 0}};
   }

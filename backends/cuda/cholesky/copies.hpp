@@ -38,8 +38,8 @@ Copies<T> copies_at(void* memory, const CholeskyPlan& plan, const CholeskyProble
 // Cut to the matrix. Packed matrices and their transposes have the same tiles in the same places.
 template <class U>
 KILN_FUNCTION Strided<U, 2> tile_at(const Strided<U, 2>& whole, bool packed, int row, int column) {
-  Strided<U, 2> tile =
-      block(whole, Index{row} * tile_size, Index{column} * tile_size, tile_size, tile_size);
+  Strided<U, 2> tile = block(whole, Index{row} * tile_order<U>, Index{column} * tile_order<U>,
+                             tile_order<U>, tile_order<U>);
   const Index before = row < column ? triangle_number(column) + row : triangle_number(row) + column;
   if (packed) tile.data = whole.data + before * tile_entries;
   return tile;

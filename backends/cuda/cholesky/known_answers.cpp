@@ -1,7 +1,5 @@
-// Known answers for Cholesky: the factor of L·Lᵀ, a solve and the log-determinant, for a
+// Known answers for Cholesky: the factor of L·Lᴴ, a solve and the log-determinant, for a
 // well-conditioned L whose entries use every bit.
-
-#include <numeric>
 
 #include "runtime/trials.hpp"
 
@@ -17,19 +15,22 @@ constexpr double float_tolerance = 1e-5;
 constexpr double fast_tolerance = 4e-3;
 constexpr double double_tolerance = 1e-13;
 
+// `Wide` is double, real or complex.
+template <class Wide>
 class Factors {
  public:
   explicit Factors(Index n)
       : n_(n), largest_(0.5 / std::sqrt(n)), l_(batch * n * n), a_(l_.size()) {
-    constexpr int steps = 1000000007;
     for (Index row = 0; row < batch * n; ++row) {
       const Index i = row % n;
-      double* const own = &l_[row * n];
-      for (Index j = 0; j < i; ++j)
-        own[j] = largest_ * (2.0 * scattered(row * n + j, steps) / steps - 1);
+      Wide* const own = &l_[row * n];
+      for (Index j = 0; j < i; ++j) own[j] = drawn(row * n + j);
       own[i] = 1;
-      for (Index j = 0; j <= i; ++j)
-        a_[row * n + j] = std::inner_product(own, own + j + 1, &l_[(row - i + j) * n], 0.0);
+      for (Index j = 0; j <= i; ++j) {
+        Wide sum = 0;
+        for (Index k = 0; k <= j; ++k) sum += own[k] * detail::conjugate(l_[(row - i + j) * n + k]);
+        a_[row * n + j] = sum;
+      }
     }
   }
 
@@ -37,7 +38,7 @@ class Factors {
   template <class T>
   void try_as(Trials& trials, Accuracy accuracy, double tolerance) const {
     for (const bool batch_fastest : {false, true}) {
-      const Answer l = trials.expect(std::vector<T>(l_.begin(), l_.end()), [&](Index at) {
+      const Answer l = trials.expect(as<T>(l_), [&](Index at) {
         return tolerance * (at / n_ % n_ == at % n_ ? 1 : largest_);
       });
       const Answer info = trials.expect(std::vector<int>(batch));
@@ -45,7 +46,7 @@ class Factors {
       Strided<T, 3> input = row_major(a.data(), batch, n_, n_);
       if (batch_fastest) input = {a.data(), {batch, n_, n_}, {1, batch, batch * n_}};
       for (Index at = 0; at < input.size(); ++at)
-        input(at / n_ / n_, at / n_ % n_, at % n_) = static_cast<T>(a_[at]);
+        input(at / n_ / n_, at / n_ % n_, at % n_) = detail::convert<T>(a_[at]);
       input.data = trials.upload(a);
       trials.run(CholeskyProblem<T>{input, row_major(static_cast<T*>(l.memory), batch, n_, n_),
                                     row_major(static_cast<int*>(info.memory), batch),
@@ -62,15 +63,15 @@ class Factors {
   void try_shifted_as(Trials& trials, Accuracy accuracy, double tolerance, bool mixed) const {
     const std::vector<MixedMember> members =
         mixed_members({static_cast<int>(mixed ? n_ / 2 : n_), static_cast<int>(n_)});
-    const std::vector<T> shifts = {0.5, 0.25};
+    const std::vector<detail::Real<T>> shifts = {0.5, 0.25};
     std::vector<T> a, factor;
     std::vector<double> within;
     for (const MixedMember& member : members) {
       for (Index i = 0; i < member.order; ++i) {
         for (Index j = 0; j < member.order; ++j) {
           const Index at = (member.index * n_ + i) * n_ + j;
-          a.push_back(static_cast<T>(a_[at] - (i == j ? shifts[member.index] : 0)));
-          factor.push_back(static_cast<T>(l_[at]));
+          a.push_back(detail::convert<T>(a_[at] - Wide(i == j ? shifts[member.index] : 0)));
+          factor.push_back(detail::convert<T>(l_[at]));
           within.push_back(tolerance * (i == j ? 1 : largest_));
         }
       }
@@ -121,6 +122,18 @@ class Factors {
   }
 
  private:
+  Wide drawn(Index at) const {
+    constexpr int steps = 1000000007;
+    const auto part = [&](Index place) {
+      return largest_ * (2.0 * scattered(place, steps) / steps - 1);
+    };
+    if constexpr (detail::is_complex<Wide>) {
+      return {part(2 * at) / 2, part(2 * at + 1) / 2};
+    } else {
+      return part(at);
+    }
+  }
+
   template <class T>
   Strided<T, 3> doubled(Trials& trials) const {
     std::vector<T> entries(l_.size());
@@ -147,7 +160,7 @@ class Factors {
 
   Index n_;
   double largest_;  // Off the diagonal.
-  std::vector<double> l_, a_;
+  std::vector<Wide> l_, a_;
 };
 
 }  // namespace
@@ -155,7 +168,7 @@ class Factors {
 template <>
 void known_answers<ops::Cholesky>(Trials& trials) {
   for (const Index n : orders) {
-    const Factors factors(n);
+    const Factors<double> factors(n);
     factors.try_as<float>(trials, Accuracy::full, float_tolerance);
     factors.try_as<float>(trials, Accuracy::fast, fast_tolerance);
     factors.try_as<double>(trials, Accuracy::full, double_tolerance);
@@ -163,9 +176,18 @@ void known_answers<ops::Cholesky>(Trials& trials) {
 }
 
 template <>
+void known_answers<ops::Complex<ops::Cholesky>>(Trials& trials) {
+  for (const Index n : {3, 7, 15, 31, 45, 260}) {
+    const Factors<complex<double>> factors(n);
+    factors.try_as<complex<float>>(trials, Accuracy::full, float_tolerance);
+    factors.try_as<complex<double>>(trials, Accuracy::full, double_tolerance);
+  }
+}
+
+template <>
 void known_answers<ops::Solve>(Trials& trials) {
   for (const Index n : orders) {
-    const Factors factors(n);
+    const Factors<double> factors(n);
     factors.try_solves_as<float>(trials, float_tolerance);
     factors.try_solves_as<double>(trials, double_tolerance);
   }
@@ -175,7 +197,7 @@ void known_answers<ops::Solve>(Trials& trials) {
 template <>
 void known_answers<ops::Logdet>(Trials& trials) {
   for (const Index n : {3, 31, 45, 270}) {
-    const Factors factors(n);
+    const Factors<double> factors(n);
     factors.try_logdet_as<float>(trials, float_tolerance);
     factors.try_logdet_as<double>(trials, double_tolerance);
   }

@@ -29,16 +29,24 @@ KILN_FUNCTION Strided<U, 2> unless_skipped(const CholeskyProblem<T>& p, const St
 }
 
 // Matrices that are factored together.
-struct CholeskyGroup {
-  Any<ops::Cholesky> problem;  // Its a and l are Kiln's own copies where `copied` says so.
-  Any<ops::Cholesky> given;    // The same with the caller's.
+template <class Op>
+struct GroupOf {
+  Any<Op> problem;  // Its a and l are Kiln's own copies where `copied` says so.
+  Any<Op> given;    // The same with the caller's.
   Copied copied;
   void* scratch;  // As large as TileScratch asks, for a tile kernel. It may hold anything.
 };
 
-using Factor = cudaError_t(const CholeskyGroup&, const Queue&);
+using CholeskyGroup = GroupOf<ops::Cholesky>;
+using ComplexGroup = GroupOf<ops::Complex<ops::Cholesky>>;
+
+template <class Op>
+using FactorOf = cudaError_t(const GroupOf<Op>&, const Queue&);
+using Factor = FactorOf<ops::Cholesky>;
+using FactorComplex = FactorOf<ops::Complex<ops::Cholesky>>;
 
 Factor factor_in_registers;
+FactorComplex factor_complex_in_registers;
 // This kernel leaves memory idle, so it also zeroes the other triangle of a batch-fastest output.
 Factor factor_one_tile;
 

@@ -16,9 +16,10 @@ bool has_tiles(Scratch scratch) {
   return scratch == Scratch::tiles || scratch == Scratch::fast_tiles;
 }
 
-TileScratch tile_scratch(Index n, int element_bytes, Scratch scratch) {
-  const bool halves = scratch == Scratch::fast_tiles && element_bytes == sizeof(float);
-  return {std::max<Index>(n, 1), element_bytes, halves ? 2 : element_bytes};
+TileScratch tile_scratch(Index n, const CholeskyShape& shape, Scratch scratch) {
+  const int real_bytes = shape.element_bytes / shape.parts;
+  const bool halves = scratch == Scratch::fast_tiles && real_bytes == sizeof(float);
+  return {std::max<Index>(n, 1) * shape.parts, real_bytes, halves ? 2 : real_bytes / shape.parts};
 }
 
 }  // namespace
@@ -27,9 +28,10 @@ CholeskyPlan plan_groups(const CholeskyShape& shape, Scratch scratch) {
   const bool tiled = has_tiles(scratch);
   if (scratch == Scratch::none || shape.batch == 0 || !(tiled || shape.batch_fastest))
     return {shape.batch};
-  const TileScratch tiles = tile_scratch(shape.n, shape.element_bytes, scratch);
+  const TileScratch tiles = tile_scratch(shape.n, shape, scratch);
   const Index line = cache_line / shape.element_bytes;
-  const Index pitch = shape.batch_fastest ? ceil_div(shape.n, line) * line : 0;
+  // Complex matrices are read where they lie.
+  const Index pitch = shape.batch_fastest && shape.parts == 1 ? ceil_div(shape.n, line) * line : 0;
   const Index triangle = triangle_number(tiles.tiles()) * tile_entries;
   const bool packed = tiled && triangle < pitch * shape.n;
   const Index copy = packed ? triangle : pitch * shape.n;
@@ -48,7 +50,7 @@ MixedGroup plan_group(const CholeskyShape& shape, const MixedOrders& mixed, Inde
                       Scratch scratch) {
   const MixedOrders alike = group_at(mixed, first, largest_in_registers);
   if (!has_tiles(scratch)) return {alike, 0};
-  const TileScratch tiles = tile_scratch(alike.largest, shape.element_bytes, scratch);
+  const TileScratch tiles = tile_scratch(alike.largest, shape, scratch);
   const Index limit = mixed.entries * shape.element_bytes + spare_bytes - tiles.bytes(0);
   const MixedOrders group =
       group_at(mixed, first, largest_in_registers, limit / (tiles.bytes(1) - tiles.bytes(0)));

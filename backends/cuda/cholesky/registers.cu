@@ -1,4 +1,4 @@
-// n ≤ 32: one to sixteen lanes to a matrix, which hold its rows in registers.
+// n ≤ 32: one to thirty-two lanes to a matrix, which hold its rows in registers.
 
 #include "blocks/mixed_groups.hpp"
 #include "blocks/root.cuh"
@@ -32,30 +32,30 @@ __device__ int factor(T* staged, int n, int offset) {
   const int lane = threadIdx.x % G::lanes;
   T row[G::rows][G::size];
   // Each row's own entry waits here while its products are summed: they can be far smaller.
-  T diagonal[G::rows];
+  Real<T> diagonal[G::rows];
   T* slots[G::rows];
   const auto is_lower = [&](int r, int j) { return j <= r * G::lanes || j <= r * G::lanes + lane; };
 #pragma unroll
   for (int r = 0; r < G::rows; ++r) {
     const int i = r * G::lanes + lane - offset;
     slots[r] = staged + packed(i, -offset);
-    diagonal[r] = i >= 0 && i < n ? slots[r][i + offset] : 0;
+    diagonal[r] = i >= 0 && i < n ? real_part(slots[r][i + offset]) : 0;
 #pragma unroll
     for (int j = 0; j < (r + 1) * G::lanes; ++j)
-      row[r][j] = j >= offset && i < n && is_lower(r, j + 1) ? slots[r][j] : 0;
+      row[r][j] = j >= offset && i < n && is_lower(r, j + 1) ? slots[r][j] : T{0};
   }
-  const auto of_row = [&](int i, T value) {
-    return G::lanes == 1 ? value : __shfl_sync(all_lanes, value, i % G::lanes, G::lanes);
+  const auto of_row = [&](int i, auto value) {
+    return G::lanes == 1 ? value : from_lane(value, i % G::lanes, G::lanes);
   };
 
   // A double takes two shuffles, but only one load. With an offset the shuffles are still quicker.
-  constexpr bool rereads = Regular && sizeof(T) == 8 && G::lanes > 8;
+  constexpr bool rereads = Regular && sizeof(T) >= 8 && G::lanes > 8;
 
   int failed = 0;
   const auto eliminate = [&](int j) {
-    const T pivot = of_row(j, row[j / G::lanes][j] + diagonal[j / G::lanes]);
+    const Real<T> pivot = of_row(j, real_part(row[j / G::lanes][j]) + diagonal[j / G::lanes]);
     if (failed == 0 && !(pivot > 0)) failed = j + 1 - offset;
-    const Root<T> root = root_of(pivot);
+    const auto root = root_of(pivot);
 #pragma unroll
     for (int r = 0; r < G::rows; ++r) {
       if (r >= j / G::lanes) row[r][j] *= root.inverse;
@@ -73,10 +73,10 @@ __device__ int factor(T* staged, int n, int offset) {
       const T above = rereads ? staged[packed(k, j)] : of_row(k, row[k / G::lanes][j]);
 #pragma unroll
       for (int r = 0; r < G::rows; ++r) {
-        if (r >= k / G::lanes) row[r][k] = fma(-row[r][j], above, row[r][k]);
+        if (r >= k / G::lanes) row[r][k] = minus_term(row[r][k], row[r][j], above);
       }
     }
-    if (sizeof(T) == 8 || G::size == largest_in_registers) ptx::hold_back_loads();
+    if (sizeof(T) >= 8 || G::size == largest_in_registers) ptx::hold_back_loads();
   };
 #pragma unroll
   for (int start = 0; start < G::size; start += offset_step) {
@@ -89,16 +89,17 @@ __device__ int factor(T* staged, int n, int offset) {
 
 // The compiler would give the largest groups far more registers than they need.
 template <class T, int Size>
-constexpr int resident_blocks = Size == largest_in_registers  ? 4
-                                : sizeof(T) == 8 && Size > 12 ? 3
-                                                              : 0;
+constexpr int resident_blocks = detail::is_complex<T>          ? (Size > 8 ? 3 : 4)
+                                : Size == largest_in_registers ? 4
+                                : sizeof(T) == 8 && Size > 12  ? 3
+                                                               : 0;
 
 // With `AsWarps`, each warp moves its own matrices. The warps then drift apart, so that one's
 // stores overlap another's pivots. It takes more instructions, which would cost floats as much.
 template <class T, class G, bool AsWarps>
 __global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void registers_kernel(
     CholeskyProblem<T> p) {
-  __shared__ T staged[G::matrices * G::pitch];
+  __shared__ alignas(sizeof(T)) T staged[G::matrices * G::pitch];
   const Index first = Index{blockIdx.x} * G::matrices;
   const auto count = static_cast<int>(detail::smaller(G::matrices, p.info.extent[0] - first));
   const auto move = [&](const auto& all, bool whole, auto visit) {
@@ -126,7 +127,7 @@ __global__ __launch_bounds__(threads, resident_blocks<T, G::size>) void register
 template <int Size, int Lanes, class T>
 cudaError_t start_group(const CholeskyProblem<T>& p, cudaStream_t stream) {
   using G = Group<Size, Lanes>;
-  constexpr bool as_warps = Size == warp_size && sizeof(T) == 8;
+  constexpr bool as_warps = Size == warp_size && sizeof(T) >= 8;
   const auto kernel = is_batch_fastest(p.a) || is_batch_fastest(p.l)
                           ? registers_kernel<T, G, false>
                           : registers_kernel<T, G, as_warps>;
@@ -192,13 +193,15 @@ struct Sizes {
 
 template <class T>
 using GeneralSizes = std::conditional_t<
-    sizeof(T) == 4, Sizes<T, Group<largest_in_registers, 8>, Group<16, 4>, Group<8, 2>>,
-    Sizes<T, Group<largest_in_registers, 16>, Group<24, 8>, Group<16, 4>, Group<8, 2>>>;
+    std::is_same_v<T, double>,
+    Sizes<T, Group<largest_in_registers, 16>, Group<24, 8>, Group<16, 4>, Group<8, 2>>,
+    Sizes<T, Group<largest_in_registers, 2 * sizeof(T)>, Group<16, sizeof(T) == 16 ? 8 : 4>,
+          Group<8, 2>>>;
 
 template <class T>
-__global__ __launch_bounds__(threads, 16 / sizeof(T)) void general_kernel(
+__global__ __launch_bounds__(threads, sizeof(T) == 4 ? 4 : 2) void general_kernel(
     const __grid_constant__ CholeskyProblem<T> p, GeneralSizes<T> sizes) {
-  __shared__ T memory[GeneralSizes<T>::entries];
+  __shared__ alignas(sizeof(T)) T memory[GeneralSizes<T>::entries];
   T* const staged = in_register(memory);
   const Share share = sizes.share_of(blockIdx.x);
   const AnyGroup& g = share.group;
@@ -240,17 +243,25 @@ cudaError_t start_registers(const CholeskyProblem<T>& p, cudaStream_t stream) {
     const GeneralSizes<T> sizes(p);
     return start(general_kernel<T>, {sizes.blocks(), threads}, stream, p, sizes);
   }
+  // A complex double needs twice the lanes, for the registers and for shared memory.
+  constexpr int more = sizeof(T) == 16 ? 2 : 1;
   if (n <= 4) return start_group<4, 1>(p, stream);
-  if (n <= 8) return start_group<8, 1>(p, stream);
-  if (n <= 12) return start_group<12, 2>(p, stream);
-  if (n <= 16) return start_group<16, 4>(p, stream);
-  if (n <= 24) return start_group<24, 8>(p, stream);
+  if (n <= 8) return start_group<8, more>(p, stream);
+  if constexpr (!detail::is_complex<T>) {
+    if (n <= 12) return start_group<12, 2>(p, stream);
+    if (n > 16 && n <= 24) return start_group<24, 8>(p, stream);
+  }
+  if (n <= 16) return start_group<16, 4 * more>(p, stream);
   return start_group<largest_in_registers, 2 * sizeof(T)>(p, stream);
 }
 
 }  // namespace
 
 cudaError_t factor_in_registers(const CholeskyGroup& group, const Queue& queue) {
+  return group.problem.visit([&](const auto& p) { return start_registers(p, queue.stream); });
+}
+
+cudaError_t factor_complex_in_registers(const ComplexGroup& group, const Queue& queue) {
   return group.problem.visit([&](const auto& p) { return start_registers(p, queue.stream); });
 }
 

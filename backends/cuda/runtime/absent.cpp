@@ -18,6 +18,7 @@ namespace kiln::cuda {
     return absent;                                                                                \
   }                                                                                               \
   cudaError_t factor_tiles(const CholeskyGroup&, const Queue&) { return absent; }                 \
+  cudaError_t factor_complex_tiles(const ComplexGroup&, const Queue&) { return absent; }          \
   cudaError_t factor_tiles_fast(const CholeskyGroup&, const Queue&) { return absent; }            \
   cudaError_t factor_panel(const residues::Problem&, const TilePanel&, void*, const Queue&) {     \
     return absent;                                                                                \

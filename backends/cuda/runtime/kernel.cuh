@@ -12,6 +12,7 @@ namespace kiln::cuda {
 using detail::Accumulator;
 using detail::ceil_div;
 using detail::convert;
+using detail::Real;
 
 inline constexpr int warp_size = 32;
 inline constexpr unsigned all_lanes = 0xFFFFFFFF;
@@ -61,7 +62,7 @@ cudaError_t allow_shared(Kernel kernel, std::size_t bytes) {
 
 // Elements that move in one instruction.
 template <class T, int Count>
-struct alignas(sizeof(T) * Count) Pack {
+struct alignas(detail::is_complex<T> ? 16 : sizeof(T) * Count) Pack {
   T at[Count];
 };
 

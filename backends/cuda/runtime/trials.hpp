@@ -2,6 +2,7 @@
 
 // Runs problems whose answers are known through every kernel that takes them.
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <kiln/cuda/interface.hpp>
@@ -16,6 +17,13 @@ inline int scattered(Index i, int limit) {
   std::uint64_t bits = (static_cast<std::uint64_t>(i) + 1) * 0x9E3779B97F4A7C15;
   bits = (bits ^ bits >> 31) * 0xD6E8FEB86659FD93;
   return static_cast<int>((bits >> 33) % limit);
+}
+
+template <class To, class From>
+std::vector<To> as(const std::vector<From>& values) {
+  std::vector<To> converted(values.size());
+  std::transform(values.begin(), values.end(), converted.begin(), detail::convert<To, From>);
+  return converted;
 }
 
 // Device memory, and what a kernel should leave in it.
@@ -130,6 +138,9 @@ class Trials {
   static bool is_within(T found, T expected, double tolerance) {
     if constexpr (detail::is_integer<T>) {
       return found == expected;
+    } else if constexpr (detail::is_complex<T>) {
+      return is_within(found.re, expected.re, tolerance) &&
+             is_within(found.im, expected.im, tolerance);
     } else {
       return std::abs(detail::convert<double>(found) - detail::convert<double>(expected)) <=
              tolerance;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Small matrices, one in each lane.
+// Small matrices, one in each lane. A complex entry is two vectors: its real parts, and then its
+// imaginary ones.
 
 #include "blocks/prefetch.hpp"
 
@@ -9,23 +10,27 @@ namespace {
 
 template <class T>
 class MatrixLanes {
+  using R = detail::Real<T>;
+  static constexpr int parts = detail::Scalar<T>::parts;
+  static constexpr Index entry = Index{parts} * lanes<R>;
+
  public:
-  MatrixLanes(void* work, Index n) : data_(static_cast<T*>(work)), n_(n) {
-    std::fill_n(data_, n * n * lanes<T>, T{0});
+  MatrixLanes(void* work, Index n) : data_(static_cast<R*>(work)), n_(n) {
+    std::fill_n(data_, n * n * entry, R{0});
   }
 
   // Spare lanes get the identity.
   void read(const Strided<const T, 3>& a) {
-    for_each_line(a, false, [](const auto& line, T* vectors, Index pitch) {
+    for_each_line(a, false, [](const auto& line, R* vectors, Index pitch) {
       gather_columns(line, vectors, pitch);
     });
-    for (Index lane = a.extent[0]; lane < lanes<T>; ++lane) {
+    for (Index lane = a.extent[0]; lane < lanes<R>; ++lane) {
       for (Index j = 0; j < n_; ++j) at(j, j)[lane] = 1;
     }
   }
 
-  void shift(const Strided<const T, 1>& shifts) {
-    const Vec<T> each = load_some(shifts.data, shifts.size(), shifts.stride[0]);
+  void shift(const Strided<const R, 1>& shifts) {
+    const Vec<R> each = load_some(shifts.data, shifts.size(), shifts.stride[0]);
     for (Index j = 0; j < n_; ++j) store(at(j, j), load(at(j, j)) + each);
   }
 
@@ -35,10 +40,11 @@ class MatrixLanes {
     for (Index j = 0; j < n_; ++j) {
       next_input.advance();
       next_output.advance();
-      finish_rows<1>(j, j, broadcast(T{1}));
-      const Vec<T> root = square_root(load(at(j, j)));
+      finish_rows<1>(j, j, broadcast(R{1}));
+      const Vec<R> root = square_root(load(at(j, j)));
       store(at(j, j), root);
-      const Vec<T> inverse = broadcast(T{1}) / root;
+      if (parts == 2) store(at(j, j) + lanes<R>, zeros<R>());
+      const Vec<R> inverse = broadcast(R{1}) / root;
       Index i = j + 1;
       for (; i + 6 <= n_; i += 6) finish_rows<6>(i, j, inverse);
       for (; i + 2 <= n_; i += 2) finish_rows<2>(i, j, inverse);
@@ -47,24 +53,39 @@ class MatrixLanes {
   }
 
   void write(const Strided<T, 3>& l, OtherTriangle other, const Strided<int, 1>& info) {
+    const auto scatter = [](const auto& line, R* vectors, Index pitch) {
+      scatter_columns(vectors, pitch, line);
+    };
     if (other == OtherTriangle::zero && l.stride[1] == n_ * l.stride[2]) {
-      scatter_columns<T>(data_, lanes<T>,
-                         {l.data, {l.extent[0], n_ * n_}, {l.stride[0], l.stride[2]}});
+      use_parts<T>({l.data, {l.extent[0], n_ * n_}, {l.stride[0], l.stride[2]}}, data_, entry,
+                   scatter);
     } else {
-      for_each_line(l, other == OtherTriangle::zero, [](const auto& line, T* vectors, Index pitch) {
-        scatter_columns(vectors, pitch, line);
-      });
+      for_each_line(l, other == OtherTriangle::zero, scatter);
     }
-    int failed[lanes<T>] = {};
+    int failed[lanes<R>] = {};
     for (auto j = static_cast<int>(n_); j > 0; --j) {
-      const T* const roots = at(j - 1, j - 1);
-      for (int lane = 0; lane < lanes<T>; ++lane) failed[lane] = roots[lane] > 0 ? failed[lane] : j;
+      const R* const roots = at(j - 1, j - 1);
+      for (int lane = 0; lane < lanes<R>; ++lane) failed[lane] = roots[lane] > 0 ? failed[lane] : j;
     }
     for (Index lane = 0; lane < l.extent[0]; ++lane) info(lane) = failed[lane];
   }
 
  private:
-  T* at(Index i, Index j) const { return data_ + (i * n_ + j) * lanes<T>; }
+  R* at(Index i, Index j) const { return data_ + (i * n_ + j) * entry; }
+
+  // Calls `use(a real line, its vectors, their pitch)` on the parts of a line.
+  template <class Element, class Use>
+  KILN_INLINE static void use_parts(const Strided<Element, 2>& line, R* vectors, Index pitch,
+                                    const Use& use) {
+    if (parts == 2 && line.stride[1] == 1 && pitch == entry) {
+      auto both = detail::parts_of(line);
+      both.extent[1] *= 2;
+      both.stride[1] = 1;
+      return use(both, vectors, lanes<R>);
+    }
+    for (int part = 0; part < parts; ++part)
+      use(detail::parts_of(line, part), vectors + part * lanes<R>, pitch);
+  }
 
   // Calls `use(line, its vectors, their pitch)` for the rows or the columns, whichever lie closer
   // together: whole, or their part in the lower triangle.
@@ -75,35 +96,43 @@ class MatrixLanes {
       const Index i = rows || !whole ? line : 0;
       const Index j = rows ? 0 : line;
       const Index length = whole ? n_ : rows ? line + 1 : n_ - line;
-      use(
+      use_parts(
           Strided<Element, 2>{
               &m(0, i, j), {m.extent[0], length}, {m.stride[0], m.stride[rows ? 2 : 1]}},
-          at(i, j), (rows ? 1 : n_) * lanes<T>);
+          at(i, j), (rows ? 1 : n_) * entry, use);
     }
   }
 
   template <int Rows>
-  KILN_INLINE void finish_rows(Index first, Index j, Vec<T> inverse) {
-    T* const rows = at(first, 0);
-    const T* const pivot_row = at(j, 0);
-    const Index pitch = n_ * lanes<T>;
-    Vec<T> dot[Rows];
+  KILN_INLINE void finish_rows(Index first, Index j, Vec<R> inverse) {
+    R* const rows = at(first, 0);
+    const R* const pivot_row = at(j, 0);
+    const Index pitch = n_ * entry;
+    Vec<R> dot[Rows][parts];
     KILN_UNROLLED
-    for (int i = 0; i < Rows; ++i) dot[i] = zeros<T>();
-    for (Index k = 0; k < j * lanes<T>; k += lanes<T>) {
-      const Vec<T> right = load(pivot_row + k);
+    for (int i = 0; i < Rows * parts; ++i) dot[i / parts][i % parts] = zeros<R>();
+    for (Index k = 0; k < j * entry; k += entry) {
+      const Vec<R> re = load(pivot_row + k);
+      const Vec<R> im = load(pivot_row + k + entry - lanes<R>);
       KILN_UNROLLED
-      for (int i = 0; i < Rows; ++i)
-        dot[i] = multiply_add(load(rows + i * pitch + k), right, dot[i]);
+      for (int i = 0; i < Rows; ++i) {
+        const Vec<R> own = load(rows + i * pitch + k);
+        dot[i][0] = multiply_add(own, re, dot[i][0]);
+        if constexpr (parts == 2) {
+          const Vec<R> own_im = load(rows + i * pitch + k + lanes<R>);
+          dot[i][0] = multiply_add(own_im, im, dot[i][0]);
+          dot[i][1] = multiply_add(own, zeros<R>() - im, multiply_add(own_im, re, dot[i][1]));
+        }
+      }
     }
     KILN_UNROLLED
-    for (int i = 0; i < Rows; ++i) {
-      T* const element = rows + i * pitch + j * lanes<T>;
-      store(element, (load(element) - dot[i]) * inverse);
+    for (int i = 0; i < Rows * parts; ++i) {
+      R* const element = rows + i / parts * pitch + j * entry + i % parts * lanes<R>;
+      store(element, (load(element) - dot[i / parts][i % parts]) * inverse);
     }
   }
 
-  T* data_;
+  R* data_;
   Index n_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 // Up to a vector's worth of matrices from `first` on.
 template <class Element>
 Strided<Element, 3> group_at(const Strided<Element, 3>& batch, Index first) {
-  return segment(batch, first, lanes<std::remove_const_t<Element>>);
+  return segment(batch, first, lanes<detail::Real<std::remove_const_t<Element>>>);
 }
 
 // Of the group at `first`, if it exists and its matrices are dense.
@@ -26,10 +26,8 @@ Prefetcher group_prefetcher(const Strided<Element, 3>& batch, Index first) {
 }
 
 template <class T>
-struct Factors final : CholeskyMicrokernels<T> {
-  static constexpr Index height = RowPanel<T>::width;
-
-  int lanes() const override { return host::lanes<T>; }
+struct Lanes final : LaneMicrokernels<T> {
+  int lanes() const override { return host::lanes<detail::Real<T>>; }
 
   void factor_batch(const CholeskyProblem<T>& p, void* work) const override {
     MatrixLanes<T> matrices(work, p.l.extent[1]);
@@ -41,6 +39,11 @@ struct Factors final : CholeskyMicrokernels<T> {
       matrices.write(group_at(p.l, first), p.other, segment(p.info, first, lanes()));
     }
   }
+};
+
+template <class T>
+struct Factors final : CholeskyMicrokernels<T> {
+  static constexpr Index height = RowPanel<T>::width;
 
   int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
              void* work) const override {
@@ -93,7 +96,9 @@ struct Factors final : CholeskyMicrokernels<T> {
   }
 };
 
-constexpr CholeskyFamily family{&object<Factors<float>>, &object<Factors<double>>};
+constexpr CholeskyFamily family{&object<Factors<float>>,        &object<Factors<double>>,
+                                &object<Lanes<float>>,          &object<Lanes<double>>,
+                                &object<Lanes<complex<float>>>, &object<Lanes<complex<double>>>};
 
 }  // namespace
 

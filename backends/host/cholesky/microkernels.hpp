@@ -5,7 +5,10 @@
 namespace kiln::host {
 
 constexpr Index factor_work_bytes(Index n) { return round_up(n, strip_rows) * (panel_bytes + 8); }
-constexpr Index batch_work_bytes(Index n) { return n * n * line_bytes; }
+template <class T>
+constexpr Index batch_work_bytes(Index n) {
+  return n * n * detail::Scalar<T>::parts * line_bytes;
+}
 
 // The diagonal beside a panel's rows. It is often large beside all that is subtracted from it, so
 // it is a compensated (Kahan) sum, which owes its `excess`.
@@ -16,13 +19,22 @@ struct RunningDiagonal {
   T* excess;
 };
 
+// For real or complex matrices.
+template <class T>
+class LaneMicrokernels {
+ public:
+  virtual int lanes() const = 0;
+  // A matrix in each lane. Takes batch_work_bytes<T>(n).
+  virtual void factor_batch(const CholeskyProblem<T>& p, void* work) const = 0;
+
+ protected:
+  ~LaneMicrokernels() = default;
+};
+
 // Each reads `from` and writes `to`, which may be the same, and uses lower triangles only.
 template <class T>
 class CholeskyMicrokernels {
  public:
-  virtual int lanes() const = 0;
-  // A matrix in each lane. Takes batch_work_bytes(n).
-  virtual void factor_batch(const CholeskyProblem<T>& p, void* work) const = 0;
   // Factors from + shift·I, and returns info. Takes factor_work_bytes(n).
   virtual int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
                      void* work) const = 0;
@@ -40,6 +52,8 @@ class CholeskyMicrokernels {
   ~CholeskyMicrokernels() = default;
 };
 
-using CholeskyFamily = Family<CholeskyMicrokernels<float>, CholeskyMicrokernels<double>>;
+using CholeskyFamily = Family<CholeskyMicrokernels<float>, CholeskyMicrokernels<double>,
+                              LaneMicrokernels<float>, LaneMicrokernels<double>,
+                              LaneMicrokernels<complex<float>>, LaneMicrokernels<complex<double>>>;
 
 }  // namespace kiln::host

@@ -30,12 +30,18 @@ constexpr Index whole_work_bytes(Index n) {
 }
 
 template <class T>
+CholeskyPlan plan_lanes(Index threads, Index lanes, Index batch, Index n) {
+  return {CholeskyPlan::in_lanes,
+          ThreadPlan::within(threads, detail::ceil_div(batch, lanes), batch_work_bytes<T>(n),
+                             batch * n * n * Index{sizeof(T)})};
+}
+
+template <class T>
 CholeskyPlan plan_cholesky(Index threads, Index lanes, Index batch, Index n) {
   const Index budget = batch * n * n * Index{sizeof(T)};
   if (budget == 0) return {CholeskyPlan::by_matrix, {}};
   if (n <= largest_in_lanes && batch > line_bytes / Index{sizeof(T)})
-    return {CholeskyPlan::in_lanes, ThreadPlan::within(threads, detail::ceil_div(batch, lanes),
-                                                       batch_work_bytes(n), budget)};
+    return plan_lanes<T>(threads, lanes, batch, n);
   // Whole matrices need no launches between their steps, if there are enough to go round.
   if (n <= largest_unblocked || 4 * batch >= 3 * round_up(batch, threads))
     return {CholeskyPlan::by_matrix,
@@ -50,6 +56,11 @@ CholeskyPlan plan_cholesky(Index threads, Index lanes, Index batch, Index n) {
 template <class T>
 const CholeskyMicrokernels<T>& cholesky_microkernels(const Device& device) {
   return get<CholeskyMicrokernels<T>>(built_for<CholeskyFamily>(device.simd));
+}
+
+template <class T>
+const LaneMicrokernels<T>& lane_microkernels(const Device& device) {
+  return get<LaneMicrokernels<T>>(built_for<CholeskyFamily>(device.simd));
 }
 
 }  // namespace kiln::host

@@ -13,8 +13,7 @@ CholeskyPlan plan_for(const Device& device, const CholeskyProblem<T>& p) {
             ThreadPlan::within(device.threads, detail::batch_of(p), whole_work_bytes<T>(n),
                                p.l.size() * Index{sizeof(T)})};
   }
-  return plan_cholesky<T>(device.threads, cholesky_microkernels<T>(device).lanes(), p.l.extent[0],
-                          n);
+  return plan_cholesky<T>(device.threads, lane_microkernels<T>(device).lanes(), p.l.extent[0], n);
 }
 
 // These rows or columns of the upper triangle, whichever lie closer together.
@@ -166,6 +165,17 @@ void factor_by_step(const Launcher& launcher, Index teams,
 }
 
 template <class T>
+void factor_in_lanes(const Launcher& launcher, const LaneMicrokernels<T>& microkernels,
+                     const CholeskyProblem<T>& p) {
+  const Index lanes = microkernels.lanes();
+  launcher.for_each_share("kiln::cholesky::lanes", detail::ceil_div(p.l.extent[0], lanes),
+                          [=, &microkernels](Index first, Index count, void* work) {
+                            microkernels.factor_batch(
+                                detail::part_of(p, first * lanes, count * lanes), work);
+                          });
+}
+
+template <class T>
 void factor(const CholeskyProblem<T>& p, const CholeskyPlan& plan, const Queue& queue) {
   const auto& microkernels = cholesky_microkernels<T>(queue.device);
   const Launcher launcher(queue, plan.thread_plan);
@@ -185,12 +195,7 @@ void factor(const CholeskyProblem<T>& p, const CholeskyPlan& plan, const Queue& 
                                        factor_whole(microkernels, p, matrix, work);
                                    });
   }
-  const Index lanes = microkernels.lanes();
-  launcher.for_each_share("kiln::cholesky::lanes", detail::ceil_div(batch, lanes),
-                          [=, &microkernels](Index first, Index count, void* work) {
-                            microkernels.factor_batch(
-                                detail::part_of(p, first * lanes, count * lanes), work);
-                          });
+  factor_in_lanes(launcher, lane_microkernels<T>(queue.device), p);
 }
 
 Plan plan(Any<ops::Cholesky> problem, const Device& device) {
@@ -205,7 +210,35 @@ void launch(Any<ops::Cholesky> problem, const Plan& plan, const Queue& queue) {
   });
 }
 
+// Larger complex matrices are induced from real operations, and have their leaves factored here.
+Plan plan_complex(Any<ops::Complex<ops::Cholesky>> problem, const Device& device) {
+  return problem.visit([&](const auto& p) {
+    using T = std::decay_t<decltype(*p.l.data)>;
+    const Index n = p.l.extent[1];
+    if (detail::is_irregular(p) || n > largest_in_lanes || p.l.size() == 0)
+      return Plan::decline({});
+    const ThreadPlan plan =
+        plan_lanes<T>(device.threads, lane_microkernels<T>(device).lanes(), p.l.extent[0], n)
+            .thread_plan;
+    return Plan::accept(plan.borrowed_bytes(), plan);
+  });
+}
+
+void launch_complex(Any<ops::Complex<ops::Cholesky>> problem, const Plan& plan,
+                    const Queue& queue) {
+  problem.visit([&](const auto& p) {
+    factor_in_lanes(Launcher(queue, plan.parameters<ThreadPlan>()),
+                    lane_microkernels<std::decay_t<decltype(*p.l.data)>>(queue.device),
+                    detail::lower_form(p));
+  });
+}
+
 }  // namespace
+
+template <>
+Table<ops::Complex<ops::Cholesky>> table() {
+  return one_row<ops::Complex<ops::Cholesky>, plan_complex, launch_complex>();
+}
 
 template <>
 Table<ops::Cholesky> table<ops::Cholesky>() {

@@ -9,7 +9,7 @@
 namespace kiln {
 
 /// Makes `cholesky` factor a(m) + values(m)·I. `values` is a View with the rank of `info` and the
-/// type of `a`.
+/// type of `a`, or its real type. Imaginary parts are ignored.
 template <class Values>
 struct Shift {
   Values values;
@@ -46,7 +46,8 @@ auto cholesky_problem(const A& a, const L& l, const Info& info, const Options& o
   static_assert(
       rank_of<Info> == (Mixed ? 1 : rank_of<A> - 2),
       "kiln::cholesky: info must be a View of rank 0 for one matrix, and of rank 1 for a batch");
-  static_assert(is_real<Element<A>>, "kiln::cholesky: a must hold float or double");
+  static_assert(is_real_or_complex<Element<A>>,
+                "kiln::cholesky: a must hold float or double, real or complex");
   static_assert(std::is_same_v<Element<L>, Element<A>>,
                 "kiln::cholesky: l must hold the type of a");
   static_assert(!is_view<Info> || std::is_same_v<Element<Info>, int>,
@@ -77,11 +78,11 @@ struct CholeskyCall {
     static_assert(rank_of<Values> == 0 || rank_of<Values> == 1,
                   "kiln::cholesky: shift must be a View of rank 0 or 1");
     if constexpr (is_view<Values>) {
-      static_assert(std::is_same_v<Element<Values>, T>,
-                    "kiln::cholesky: shift must hold the type of a");
+      static_assert(std::is_same_v<Element<Values>, T> || std::is_same_v<Element<Values>, Real<T>>,
+                    "kiln::cholesky: shift must hold the type of a, or its real type");
       static_assert(is_readable<Exec, Values>,
                     "kiln::cholesky: shift must be accessible from exec");
-      problem.shift = strided<1>(shift.values);
+      problem.shift = parts_of(strided<1>(shift.values));
       problem.unshifted = shift.unshifted;
       // An empty View would otherwise pass for no shift at all.
       Checker("kiln::cholesky")
@@ -132,17 +133,18 @@ auto read_cholesky_call(const A& a, const Second& second, const Third& third, co
 
 }  // namespace detail
 
-/// Overwrites the lower triangle of a(n, n) or a(batch, n, n) with L, where A = L·Lᵀ,
+/// Overwrites the lower triangle of a(n, n) or a(batch, n, n) with L, where A = L·Lᴴ,
 /// asynchronously on `exec`. With `options.triangle` upper, it overwrites the upper one with U,
-/// where A = Uᵀ·U. The other triangle is neither read nor written.
+/// where A = Uᴴ·U. The other triangle is neither read nor written. The imaginary part of a complex
+/// diagonal is ignored, and becomes 0.
 ///
 /// `info` is of rank 0, or info(batch). It receives 0, or the number (from 1) of the first pivot
 /// that is not positive or is NaN. That matrix's triangle is then unspecified; the others are
 /// factored.
 template <class Exec, class A, class Info>
 void cholesky(const Exec& exec, const A& a, const Info& info, const Options& options = {}) {
-  dispatch::dispatcher<ops::Cholesky, Exec>().run(
-      exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep), options);
+  dispatch::run(exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep),
+                options);
 }
 
 /// Out of place: reads one triangle of a, writes the factor to that triangle of l and zeroes the
@@ -150,8 +152,8 @@ void cholesky(const Exec& exec, const A& a, const Info& info, const Options& opt
 template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 void cholesky(const Exec& exec, const A& a, const L& l, const Info& info,
               const Options& options = {}) {
-  dispatch::dispatcher<ops::Cholesky, Exec>().run(
-      exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero), options);
+  dispatch::run(exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero),
+                options);
 }
 
 /// Either form may go on with any of a `Shift`, a `MixedBatch`, a `Triangle`, an `Accuracy` and
@@ -159,32 +161,32 @@ void cholesky(const Exec& exec, const A& a, const L& l, const Info& info,
 template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
 void cholesky(const Exec& exec, const A& a, const Rest&... rest) {
   const auto call = detail::read_cholesky_call<Exec>(a, rest...);
-  dispatch::dispatcher<ops::Cholesky, Exec>().run(exec, call.problem, call.options);
+  dispatch::run(exec, call.problem, call.options);
 }
 
 /// The kernel that `cholesky` would run for these arguments.
 template <class Exec, class A, class Info>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const Info& info,
                        const Options& options = {}) {
-  return dispatch::dispatcher<ops::Cholesky, Exec>()
-      .query(exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep),
+                         options)
       .kernel;
 }
 
 template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const L& l, const Info& info,
                        const Options& options = {}) {
-  return dispatch::dispatcher<ops::Cholesky, Exec>()
-      .query(exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero),
+                         options)
       .kernel;
 }
 
 template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
 Kernel cholesky_kernel(const Exec& exec, const A& a, const Rest&... rest) {
   const auto call = detail::read_cholesky_call<Exec>(a, rest...);
-  return dispatch::dispatcher<ops::Cholesky, Exec>().query(exec, call.problem, call.options).kernel;
+  return dispatch::query(exec, call.problem, call.options).kernel;
 }
 
 /// The scratch memory that `cholesky` would take for these arguments: never more than the size of
@@ -192,27 +194,25 @@ Kernel cholesky_kernel(const Exec& exec, const A& a, const Rest&... rest) {
 template <class Exec, class A, class Info>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Info& info,
                                      const Options& options = {}) {
-  return dispatch::dispatcher<ops::Cholesky, Exec>()
-      .query(exec, detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_problem<Exec>(a, a, info, options, OtherTriangle::keep),
+                         options)
       .workspace_bytes;
 }
 
 template <class Exec, class A, class L, class Info, detail::UnlessExtra<Info> = 0>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const L& l, const Info& info,
                                      const Options& options = {}) {
-  return dispatch::dispatcher<ops::Cholesky, Exec>()
-      .query(exec, detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_problem<Exec>(a, l, info, options, OtherTriangle::zero),
+                         options)
       .workspace_bytes;
 }
 
 template <class Exec, class A, class... Rest, detail::IfExtras<Rest...> = 0>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Rest&... rest) {
   const auto call = detail::read_cholesky_call<Exec>(a, rest...);
-  return dispatch::dispatcher<ops::Cholesky, Exec>()
-      .query(exec, call.problem, call.options)
-      .workspace_bytes;
+  return dispatch::query(exec, call.problem, call.options).workspace_bytes;
 }
 
 }  // namespace kiln

@@ -18,7 +18,8 @@ auto cholesky_inverse_problem(const L& l, const Inverse& inverse, const Batch& b
                 "with a MixedBatch");
   static_assert(rank_of<Inverse> == rank_of<L> || (rank_of<L> == 2 && rank_of<Inverse> == 3),
                 "kiln::cholesky_inverse: inverse must be a View of the rank of l, or a batch");
-  static_assert(is_real<Element<L>>, "kiln::cholesky_inverse: l must hold float or double");
+  static_assert(is_real_or_complex<Element<L>>,
+                "kiln::cholesky_inverse: l must hold float or double, real or complex");
   static_assert(std::is_same_v<Element<Inverse>, Element<L>>,
                 "kiln::cholesky_inverse: inverse must hold the type of l");
   static_assert(is_readable<Exec, L> && is_readable<Exec, Batch>,
@@ -42,19 +43,18 @@ auto cholesky_inverse_problem(const L& l, const Inverse& inverse, const Batch& b
 template <class Exec, class L, class Inverse>
 void cholesky_inverse(const Exec& exec, const L& l, const Inverse& inverse,
                       const Options& options = {}) {
-  dispatch::dispatcher<ops::Inverse, Exec>().run(
-      exec,
-      detail::cholesky_inverse_problem<Exec>(l, inverse, detail::NotMixed<Exec>{},
-                                             options.triangle),
-      options);
+  dispatch::run(exec,
+                detail::cholesky_inverse_problem<Exec>(l, inverse, detail::NotMixed<Exec>{},
+                                                       options.triangle),
+                options);
 }
 
 /// For l(batch.entries()) and inverse(batch.entries()).
 template <class Exec, class L, class Inverse, class Space>
 void cholesky_inverse(const Exec& exec, const L& l, const Inverse& inverse,
                       const MixedBatch<Space>& batch, const Options& options = {}) {
-  dispatch::dispatcher<ops::Inverse, Exec>().run(
-      exec, detail::cholesky_inverse_problem<Exec>(l, inverse, batch, options.triangle), options);
+  dispatch::run(exec, detail::cholesky_inverse_problem<Exec>(l, inverse, batch, options.triangle),
+                options);
 }
 
 /// A `Triangle` may come before the options, and then takes the place of theirs.
@@ -76,19 +76,18 @@ void cholesky_inverse(const Exec& exec, const L& l, const Inverse& inverse,
 template <class Exec, class L, class Inverse>
 Kernel cholesky_inverse_kernel(const Exec& exec, const L& l, const Inverse& inverse,
                                const Options& options = {}) {
-  return dispatch::dispatcher<ops::Inverse, Exec>()
-      .query(exec,
-             detail::cholesky_inverse_problem<Exec>(l, inverse, detail::NotMixed<Exec>{},
-                                                    options.triangle),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_inverse_problem<Exec>(
+                             l, inverse, detail::NotMixed<Exec>{}, options.triangle),
+                         options)
       .kernel;
 }
 
 template <class Exec, class L, class Inverse, class Space>
 Kernel cholesky_inverse_kernel(const Exec& exec, const L& l, const Inverse& inverse,
                                const MixedBatch<Space>& batch, const Options& options = {}) {
-  return dispatch::dispatcher<ops::Inverse, Exec>()
-      .query(exec, detail::cholesky_inverse_problem<Exec>(l, inverse, batch, options.triangle),
+  return dispatch::query(
+             exec, detail::cholesky_inverse_problem<Exec>(l, inverse, batch, options.triangle),
              options)
       .kernel;
 }
@@ -112,11 +111,10 @@ Kernel cholesky_inverse_kernel(const Exec& exec, const L& l, const Inverse& inve
 template <class Exec, class L, class Inverse>
 std::size_t cholesky_inverse_workspace_bytes(const Exec& exec, const L& l, const Inverse& inverse,
                                              const Options& options = {}) {
-  return dispatch::dispatcher<ops::Inverse, Exec>()
-      .query(exec,
-             detail::cholesky_inverse_problem<Exec>(l, inverse, detail::NotMixed<Exec>{},
-                                                    options.triangle),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_inverse_problem<Exec>(
+                             l, inverse, detail::NotMixed<Exec>{}, options.triangle),
+                         options)
       .workspace_bytes;
 }
 
@@ -124,8 +122,8 @@ template <class Exec, class L, class Inverse, class Space>
 std::size_t cholesky_inverse_workspace_bytes(const Exec& exec, const L& l, const Inverse& inverse,
                                              const MixedBatch<Space>& batch,
                                              const Options& options = {}) {
-  return dispatch::dispatcher<ops::Inverse, Exec>()
-      .query(exec, detail::cholesky_inverse_problem<Exec>(l, inverse, batch, options.triangle),
+  return dispatch::query(
+             exec, detail::cholesky_inverse_problem<Exec>(l, inverse, batch, options.triangle),
              options)
       .workspace_bytes;
 }

@@ -18,9 +18,11 @@ auto cholesky_logdet_problem(const L& l, const Logdet& logdet, const Batch& batc
   static_assert(rank_of<Logdet> == (rank_of<L> == 2 ? 0 : 1),
                 "kiln::cholesky_logdet: logdet must be a View of rank 0 for one matrix, and of "
                 "rank 1 for a batch");
-  static_assert(is_real<Element<L>>, "kiln::cholesky_logdet: l must hold float or double");
-  static_assert(std::is_same_v<Element<Logdet>, Element<L>>,
-                "kiln::cholesky_logdet: logdet must hold the type of l");
+  static_assert(is_real_or_complex<Element<L>>,
+                "kiln::cholesky_logdet: l must hold float or double, real or complex");
+  static_assert(
+      std::is_same_v<Element<Logdet>, Real<Element<L>>>,
+      "kiln::cholesky_logdet: logdet must hold the type of l, or its real type if that is complex");
   static_assert(is_readable<Exec, L> && is_readable<Exec, Batch>,
                 "kiln::cholesky_logdet: l and any MixedBatch must be accessible from exec");
   static_assert(is_writable<Exec, Logdet>,
@@ -37,33 +39,31 @@ auto cholesky_logdet_problem(const L& l, const Logdet& logdet, const Batch& batc
 template <class Exec, class L, class Logdet>
 void cholesky_logdet(const Exec& exec, const L& l, const Logdet& logdet,
                      const Options& options = {}) {
-  dispatch::dispatcher<ops::Logdet, Exec>().run(
-      exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}), options);
+  dispatch::run(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}),
+                options);
 }
 
 /// For l(batch.entries()) and logdet(batch.size()).
 template <class Exec, class L, class Logdet, class Space>
 void cholesky_logdet(const Exec& exec, const L& l, const Logdet& logdet,
                      const MixedBatch<Space>& batch, const Options& options = {}) {
-  dispatch::dispatcher<ops::Logdet, Exec>().run(
-      exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options);
+  dispatch::run(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options);
 }
 
 /// The kernel that `cholesky_logdet` would run for these arguments.
 template <class Exec, class L, class Logdet>
 Kernel cholesky_logdet_kernel(const Exec& exec, const L& l, const Logdet& logdet,
                               const Options& options = {}) {
-  return dispatch::dispatcher<ops::Logdet, Exec>()
-      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}),
+                         options)
       .kernel;
 }
 
 template <class Exec, class L, class Logdet, class Space>
 Kernel cholesky_logdet_kernel(const Exec& exec, const L& l, const Logdet& logdet,
                               const MixedBatch<Space>& batch, const Options& options = {}) {
-  return dispatch::dispatcher<ops::Logdet, Exec>()
-      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options)
+  return dispatch::query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options)
       .kernel;
 }
 
@@ -71,9 +71,9 @@ Kernel cholesky_logdet_kernel(const Exec& exec, const L& l, const Logdet& logdet
 template <class Exec, class L, class Logdet>
 std::size_t cholesky_logdet_workspace_bytes(const Exec& exec, const L& l, const Logdet& logdet,
                                             const Options& options = {}) {
-  return dispatch::dispatcher<ops::Logdet, Exec>()
-      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}),
-             options)
+  return dispatch::query(exec,
+                         detail::cholesky_logdet_problem<Exec>(l, logdet, detail::NotMixed<Exec>{}),
+                         options)
       .workspace_bytes;
 }
 
@@ -81,8 +81,7 @@ template <class Exec, class L, class Logdet, class Space>
 std::size_t cholesky_logdet_workspace_bytes(const Exec& exec, const L& l, const Logdet& logdet,
                                             const MixedBatch<Space>& batch,
                                             const Options& options = {}) {
-  return dispatch::dispatcher<ops::Logdet, Exec>()
-      .query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options)
+  return dispatch::query(exec, detail::cholesky_logdet_problem<Exec>(l, logdet, batch), options)
       .workspace_bytes;
 }
 

@@ -19,7 +19,8 @@ auto cholesky_solve_problem(const L& l, const B& b, const Batch& batch, Triangle
   static_assert(rank_of<B> == vector_rank || rank_of<B> == vector_rank + 1,
                 "kiln::cholesky_solve: b must be a View b(n) or b(n, columns), after the batch "
                 "index if l has one");
-  static_assert(is_real<Element<L>>, "kiln::cholesky_solve: l must hold float or double");
+  static_assert(is_real_or_complex<Element<L>>,
+                "kiln::cholesky_solve: l must hold float or double, real or complex");
   static_assert(std::is_same_v<Element<B>, Element<L>>,
                 "kiln::cholesky_solve: b must hold the type of l");
   static_assert(is_readable<Exec, L> && is_readable<Exec, Batch>,
@@ -41,7 +42,7 @@ auto cholesky_solve_problem(const L& l, const B& b, const Batch& batch, Triangle
 /// columns).
 template <class Exec, class L, class B>
 void cholesky_solve(const Exec& exec, const L& l, const B& b, const Options& options = {}) {
-  dispatch::dispatcher<ops::Solve, Exec>().run(
+  dispatch::run(
       exec, detail::cholesky_solve_problem<Exec>(l, b, detail::NotMixed<Exec>{}, options.triangle),
       options);
 }
@@ -50,8 +51,7 @@ void cholesky_solve(const Exec& exec, const L& l, const B& b, const Options& opt
 template <class Exec, class L, class B, class Space>
 void cholesky_solve(const Exec& exec, const L& l, const B& b, const MixedBatch<Space>& batch,
                     const Options& options = {}) {
-  dispatch::dispatcher<ops::Solve, Exec>().run(
-      exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options);
+  dispatch::run(exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options);
 }
 
 /// A `Triangle` may come before the options, and then takes the place of theirs.
@@ -73,8 +73,8 @@ void cholesky_solve(const Exec& exec, const L& l, const B& b, const MixedBatch<S
 template <class Exec, class L, class B>
 Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
                              const Options& options = {}) {
-  return dispatch::dispatcher<ops::Solve, Exec>()
-      .query(exec,
+  return dispatch::query(
+             exec,
              detail::cholesky_solve_problem<Exec>(l, b, detail::NotMixed<Exec>{}, options.triangle),
              options)
       .kernel;
@@ -83,8 +83,8 @@ Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
 template <class Exec, class L, class B, class Space>
 Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
                              const MixedBatch<Space>& batch, const Options& options = {}) {
-  return dispatch::dispatcher<ops::Solve, Exec>()
-      .query(exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options)
+  return dispatch::query(exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle),
+                         options)
       .kernel;
 }
 
@@ -107,8 +107,8 @@ Kernel cholesky_solve_kernel(const Exec& exec, const L& l, const B& b,
 template <class Exec, class L, class B>
 std::size_t cholesky_solve_workspace_bytes(const Exec& exec, const L& l, const B& b,
                                            const Options& options = {}) {
-  return dispatch::dispatcher<ops::Solve, Exec>()
-      .query(exec,
+  return dispatch::query(
+             exec,
              detail::cholesky_solve_problem<Exec>(l, b, detail::NotMixed<Exec>{}, options.triangle),
              options)
       .workspace_bytes;
@@ -118,8 +118,8 @@ template <class Exec, class L, class B, class Space>
 std::size_t cholesky_solve_workspace_bytes(const Exec& exec, const L& l, const B& b,
                                            const MixedBatch<Space>& batch,
                                            const Options& options = {}) {
-  return dispatch::dispatcher<ops::Solve, Exec>()
-      .query(exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle), options)
+  return dispatch::query(exec, detail::cholesky_solve_problem<Exec>(l, b, batch, options.triangle),
+                         options)
       .workspace_bytes;
 }
 

@@ -15,8 +15,9 @@ constexpr auto check_factors() {
                 "kiln::dot: x and y must be Views of rank 1, or both of rank 2");
   static_assert(is_readable<Exec, X> && is_readable<Exec, Y>,
                 "kiln::dot: x and y must be accessible from exec");
-  static_assert(is_floating<Element<X>> && std::is_same_v<Element<X>, Element<Y>>,
-                "kiln::dot: x and y must both hold float, double, half or bfloat16");
+  static_assert(
+      is_floating<Element<X>> && std::is_same_v<Element<X>, Element<Y>>,
+      "kiln::dot: x and y must both hold float, double, complex numbers, half or bfloat16");
 }
 
 template <class Exec, class X, class Y, class Result>
@@ -46,7 +47,7 @@ auto local_dot_problem(const X& x, const Y& y, const Result& result) {
 
 /// Writes the dot product of x(n) and y(n) to the rank-0 View `result`, asynchronously on `exec`,
 /// or that of each row of x(rows, n) and y(rows, n) to result(rows). It has the bits that `sum`
-/// gives for the rounded products.
+/// gives for the rounded products. A complex x is conjugated.
 template <class Exec, class X, class Y, class Result>
 void dot(const Exec& exec, const X& x, const Y& y, const Result& result,
          const Options& options = {}) {
@@ -57,9 +58,9 @@ void dot(const Exec& exec, const X& x, const Y& y, const Result& result,
 template <class Exec, class X, class Y>
 auto dot(const Exec& exec, const X& x, const Y& y, const Options& options = {}) {
   detail::check_factors<Exec, X, Y>();
-  return detail::returned<detail::Accumulator<detail::Element<X>>>(
+  return detail::as_given<X>(detail::returned<detail::Accumulator<detail::Element<X>>>(
       "kiln::dot", exec, options,
-      [&](const auto& result) { kiln::dot(exec, x, y, result, options); });
+      [&](const auto& result) { kiln::dot(exec, x, y, result, options); }));
 }
 
 /// The kernel that `dot` would run for these arguments.

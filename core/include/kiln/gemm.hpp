@@ -22,17 +22,20 @@ auto dense_gemm_problem(const Checker& checker, const char* trans_a, const char*
                 "kiln::gemm: a and b must be accessible from exec");
   static_assert(std::is_same_v<Element<A>, Element<B>>,
                 "kiln::gemm: a and b must hold the same type");
-  static_assert(
-      multiplies_into<Element<A>, Element<C>>,
-      "kiln::gemm: a must hold half, bfloat16, float or double, and c that type, or float "
-      "for a 16-bit a");
+  static_assert(multiplies_into<Element<A>, Element<C>>,
+                "kiln::gemm: a must hold half, bfloat16, float, double or complex numbers, and c "
+                "that type, or float for a 16-bit a");
   require_allocated(checker, "a", a);
   require_allocated(checker, "b", b);
   using Acc = Accumulator<Element<C>>;
   const Index batch = strided<3>(c).extent[0];
   const BatchedGemmProblem<Element<A>, Element<C>> p{
-      apply_op(trans_a, for_batch(a, batch)), apply_op(trans_b, for_batch(b, batch)), strided<3>(c),
-      convert<Acc>(alpha), convert<Acc>(beta)};
+      apply_op(trans_a, for_batch(a, batch)),
+      apply_op(trans_b, for_batch(b, batch)),
+      strided<3>(c),
+      convert<Acc>(alpha),
+      convert<Acc>(beta),
+      {starts_with(trans_a, 'C'), starts_with(trans_b, 'C')}};
   if constexpr (rank_of<C> == 3) {
     return p;
   } else {
@@ -90,10 +93,11 @@ auto gemm_problem(const char* trans_a, const char* trans_b, const Alpha& alpha, 
 }  // namespace detail
 
 /// c = alpha·op(a)·op(b) + beta·c, asynchronously on `exec`, with the arguments of
-/// KokkosBlas::gemm. "N" takes an operand as it is; "T" and "C" transpose it. 16-bit operands
-/// accumulate in float, and alpha and beta are applied in float. c is not read if beta is 0, nor a
-/// and b if alpha is. With c(batch, m, n), an operand of rank 2 serves the whole batch.
-/// b may be `Nvfp4` weights (n, k), with "T"; a then holds half or bfloat16, or is `Nvfp4` too.
+/// KokkosBlas::gemm. "N" takes an operand as it is; "T" transposes it, and "C" conjugates it too.
+/// 16-bit operands accumulate in float, and alpha and beta are applied in float. c is not read if
+/// beta is 0, nor a and b if alpha is. With c(batch, m, n), an operand of rank 2 serves the whole
+/// batch. b may be `Nvfp4` weights (n, k), with "T"; a then holds half or bfloat16, or is `Nvfp4`
+/// too.
 template <class Exec, class Alpha, class A, class B, class Beta, class C>
 void gemm(const Exec& exec, const char* trans_a, const char* trans_b, const Alpha& alpha,
           const A& a, const B& b, const Beta& beta, const C& c, const Options& options = {}) {

@@ -8,6 +8,7 @@
 #include <kiln/gemm.hpp>
 #include <kiln/gemv.hpp>
 #include <kiln/half.hpp>
+#include <kiln/herk.hpp>
 #include <kiln/in_kernel.hpp>
 #include <kiln/mixed_batch.hpp>
 #include <kiln/nvfp4.hpp>

@@ -22,10 +22,10 @@ constexpr auto check_scanned() {
   static_assert(
       is_writable<Exec, Y>,
       "kiln::inclusive_scan, exclusive_scan: y must be non-const and accessible from exec");
-  static_assert(
-      sums_into<Element<X>, Element<Y>>,
-      "kiln::inclusive_scan, exclusive_scan: x must hold float, double, half, bfloat16, integers "
-      "or bool, and y that type or a wider one of its kind; an integer y must have 32 or 64 bits");
+  static_assert(sums_into<Element<X>, Element<Y>>,
+                "kiln::inclusive_scan, exclusive_scan: x must hold float, double, complex numbers, "
+                "half, bfloat16, integers or bool, and y that type or a wider one of its kind; an "
+                "integer y must have 32 or 64 bits");
 }
 
 template <class Exec, class X, class Total, int Rank>

@@ -22,8 +22,9 @@ constexpr auto check_summand() {
   static_assert(rank_of<X> == Rank,
                 "kiln::sum: x must be a View of rank 1, or of rank 2 for the sums of its rows");
   static_assert(is_readable<Exec, X>, "kiln::sum: x must be accessible from exec");
-  static_assert(sums_into<Element<X>, ReturnedSum<Element<X>>>,
-                "kiln::sum: x must hold float, double, half, bfloat16, integers or bool");
+  static_assert(
+      sums_into<Element<X>, ReturnedSum<Element<X>>>,
+      "kiln::sum: x must hold float, double, complex numbers, half, bfloat16, integers or bool");
 }
 
 template <class Exec, class X, class Result, int Rank>
@@ -89,8 +90,9 @@ void sum(const Exec& exec, const X& x, const Segments<View>& segments, const Res
 template <class Exec, class X>
 auto sum(const Exec& exec, const X& x, const Options& options = {}) {
   detail::check_summand<Exec, X>();
-  return detail::returned<detail::ReturnedSum<detail::Element<X>>>(
-      "kiln::sum", exec, options, [&](const auto& result) { kiln::sum(exec, x, result, options); });
+  return detail::as_given<X>(detail::returned<detail::ReturnedSum<detail::Element<X>>>(
+      "kiln::sum", exec, options,
+      [&](const auto& result) { kiln::sum(exec, x, result, options); }));
 }
 
 /// The kernel that `sum` would run for these arguments.

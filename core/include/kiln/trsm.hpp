@@ -16,11 +16,10 @@ namespace kiln {
 template <class Exec, class Alpha, class A, class B>
 void trsm(const Exec& exec, const char* side, const char* uplo, const char* trans, const char* diag,
           const Alpha& alpha, const A& a, const B& b, const Options& options = {}) {
-  dispatch::dispatcher<ops::Trsm, Exec>().run(
-      exec,
-      detail::triangular_problem<TriangularKind::solve, Exec>(side, uplo, trans, diag, alpha, a, b,
-                                                              detail::NotMixed<Exec>{}),
-      options);
+  dispatch::run(exec,
+                detail::triangular_problem<TriangularKind::solve, Exec>(
+                    side, uplo, trans, diag, alpha, a, b, detail::NotMixed<Exec>{}),
+                options);
 }
 
 /// For a(batch.entries()). b is b(batch.rows()) or b(batch.rows(), m), or b(m, batch.rows()) for
@@ -29,11 +28,10 @@ template <class Exec, class Alpha, class A, class B, class Space>
 void trsm(const Exec& exec, const char* side, const char* uplo, const char* trans, const char* diag,
           const Alpha& alpha, const A& a, const B& b, const MixedBatch<Space>& batch,
           const Options& options = {}) {
-  dispatch::dispatcher<ops::Trsm, Exec>().run(
-      exec,
-      detail::triangular_problem<TriangularKind::solve, Exec>(side, uplo, trans, diag, alpha, a, b,
-                                                              batch),
-      options);
+  dispatch::run(exec,
+                detail::triangular_problem<TriangularKind::solve, Exec>(side, uplo, trans, diag,
+                                                                        alpha, a, b, batch),
+                options);
 }
 
 /// The kernel that `trsm` would run for these arguments.
@@ -41,11 +39,10 @@ template <class Exec, class Alpha, class A, class B>
 Kernel trsm_kernel(const Exec& exec, const char* side, const char* uplo, const char* trans,
                    const char* diag, const Alpha& alpha, const A& a, const B& b,
                    const Options& options = {}) {
-  return dispatch::dispatcher<ops::Trsm, Exec>()
-      .query(exec,
-             detail::triangular_problem<TriangularKind::solve, Exec>(
-                 side, uplo, trans, diag, alpha, a, b, detail::NotMixed<Exec>{}),
-             options)
+  return dispatch::query(exec,
+                         detail::triangular_problem<TriangularKind::solve, Exec>(
+                             side, uplo, trans, diag, alpha, a, b, detail::NotMixed<Exec>{}),
+                         options)
       .kernel;
 }
 
@@ -53,11 +50,10 @@ template <class Exec, class Alpha, class A, class B, class Space>
 Kernel trsm_kernel(const Exec& exec, const char* side, const char* uplo, const char* trans,
                    const char* diag, const Alpha& alpha, const A& a, const B& b,
                    const MixedBatch<Space>& batch, const Options& options = {}) {
-  return dispatch::dispatcher<ops::Trsm, Exec>()
-      .query(exec,
-             detail::triangular_problem<TriangularKind::solve, Exec>(side, uplo, trans, diag, alpha,
-                                                                     a, b, batch),
-             options)
+  return dispatch::query(exec,
+                         detail::triangular_problem<TriangularKind::solve, Exec>(
+                             side, uplo, trans, diag, alpha, a, b, batch),
+                         options)
       .kernel;
 }
 
@@ -66,11 +62,10 @@ template <class Exec, class Alpha, class A, class B>
 std::size_t trsm_workspace_bytes(const Exec& exec, const char* side, const char* uplo,
                                  const char* trans, const char* diag, const Alpha& alpha,
                                  const A& a, const B& b, const Options& options = {}) {
-  return dispatch::dispatcher<ops::Trsm, Exec>()
-      .query(exec,
-             detail::triangular_problem<TriangularKind::solve, Exec>(
-                 side, uplo, trans, diag, alpha, a, b, detail::NotMixed<Exec>{}),
-             options)
+  return dispatch::query(exec,
+                         detail::triangular_problem<TriangularKind::solve, Exec>(
+                             side, uplo, trans, diag, alpha, a, b, detail::NotMixed<Exec>{}),
+                         options)
       .workspace_bytes;
 }
 
@@ -79,11 +74,10 @@ std::size_t trsm_workspace_bytes(const Exec& exec, const char* side, const char*
                                  const char* trans, const char* diag, const Alpha& alpha,
                                  const A& a, const B& b, const MixedBatch<Space>& batch,
                                  const Options& options = {}) {
-  return dispatch::dispatcher<ops::Trsm, Exec>()
-      .query(exec,
-             detail::triangular_problem<TriangularKind::solve, Exec>(side, uplo, trans, diag, alpha,
-                                                                     a, b, batch),
-             options)
+  return dispatch::query(exec,
+                         detail::triangular_problem<TriangularKind::solve, Exec>(
+                             side, uplo, trans, diag, alpha, a, b, batch),
+                         options)
       .workspace_bytes;
 }
 

@@ -38,6 +38,7 @@ class Workspace {
     result,   ///< The value that a blocking call returns.
     panels,   ///< What a call that is made of others keeps while they use the parts above.
     pinned,   ///< Host memory that such a call stages its data in.
+    induced,  ///< The real operands and results of a complex call.
   };
 
   struct Block {
@@ -55,7 +56,7 @@ class Workspace {
   Block& block(Part part) { return blocks_[static_cast<std::size_t>(part)]; }
 
  private:
-  std::array<Block, 5> blocks_;
+  std::array<Block, 6> blocks_;
 };
 
 }  // namespace kiln

@@ -31,6 +31,8 @@
 //   accompany(ring, cursor, tiles)
 //                   for the idle block of a pair, in place of `subtract`
 //
+// Both subtractions take the chunks of a packed tile as a template argument, for complex.cuh.
+//
 // Each stage holds a chunk of A and then one of B, except on the diagonal, where they are the same
 // and only the first is there. A block of a pair always has its half of B.
 

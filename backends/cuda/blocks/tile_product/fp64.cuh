@@ -43,13 +43,13 @@ struct DoubleProduct : Stateless {
       pairs[i / 2 * column_pairs + i % 2 * warp_size] = x.operand[i / 2].core[i % 2];
   }
 
-  template <class Prepare>
+  template <int Chunks, class Prepare>
   static __device__ __forceinline__ void subtract(FullWarpTile<double>& warp_tile,
                                                   const Prepare& prepare, RingCursor<stages>& ring,
                                                   Storage& aside, Cursor& cursor, int tiles,
                                                   bool diagonal) {
     prepare();
-    const int chunks = tiles * tile_chunks<DoubleProduct>;
+    const int chunks = tiles * Chunks;
     if (diagonal && warp_index() < tile_warps / 2) {
       subtract_chunks<tile_fragments / 2>(warp_tile, ring, aside, chunks, cursor.longest_sum,
                                           diagonal);
@@ -58,10 +58,10 @@ struct DoubleProduct : Stateless {
     }
   }
 
-  template <class Stages, class Take>
+  template <int Chunks, class Stages, class Take>
   static __device__ __forceinline__ void subtract_last(FullWarpTile<double>& warp_tile,
                                                        Stages& ring, const Take& take) {
-    subtract_triangles<DoubleProduct>(
+    subtract_triangles<DoubleProduct, Chunks>(
         warp_tile, ring, take, [](const char* chunk, int /*panel*/, int warp, int core, Lane lane) {
           const auto* const pairs = reinterpret_cast<const Pair<double>*>(chunk) +
                                     (2 * warp + core) * warp_size + lane.index;

@@ -78,22 +78,22 @@ struct TensorProduct : WordPacking<Words> {
     Packing::template put_at<Polled>(packed_tile, panel, place_of(warp), x);
   }
 
-  template <class Take>
+  template <int Chunks, class Take>
   static __device__ __forceinline__ void subtract_last(FullWarpTile<float>& warp_tile, Stages& ring,
                                                        const Take& take) {
-    subtract_triangles<TensorProduct>(
+    subtract_triangles<TensorProduct, Chunks>(
         warp_tile, ring, take, [](const char* chunk, int panel, int warp, int core, Lane lane) {
           return Packing::get_at(chunk, panel, place_of(warp), core, lane);
         });
   }
 
-  template <class Prepare>
+  template <int Chunks, class Prepare>
   static __device__ __forceinline__ void subtract(FullWarpTile<float>& warp_tile,
                                                   const Prepare& prepare, Stages& ring,
                                                   typename Packing::Storage&, Cursor& cursor,
                                                   int tiles, bool diagonal) {
     const int chunks = chunks_to_a_sum(cursor, tiles);
-    const int sums = Words > 1 ? tiles * tile_chunks<TensorProduct> / chunks : 1;
+    const int sums = Words > 1 ? tiles * Chunks / chunks : 1;
     if (issues()) {
       // The small sum is drained with the last large one.
       if (multiplies()) cursor.filler.wait_for_both();

@@ -32,18 +32,18 @@ struct WarpProduct : WordPacking<Words>, Stateless {
     Packing::template put_at<false>(packed_tile, panel, warp, x);
   }
 
-  template <class Stages, class Take>
+  template <int Chunks, class Stages, class Take>
   static __device__ __forceinline__ void subtract_last(FullWarpTile<float>& warp_tile, Stages& ring,
                                                        const Take& take) {
-    subtract_triangles<WarpProduct>(warp_tile, ring, take, Packing::get_at);
+    subtract_triangles<WarpProduct, Chunks>(warp_tile, ring, take, Packing::get_at);
   }
 
-  template <class Prepare, class Stages>
+  template <int Chunks, class Prepare, class Stages>
   static __device__ __forceinline__ void subtract(FullWarpTile<float>& warp_tile,
                                                   const Prepare& prepare, Stages& ring,
                                                   typename Packing::Storage&, Cursor& cursor,
                                                   int tiles, bool diagonal) {
-    const int chunks = tiles * tile_chunks<WarpProduct>;
+    const int chunks = tiles * Chunks;
 #pragma unroll 1
     for (int first = 0, end = 0; first < chunks; first = end) {
       // The first sums are short, as in the product of doubles.
@@ -121,7 +121,7 @@ struct Fp64Product : DoubleProduct {
   static constexpr bool has_spare_warps = false;
   struct Storage {};
 
-  template <class Prepare, class Stages>
+  template <int Chunks, class Prepare, class Stages>
   static __device__ __forceinline__ void subtract(FullWarpTile<double>& warp_tile,
                                                   const Prepare& prepare, Stages& ring, Storage&,
                                                   Cursor& cursor, int tiles, bool diagonal) {
@@ -129,7 +129,7 @@ struct Fp64Product : DoubleProduct {
     const Aside aside = afresh(memory);
     __builtin_assume(__isLocal(aside));
     prepare();
-    const int chunks = tiles * tile_chunks<DoubleProduct>;
+    const int chunks = tiles * Chunks;
     if (diagonal && warp_index() < tile_warps / 2) {
       subtract_chunks<tile_fragments / 2>(warp_tile, ring, aside, chunks, cursor.longest_sum, true);
     } else {

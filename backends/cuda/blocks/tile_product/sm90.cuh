@@ -23,10 +23,10 @@ struct WarpgroupProduct : WordPacking<Words>, Stateless {
   }
 
   // A stage's two operands, as a warpgroup needs them.
-  struct Chunks {
+  struct Operands {
     std::uint64_t operand_a, operand_b;
 
-    __device__ Chunks(const char* stage, int warpgroup, bool diagonal)
+    __device__ Operands(const char* stage, int warpgroup, bool diagonal)
         : operand_a(describe(stage + warpgroup * (column_bytes / 2))),
           operand_b(describe(diagonal ? stage : stage + chunk_bytes)) {}
 
@@ -56,24 +56,24 @@ struct WarpgroupProduct : WordPacking<Words>, Stateless {
   }
 
   // Each chunk is a sum of its own. The first warpgroup needs only half of the columns.
-  template <class Stages, class Take>
+  template <int Chunks, class Stages, class Take>
   static __device__ __forceinline__ void subtract_last(FullWarpTile<float>& warp_tile, Stages& ring,
                                                        const Take& take) {
     if (warp_index() < 4) {
-      subtract_chunks<0>(warp_tile, ring, take);
+      subtract_chunks<0, Chunks>(warp_tile, ring, take);
     } else {
-      subtract_chunks<1>(warp_tile, ring, take);
+      subtract_chunks<1, Chunks>(warp_tile, ring, take);
     }
   }
 
  private:
-  template <int Warpgroup, class Stages, class Take>
+  template <int Warpgroup, int Chunks, class Stages, class Take>
   static __device__ __forceinline__ void subtract_chunks(FullWarpTile<float>& warp_tile,
                                                          Stages& ring, const Take& take) {
 #pragma unroll 1
-    for (int count = 0; count < tile_chunks<WarpgroupProduct>; ++count) {
+    for (int count = 0; count < Chunks; ++count) {
       if (count > 0) ring.release_for_warp();
-      const Chunks chunks(take(count), Warpgroup, true);
+      const Operands chunks(take(count), Warpgroup, true);
       float sum[32 * (Warpgroup + 1)];
       ptx::wgmma_declare(sum);
       ptx::wgmma_fence();
@@ -97,7 +97,7 @@ template <int Words>
 struct WordsProduct : WarpgroupProduct<Words> {
   using Base = WarpgroupProduct<Words>;
   using Base::subtract_sum;
-  using typename Base::Chunks;
+  using typename Base::Operands;
   using Stages = RingCursor<Base::stages, Base::chunk_bytes>;
   static constexpr int uncompensated_tiles = 8;
 
@@ -120,7 +120,7 @@ struct WordsProduct : WarpgroupProduct<Words> {
     }
   }
 
-  template <class Prepare>
+  template <int Chunks, class Prepare>
   static __device__ __forceinline__ void subtract(FullWarpTile<float>& warp_tile,
                                                   const Prepare& prepare, Stages& ring,
                                                   typename Base::Storage&, Cursor& cursor,
@@ -130,7 +130,7 @@ struct WordsProduct : WarpgroupProduct<Words> {
     float small[64];
     ptx::wgmma_declare(small);
     bool compensates = false;
-    const auto add_small = [&](const Chunks& chunks, bool accumulate) {
+    const auto add_small = [&](const Operands& chunks, bool accumulate) {
       Base::for_each_small_product(
           [&](int a, int b, bool first) { chunks.multiply(small, a, b, accumulate || !first); });
       ptx::wgmma_commit();
@@ -138,14 +138,14 @@ struct WordsProduct : WarpgroupProduct<Words> {
 #pragma unroll 1
     for (int tile = 0; tile < tiles; ++tile) {
 #pragma unroll
-      for (int chunk = 0; chunk < tile_chunks<Base>; chunk += 2) {
-        const Chunks early(ring.take(), warpgroup, diagonal);
+      for (int chunk = 0; chunk < Chunks; chunk += 2) {
+        const Operands early(ring.take(), warpgroup, diagonal);
         ptx::wgmma_fence();
         add_small(early, chunk > 0 || tile > 0);
         ptx::wgmma_wait<1>();
         if (chunk > 0 || tile > 0) ring.release_for_warp(1);
 
-        const Chunks late(ring.take(), warpgroup, diagonal);
+        const Operands late(ring.take(), warpgroup, diagonal);
         ptx::wgmma_fence();
         late.multiply(large, 0, 0, compensates);
         if (cursor.short_sums) {
@@ -178,7 +178,7 @@ using SplitProduct = WordsProduct<2>;
 using WideProduct = WordsProduct<3>;
 
 struct FastProduct : WarpgroupProduct<1> {
-  template <class Prepare>
+  template <int Chunks, class Prepare>
   static __device__ __forceinline__ void subtract(FullWarpTile<float>& warp_tile,
                                                   const Prepare& prepare, RingCursor<stages>& ring,
                                                   Storage&, Cursor&, int tiles, bool diagonal) {
@@ -186,8 +186,8 @@ struct FastProduct : WarpgroupProduct<1> {
     float sum[64];
     ptx::wgmma_declare(sum);
 #pragma unroll 1
-    for (int chunk = 0; chunk < tiles * tile_chunks<FastProduct>; ++chunk) {
-      const Chunks chunks(ring.take(), warpgroup, diagonal);
+    for (int chunk = 0; chunk < tiles * Chunks; ++chunk) {
+      const Operands chunks(ring.take(), warpgroup, diagonal);
       ptx::wgmma_fence();
       chunks.multiply(sum, 0, 0, chunk > 0);
       ptx::wgmma_commit();

@@ -104,7 +104,8 @@ __device__ __forceinline__ void compute_tasks(const Job& job, Shared& shared, St
   cursor.keep_gemm_rule(job.rule_depth());
   const auto subtract = [&](auto& warp_tile, const auto& prepare, int tiles, bool diagonal) {
     if (tiles == 0) return prepare();
-    Product::subtract(warp_tile, prepare, ring, shared.product, cursor, tiles, diagonal);
+    Product::template subtract<tile_chunks<Product>>(warp_tile, prepare, ring, shared.product,
+                                                     cursor, tiles, diagonal);
   };
   for_each_task([&](const TileTask& task) {
     if constexpr (Product::group == 2) {

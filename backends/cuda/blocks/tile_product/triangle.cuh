@@ -8,7 +8,7 @@
 namespace kiln::cuda {
 
 // `get(chunk, panel, warp, core, lane)` reads 8 rows of what a warp has `put`.
-template <class Product, class T, class Stages, class Take, class Get>
+template <class Product, int Chunks, class T, class Stages, class Take, class Get>
 __device__ __forceinline__ void subtract_triangles(FullWarpTile<T>& warp_tile, Stages& ring,
                                                    const Take& take, const Get& get) {
   constexpr int panels = tile_warps / tile_chunks<Product>;
@@ -16,7 +16,7 @@ __device__ __forceinline__ void subtract_triangles(FullWarpTile<T>& warp_tile, S
   const int own = warp_index();
   const Lane lane = Lane::kept();
 #pragma unroll 1
-  for (int count = 0; count < tile_chunks<Product>; ++count) {
+  for (int count = 0; count < Chunks; ++count) {
     if (count > 0) ring.release();
     const char* const chunk = take(count);
     Fragment<T> rows[panels][2];

@@ -14,8 +14,8 @@ template <class Product>
 struct EightWarpsShared {
   using T = typename Product::T;
 
-  PanelBuffers<T, tile_fragments> panels;
-  TaskSlot<T> slot;
+  PanelBuffers<T, tile_order<T> / core_size> panels;
+  TaskSlot<Real<T>> slot;
   unsigned parity;  // Of the slot's barriers.
   Schedule schedule;
   typename Product::Storage product;

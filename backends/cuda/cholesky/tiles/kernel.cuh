@@ -3,11 +3,12 @@
 // n > 128: persistent blocks finish the 128 by 128 tiles of all matrices, left-looking. A task
 // loads tile (i, j) into registers and computes
 //
-//   S = A(i, j) − Σₖ L(i, k)·L(j, k)ᵀ over k < j     syrk or gemm: the tile product
-//   L(j, j) = chol(S), or L(i, j) = S·L(j, j)⁻ᵀ      potrf or trsm
+//   S = A(i, j) − Σₖ L(i, k)·L(j, k)ᴴ over k < j     syrk or gemm: the tile product
+//   L(j, j) = chol(S), or L(i, j) = S·L(j, j)⁻ᴴ      potrf or trsm
 //
 // consumers.cuh has the eight warps that do the arithmetic, and spare_warps.cuh the other four.
-// eight_warps.cuh does without those.
+// eight_warps.cuh does without those. A tile of complex numbers is 64 by 64, and they come here
+// from n = 33.
 
 #include "blocks/pairs.hpp"
 #include "cholesky/tiles/consumers.cuh"
@@ -33,10 +34,12 @@ __global__ __launch_bounds__(tile_size) void prepare_kernel(
   const int i = threadIdx.x;
   // Below a panel, the diagonal may not have been written yet, and rows are not scaled.
   const bool has_pivots = row < panel.columns;
-  const T entry = has_pivots && i < tile.extent[0] ? tile(i, i) + detail::shift_at(p, matrix) : 0;
-  const Scale<T> scale = scale_for(has_pivots ? entry : unscaled_diagonal<T>);
-  scratch.scales<T>(matrix, row)[i] = scale;
-  scratch.diagonal<T>(matrix, row)[i] = entry * value_of(scale) * value_of(scale);
+  using R = Real<T>;
+  const R entry =
+      has_pivots && i < tile.extent[0] ? real_part(tile(i, i)) + detail::shift_at(p, matrix) : 0;
+  const Scale<R> scale = scale_for(has_pivots ? entry : unscaled_diagonal<R>);
+  scratch.scales<R>(matrix, row)[i] = scale;
+  scratch.diagonal<R>(matrix, row)[i] = entry * value_of(scale) * value_of(scale);
   if (threadIdx.x != 0) return;
   *scratch.progress(matrix, row) = 0;
   if (row == 0 && panel.offset == 0 && !detail::skips(p, matrix)) p.info(p.mixed.index(matrix)) = 0;
@@ -79,8 +82,8 @@ __global__ __launch_bounds__(tile_threads, 1) void tiles_kernel(
 template <class Product, class T>
 cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memory,
                           const Queue& queue, const TilePanel& panel = {}) {
-  TileScratch scratch(std::max<Index>(detail::largest_of(p), 1), sizeof(T), Product::operand_bytes,
-                      panel.columns);
+  TileScratch scratch(std::max<Index>(detail::largest_of(p), 1) * detail::Scalar<T>::parts,
+                      sizeof(Real<T>), Product::operand_bytes, panel.columns);
   scratch.place_at(memory);
   const auto batch = static_cast<int>(detail::batch_of(p));
   TileTuning tuning =
@@ -95,6 +98,8 @@ cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memo
     return start(kernel, {tuning.blocks, threads, shared_bytes, true, Product::group}, queue.stream,
                  p, copied, scratch, schedule, tuning, panel.offset);
   };
+  // Complex numbers leave registers to spare, so one build serves them.
+  constexpr bool has_regular = !detail::is_complex<T>;
   if constexpr (Product::group == 2) {
     // Pairs are for large matrices of a regular batch, whose chain of pivots is no limit.
     tuning.blocks = tuning.first_to_rehearse = static_cast<int>(whole_groups(tuning.blocks, 2));
@@ -102,22 +107,24 @@ cudaError_t start_product(const CholeskyProblem<T>& p, Copied copied, void* memo
     return start_both(tiles_kernel<Product, true>, tiles_kernel<Product, true>, tile_threads,
                       sizeof(TileShared<Product>));
   } else if constexpr (Product::has_spare_warps) {
-    return start_both(tiles_kernel<Product, true>, tiles_kernel<Product, false>, tile_threads,
-                      sizeof(TileShared<Product>));
+    return start_both(tiles_kernel<Product, has_regular>, tiles_kernel<Product, false>,
+                      tile_threads, sizeof(TileShared<Product>));
   } else {
     const CopyRingSize<EightWarpsShared<Product>> size(queue.device);
     tuning.stages = size.stages;
     tuning.polls = false;
-    return start_both(eight_warps_kernel<Product, true>, eight_warps_kernel<Product, false>,
+    return start_both(eight_warps_kernel<Product, has_regular>, eight_warps_kernel<Product, false>,
                       consumer_threads, size.bytes());
   }
 }
 
-template <class FloatProduct, class DoubleProduct>
-cudaError_t start_tiles(const CholeskyGroup& group, const Queue& queue) {
+template <class FloatProduct, class DoubleProduct, class Op>
+cudaError_t start_tiles(const GroupOf<Op>& group, const Queue& queue) {
   return group.problem.visit([&](const auto& p) {
-    constexpr bool is_float = std::is_same_v<decltype(p.l.data), float*>;
-    return start_product<std::conditional_t<is_float, FloatProduct, DoubleProduct>>(
+    constexpr bool is_float = std::is_same_v<decltype(p.shift.data), const float*>;
+    using Product = std::conditional_t<is_float, FloatProduct, DoubleProduct>;
+    return start_product<
+        std::conditional_t<ops::is_on_complex<Op>, ComplexProduct<Product>, Product>>(
         p, group.copied, group.scratch, queue);
   });
 }

@@ -29,13 +29,13 @@ struct TaskSlot {
 
 template <class Product>
 struct TileShared {
-  using T = typename Product::T;
+  using T = Real<typename Product::T>;
   static constexpr int group = Product::group;
 
   Ring<Product::stages> ring;
   union {
     typename Product::Storage product;
-    PanelBuffers<T, tile_fragments> panels;
+    PanelBuffers<T, tile_order<typename Product::T> / core_size> panels;
   };
   TaskSlot<T> slots[2];
   // Each thread that takes part in a task arrives here as it starts, and so has left the other

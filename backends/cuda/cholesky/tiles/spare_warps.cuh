@@ -32,7 +32,7 @@ __device__ void assign(Shared& shared, const CholeskyProblem<T>& p, Copied copie
   if (rehearses) assign_rehearsal(shared);
   ptx::grid_dependency_sync();
   for (unsigned count = rehearses ? 1 : 0;; ++count) {
-    TaskSlot<T>& slot = shared.slots[count % 2];
+    TaskSlot<Real<T>>& slot = shared.slots[count % 2];
     Task given;
     if constexpr (Shared::group == 2) {
       given = take_paired_ticket(p, scratch, schedule, shared.state.mailbox, count);

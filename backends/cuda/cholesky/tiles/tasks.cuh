@@ -23,7 +23,7 @@ __device__ Task take_ticket(const CholeskyProblem<T>& p, const TileScratch& scra
     if (ticket >= static_cast<unsigned>(schedule.tasks())) return {Task::none, 0, 0};
     const Task task = schedule.at(static_cast<int>(ticket));
     if (!detail::is_irregular(p) ||
-        task.row * tile_size < unless_skipped(p, p.l, task.matrix).extent[0])
+        task.row * tile_order<T> < unless_skipped(p, p.l, task.matrix).extent[0])
       return task;
   }
 }
@@ -73,7 +73,8 @@ struct TileFeed {
         count(product.count + (task.row == task.column ? 0 : tile_warps)) {}
 
   __device__ StageCopy copy(int i) const {
-    constexpr int block_bytes = warp_rows * warp_rows * sizeof(typename Product::T);
+    using T = typename Product::T;
+    constexpr int block_bytes = PackedPanel<T>::warp_pairs * sizeof(Pair<Real<T>>);
     const int panel = i - product.count;
     if (panel < 0) return product.copy(i);
     return {diagonal + blocks_before(panel) * block_bytes, nullptr,
@@ -118,8 +119,9 @@ template <class T>
 __device__ __forceinline__ void zero_mirror(const CholeskyProblem<T>& p, const Task& task,
                                             int first, int end) {
   if (task.matrix == Task::rehearsal || p.other == OtherTriangle::keep) return;
-  zero_strips<tile_size>(tile_at(p.mixed.matrix(p.l, task.matrix), false, task.column, task.row),
-                         task.row == task.column, first, end);
+  zero_strips<tile_order<T>>(
+      tile_at(p.mixed.matrix(p.l, task.matrix), false, task.column, task.row),
+      task.row == task.column, first, end);
 }
 
 }  // namespace kiln::cuda

@@ -11,7 +11,7 @@ namespace kiln::cuda {
 
 // A double's last product takes longer than its handover, so polling gains it nothing.
 template <class T>
-inline constexpr bool may_poll = sizeof(T) == 4;
+inline constexpr bool may_poll = sizeof(detail::Real<T>) == 4;
 
 // Only one of the first warps rehearses in a block, so that it waits for no other. Together they
 // have all of a diagonal tile's code.
@@ -35,7 +35,7 @@ TileTuning tune_tiles(int batch, int tiles, int strip_columns, int multiprocesso
   const Index each = triangle_number(tiles);
   const bool is_long = batch > 1 && batch * each >= 12 * multiprocessors;
   // A group's tasks. With more, packed tiles leave L2 before they are read; with fewer, tasks wait.
-  const Index group_tasks = sizeof(T) == 4 ? 72 : 24;
+  const Index group_tasks = sizeof(detail::Real<T>) == 4 ? 72 : 24;
   TileTuning tuning{};
   // With few tiles to a column, the columns of a strip would wait for each other.
   tuning.strip = tiles >= 16 && column >= 64 ? strip_columns : 1;

@@ -2,6 +2,7 @@
 
 // Lists of types. An operation lists its problems once, and everything else goes through that.
 
+#include <kiln/complex.hpp>
 #include <type_traits>
 
 namespace kiln::ops {
@@ -40,5 +41,18 @@ template <template <class> class Wrap, class Types>
 using Each = typename Types::template Map<Wrap>;
 
 using Reals = List<float, double>;
+using Complexes = List<complex<float>, complex<double>>;
+
+// An operation on complex numbers has the check of the real one, whose `ComplexProblems` it takes,
+// and tables of its own.
+template <class Op>
+struct Complex : Op {
+  using Problems = typename Op::ComplexProblems;
+};
+
+template <class Op>
+inline constexpr bool is_on_complex = false;
+template <class Op>
+inline constexpr bool is_on_complex<Complex<Op>> = true;
 
 }  // namespace kiln::ops

@@ -62,7 +62,9 @@ struct __attribute__((may_alias, aligned(pack_alignment<T, Count>))) Pack {
 // The first address from `memory` on that suits any Pack.
 template <class T>
 KILN_FUNCTION T* pack_aligned(T* memory) {
-  return memory + (0 - reinterpret_cast<std::uintptr_t>(memory)) % 16 / sizeof(T);
+  const auto ahead = (0 - reinterpret_cast<std::uintptr_t>(memory)) % 16;
+  if constexpr (alignof(T) == sizeof(T)) return memory + ahead / sizeof(T);
+  return reinterpret_cast<T*>(reinterpret_cast<char*>(memory) + ahead);
 }
 
 }  // namespace kiln::detail

@@ -106,6 +106,11 @@ KILN_FUNCTION Out finish_sum(Acc sum) {
   return convert<Out>(sum);
 }
 
+template <class Out, class Acc>
+KILN_FUNCTION Out finish_sum(complex<Acc> sum) {
+  return {finish_sum<Real<Out>>(sum.re), finish_sum<Real<Out>>(sum.im)};
+}
+
 }  // namespace kiln::detail
 
 namespace kiln::team {

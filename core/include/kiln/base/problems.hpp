@@ -22,8 +22,10 @@ namespace kiln::ops {
 // Those that have a table in the CUDA backend. Its interface, its self-check and the tests that run
 // on every target go through this list.
 using OnEveryTarget =
-    List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update, Trsm, Trmm, Syrk, Inverse,
-         BatchedGemm, SegmentedSum, SegmentedScan, Dot, Nvfp4Gemm, Quantize, FindGlobalScale>;
+    Join<List<Sum, Scan, Gemv, Gemm, Cholesky, Solve, Logdet, Update, Trsm, Trmm, Syrk, Inverse,
+              BatchedGemm, SegmentedSum, SegmentedScan, Dot, Nvfp4Gemm, Quantize, FindGlobalScale>,
+         Each<Complex, List<Sum, Scan, Gemm, Cholesky, Solve, Update, Trsm, Trmm, Syrk, Inverse,
+                            BatchedGemm, SegmentedSum, SegmentedScan, Dot>>>;
 
 template <class Problem, class Op, class... Rest>
 auto find_operation(List<Op, Rest...> /*among*/) {

@@ -14,7 +14,7 @@
 //
 // Each kernel takes as many of these measures as it needs to meet the accuracy rule.
 
-#include <kiln/base/ieee.hpp>
+#include <kiln/base/scalar.hpp>
 
 namespace kiln::detail {
 

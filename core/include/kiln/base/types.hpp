@@ -3,6 +3,7 @@
 // Which element types go together, and what they accumulate in.
 
 #include <kiln/base/list.hpp>
+#include <kiln/base/scalar.hpp>
 #include <kiln/half.hpp>
 #include <type_traits>
 
@@ -14,11 +15,15 @@ inline constexpr bool is_16_bit = std::is_same_v<T, half> || std::is_same_v<T, b
 template <class T>
 inline constexpr bool is_real = std::is_same_v<T, float> || std::is_same_v<T, double>;
 
+// What Cholesky and its family take.
+template <class T>
+inline constexpr bool is_real_or_complex = is_real<Real<T>>;
+
 template <class T>
 inline constexpr bool is_integer = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
 template <class T>
-inline constexpr bool is_floating = is_16_bit<T> || is_real<T>;
+inline constexpr bool is_floating = is_16_bit<T> || is_real_or_complex<T>;
 
 // bool too. These are summed, but hold no sum.
 template <class T>
@@ -30,6 +35,8 @@ inline constexpr bool sums_into = (is_16_bit<In> && (std::is_same_v<In, Out> || 
                                   (((is_real<In> && is_real<Out>) ||
                                     (is_integer<In> && is_integer<Out>)) &&
                                    sizeof(Out) >= sizeof(In));
+template <class In, class Out>
+inline constexpr bool sums_into<complex<In>, complex<Out>> = is_real<In>&& sums_into<In, Out>;
 
 template <class In, class Out>
 inline constexpr bool multiplies_into = (is_16_bit<In> && std::is_same_v<Out, float>) ||
@@ -41,7 +48,7 @@ inline constexpr bool is_gemv_number = is_16_bit<T> || std::is_same_v<T, float>;
 
 template <class Out, class = void>
 struct AccumulatorOf {
-  using type = std::conditional_t<std::is_same_v<Out, double>, double, float>;
+  using type = std::conditional_t<is_real_or_complex<Out>, Out, float>;
 };
 
 // Unsigned, so that overflow wraps and is never undefined.
@@ -59,10 +66,20 @@ Problem canonical(const Problem& problem) {
   return problem;
 }
 
-// A static_cast that also takes the 16-bit types, and rounds once.
+// Whether it is any library's complex number.
+template <class T, class = void>
+inline constexpr bool has_parts = false;
+template <class T>
+inline constexpr bool has_parts<T, std::void_t<decltype(std::declval<T>().imag())>> = true;
+
+// A static_cast that also takes the 16-bit types and complex numbers, and rounds once.
 template <class To, class From>
 KILN_FUNCTION To convert(From value) {
-  if constexpr (is_16_bit<To> && std::is_same_v<From, double>) {
+  if constexpr (is_complex<To> && has_parts<From>) {
+    return {convert<Real<To>>(value.real()), convert<Real<To>>(value.imag())};
+  } else if constexpr (is_complex<To>) {
+    return convert<Real<To>>(value);
+  } else if constexpr (is_16_bit<To> && std::is_same_v<From, double>) {
     return To(ieee::round_to_odd(value));
   } else {
     using Via = std::conditional_t<is_16_bit<To> || is_16_bit<From>, float, To>;

@@ -3,7 +3,7 @@
 // The BLAS's arguments for a side, a triangle, a transposition and a diagonal. As there, only the
 // first letter counts, in either case.
 
-#include <kiln/ops/triangular/problem.hpp>
+#include <kiln/ops/syrk/problem.hpp>
 
 namespace kiln::detail {
 
@@ -18,6 +18,7 @@ KILN_FUNCTION Triangle triangle_of(const char* text) {
   return starts_with(text, 'L') ? Triangle::lower : Triangle::upper;
 }
 KILN_FUNCTION Transposition transposition_of(const char* text) {
+  if (starts_with(text, 'C')) return Transposition::conjugated;
   return starts_with(text, 'N') ? Transposition::none : Transposition::transposed;
 }
 KILN_FUNCTION Diagonal diagonal_of(const char* text) {
@@ -27,6 +28,17 @@ KILN_FUNCTION Diagonal diagonal_of(const char* text) {
 template <class T, int Rank>
 KILN_FUNCTION Strided<T, Rank> apply_op(const char* trans, const Strided<T, Rank>& matrix) {
   return starts_with(trans, 'N') ? matrix : transposed(matrix);
+}
+
+// The problem for op(a). A complex aᴴ·a is the transpose of b·bᴴ for b = aᵀ.
+template <class T>
+KILN_FUNCTION SyrkProblem<T> with_op(const char* trans, SyrkProblem<T> p) {
+  p.a = apply_op(trans, p.a);
+  if (is_complex<T> && p.symmetry == Symmetry::hermitian && !starts_with(trans, 'N')) {
+    p.c = transposed(p.c);
+    p.triangle = p.triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
+  }
+  return p;
 }
 
 // `allowed` is as the message shows it.

@@ -2,8 +2,9 @@
 
 // What a View must be to be an argument, and its normal form.
 
+#include <complex>
 #include <kiln/base/checker.hpp>
-#include <kiln/base/strided.hpp>
+#include <kiln/base/types.hpp>
 #include <kiln/detail/kokkos_compat.hpp>
 #include <kiln/detail/space.hpp>
 #include <kiln/half.hpp>
@@ -48,11 +49,28 @@ template <class Exec, class V>
 inline constexpr bool is_writable = is_readable<Exec, V> && !is_const_view<V>;
 
 template <class T>
-using OwnType = std::conditional_t<is_kokkos_half<T>, half,
-                                   std::conditional_t<is_kokkos_bfloat16<T>, bfloat16, T>>;
+struct Own : std::conditional<is_kokkos_half<T>, half,
+                              std::conditional_t<is_kokkos_bfloat16<T>, bfloat16, T>> {};
+template <class T>
+struct Own<Kokkos::complex<T>> : ops::Type<complex<T>> {};
+template <class T>
+struct Own<std::complex<T>> : ops::Type<complex<T>> {};
+
+template <class T>
+using OwnType = typename Own<T>::type;
 
 template <class V>
 using Element = OwnType<std::remove_const_t<typename ValueOf<V>::type>>;
+
+// A complex result is returned in the type that V holds.
+template <class V, class Value>
+auto as_given(Value value) {
+  if constexpr (is_complex<Value>) {
+    return std::remove_const_t<typename ValueOf<V>::type>(value.re, value.im);
+  } else {
+    return value;
+  }
+}
 
 template <class V>
 KOKKOS_INLINE_FUNCTION auto* data_of([[maybe_unused]] const V& view) {

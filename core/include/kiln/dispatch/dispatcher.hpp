@@ -138,7 +138,7 @@ Dispatcher<Op, Place> dispatcher() {
   }
 }
 
-// For a function that serves several operations: its problem says which.
+// The problem says which operation it is.
 template <class Exec, class Problem>
 void run(const Exec& exec, const Problem& problem, const Options& options) {
   dispatcher<ops::OperationOf<Problem>, Exec>().run(exec, detail::canonical(problem), options);

@@ -129,14 +129,13 @@ inline int teams_to_fill(const Threads& threads, int /*width*/) { return threads
 template <class Place>
 struct Backend {
   struct AnyDevice {
-    char nothing = 0;  // GCC 12 takes an empty struct for an uninitialised one.
+    const Place& place;
+    const Options& options;
   };
   struct Queue {
     using Result = void;
 
-    const Place& place;
-    const Options& options;
-    AnyDevice device{};
+    AnyDevice device;
   };
 
   static constexpr bool serves = true;
@@ -145,7 +144,7 @@ struct Backend {
 
   Queue queue;
 
-  Backend(const Place& place, const Options& options) : queue{place, options} {}
+  Backend(const Place& place, const Options& options) : queue{{place, options}} {}
 
   template <class Op>
   static dispatch::Table<Op, Queue> table() {
@@ -156,15 +155,22 @@ struct Backend {
 
  private:
   template <class Op>
-  static dispatch::Plan plan(dispatch::Any<Op> problem, const AnyDevice& /*device*/) {
-    return dispatch::Plan::accept(
-        problem.visit([](const auto& p) { return Teams<Op>::workspace_bytes(p); }));
+  static dispatch::Plan plan(dispatch::Any<Op> problem, const AnyDevice& device) {
+    return dispatch::Plan::accept(problem.visit([&](const auto& p) {
+      // The steps of a complex operation are calls, whose needs depend on the place.
+      if constexpr (ops::is_on_complex<Op>) {
+        return Teams<Op>::workspace_bytes(device.place, p, device.options);
+      } else {
+        return Teams<Op>::workspace_bytes(p);
+      }
+    }));
   }
 
   template <class Op>
   static void launch(dispatch::Any<Op> problem, const dispatch::Plan& /*plan*/,
                      const Queue& where) {
-    problem.visit([&](const auto& p) { Teams<Op>::run(where.place, p, where.options); });
+    problem.visit(
+        [&](const auto& p) { Teams<Op>::run(where.device.place, p, where.device.options); });
   }
 };
 

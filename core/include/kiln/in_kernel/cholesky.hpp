@@ -80,7 +80,8 @@ struct TeamSolve : ScratchQuery {
                                             Triangle triangle = Triangle::lower) {
     const Teammates<Member, Lanes> team{member};
     team.wait();
-    substitute_twice(team, lower_in_kernel(l, triangle), right_sides_in_kernel<L>(b));
+    substitute_twice(team, factor_in_kernel(lower_in_kernel(l, triangle), triangle),
+                     right_sides_in_kernel<L>(b));
   }
 
   template <class Member, class L, class B>
@@ -90,7 +91,7 @@ struct TeamSolve : ScratchQuery {
     const Teammates<Member, Lanes> team{member};
     const auto copy = staged(team, lower_in_kernel(l, triangle), scratch);
     if (copy.data == nullptr) return invoke(member, l, b, triangle);
-    substitute_twice(team, copy, right_sides_in_kernel<L>(b));
+    substitute_twice(team, factor_in_kernel(copy, triangle), right_sides_in_kernel<L>(b));
   }
 };
 
@@ -110,8 +111,10 @@ struct SerialCholeskySolve : detail::NoScratchQuery {
   template <class L, class B>
   KOKKOS_INLINE_FUNCTION static void invoke(const L& l, const B& b,
                                             Triangle triangle = Triangle::lower) {
-    detail::substitute_twice(detail::OneThread{}, detail::lower_in_kernel(l, triangle),
-                             detail::right_sides_in_kernel<L>(b));
+    detail::substitute_twice(
+        detail::OneThread{},
+        detail::factor_in_kernel(detail::lower_in_kernel(l, triangle), triangle),
+        detail::right_sides_in_kernel<L>(b));
   }
 };
 

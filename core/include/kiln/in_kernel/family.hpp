@@ -1,9 +1,10 @@
 #pragma once
 
-// trsm, trmm, syrk and the inverse.
+// trsm, trmm, syrk, herk and the inverse.
 
 #include <kiln/detail/letters.hpp>
 #include <kiln/in_kernel/arguments.hpp>
+#include <kiln/team/sharing.hpp>
 #include <kiln/team/triangular.hpp>
 
 namespace kiln {
@@ -29,22 +30,27 @@ struct TriangularInKernel {
 
 template <class A, class C>
 KOKKOS_INLINE_FUNCTION auto result_in_kernel(const C& c) {
-  static_assert(rank_of<C> == 2 && std::is_same_v<typename C::value_type, Element<A>>,
+  static_assert(rank_of<C> == 2 && !is_const_view<C> && std::is_same_v<Element<C>, Element<A>>,
                 "kiln: in a kernel, the result must be a non-const View of rank 2 with the type of "
                 "the input");
   return strided<2>(c);
 }
 
-struct SyrkInKernel {
+template <Symmetry Kind>
+struct RankKInKernel {
   template <class Sharers, class Alpha, class A, class Beta, class C>
   KOKKOS_INLINE_FUNCTION static void run(const Sharers& sharers, const char* uplo,
                                          const char* trans, const Alpha& alpha, const A& a,
                                          const Beta& beta, const C& c) {
     using T = Element<A>;
     const auto p =
-        form_of(SyrkProblem<T>{batch_of_one(apply_op(trans, lower_in_kernel(a, Triangle::lower))),
-                               batch_of_one(result_in_kernel<A>(c)), triangle_of(uplo),
-                               convert<T>(alpha), convert<T>(beta)});
+        form_of(with_op(trans, SyrkProblem<T>{batch_of_one(lower_in_kernel(a, Triangle::lower)),
+                                              batch_of_one(result_in_kernel<A>(c)),
+                                              triangle_of(uplo),
+                                              convert<T>(alpha),
+                                              convert<T>(beta),
+                                              {},
+                                              Kind}));
     const Strided<const T, 2> operand = p.operand(0);
     const Strided<T, 2> result = p.result(0);
     for_each_entry(sharers, result, [&](int i, int j) { rank_k_entry(p, operand, result, i, j); });
@@ -81,6 +87,8 @@ struct TeamForm : NoScratchQuery {
 
 using TrsmInKernel = TriangularInKernel<TriangularKind::solve>;
 using TrmmInKernel = TriangularInKernel<TriangularKind::multiply>;
+using SyrkInKernel = RankKInKernel<Symmetry::symmetric>;
+using HerkInKernel = RankKInKernel<Symmetry::hermitian>;
 
 }  // namespace detail
 
@@ -98,6 +106,11 @@ using TeamVectorTrmm = detail::TeamForm<detail::TrmmInKernel, true>;
 using SerialSyrk = detail::SerialForm<detail::SyrkInKernel>;
 using TeamSyrk = detail::TeamForm<detail::SyrkInKernel, false>;
 using TeamVectorSyrk = detail::TeamForm<detail::SyrkInKernel, true>;
+
+/// The same arguments.
+using SerialHerk = detail::SerialForm<detail::HerkInKernel>;
+using TeamHerk = detail::TeamForm<detail::HerkInKernel, false>;
+using TeamVectorHerk = detail::TeamForm<detail::HerkInKernel, true>;
 
 /// `invoke([member, ]l, inverse[, triangle])`, where `inverse` may be l.
 using SerialCholeskyInverse = detail::SerialForm<detail::InverseInKernel>;

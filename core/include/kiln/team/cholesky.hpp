@@ -6,17 +6,18 @@
 
 namespace kiln::detail {
 
-// a(i, j), less the products of the entries before it with those of row j of l.
+// a(i, j), less the products of the entries before it with the conjugates in row j of l.
 template <class Rows, class Lower>
 KOKKOS_INLINE_FUNCTION auto reduced_entry(const Rows& a, int i, const Lower& l, int j) {
   using T = std::decay_t<decltype(a(0, 0))>;
-  return ieee::subtract(a(i, j), blocked_sum<T>(j, [&](int k) { return a(i, k) * l(j, k); }));
+  return ieee::subtract(a(i, j),
+                        blocked_sum<T>(j, [&](int k) { return a(i, k) * conjugate(l(j, k)); }));
 }
 
 template <class Sharers, class Lower>
 KOKKOS_INLINE_FUNCTION int factor_columns(const Sharers& sharers, const Lower& a, int n) {
   for (int j = 0; j < n; ++j) {
-    const auto pivot = reduced_entry(a, j, a, j);
+    const auto pivot = real_part(reduced_entry(a, j, a, j));
     sharers.wait();  // Every thread has read a(j, j).
     if (!ieee::is_positive(pivot)) return j + 1;
     const auto root = ieee::square_root(pivot);
@@ -40,18 +41,19 @@ KOKKOS_INLINE_FUNCTION int cholesky(const Member& member, const Strided<T, 2>& a
                                 static_cast<int>(a.extent[0]));
 }
 
-/// b ← b·L⁻ᵀ for the lower triangle L of `l`.
+/// b ← b·L⁻ᴴ for the lower triangle L of `l`.
 template <class Member, class Lower, class T>
 KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower, 2>& l,
                                        const Strided<T, 2>& b) {
   for_each(member, static_cast<int>(b.extent[0]), [&](int i) {
     for (int j = 0; j < b.extent[1]; ++j) {
-      b(i, j) = detail::ieee::divide<T>(detail::reduced_entry(b, i, l, j), l(j, j));
+      b(i, j) =
+          detail::ieee::divide(detail::reduced_entry(b, i, l, j), detail::conjugate<T>(l(j, j)));
     }
   });
 }
 
-/// The same for L of order `Order`, with each row's sums in registers. `inverse` holds the
+/// The same for a real L of order `Order`, with each row's sums in registers. `inverse` holds the
 /// reciprocals of L's diagonal.
 template <int Order, class Member, class Lower, class T>
 KOKKOS_INLINE_FUNCTION void solve_rows(const Member& member, const Strided<Lower, 2>& l,

@@ -5,7 +5,7 @@
 
 #include <kiln/base/pack.hpp>
 #include <kiln/base/root.hpp>
-#include <kiln/base/strided.hpp>
+#include <kiln/base/scalar.hpp>
 #include <kiln/team/for_each.hpp>
 
 namespace kiln::detail {
@@ -31,7 +31,7 @@ namespace kiln::team {
 /// Holds `rows >> shift` matrices of up to 2^shift rows and 32 columns.
 template <class T>
 struct GroupScratch {
-  static constexpr int rows = sizeof(T) == 4 ? 128 : 64;
+  static constexpr int rows = 512 / sizeof(T);
   static constexpr int largest = 32;
   static constexpr int pitch = largest + 16 / sizeof(T);  // Neighbours fall in different banks.
 
@@ -73,7 +73,8 @@ KOKKOS_INLINE_FUNCTION void cholesky_group(const Member& member, GroupScratch<T>
         KILN_UNROLL
         for (int c = 0; c < 4; ++c) {
           const Four other = Four::load(matrix + (first + c) * pitch + k);
-          dot[c] += own[3] * other[3] + own[2] * other[2] + own[1] * other[1] + own[0] * other[0];
+          const auto term = [&](int e) { return own[e] * detail::conjugate(other[e]); };
+          dot[c] += term(3) + term(2) + term(1) + term(0);
         }
       }
       const Four entries = Four::load(row + first);
@@ -88,13 +89,13 @@ KOKKOS_INLINE_FUNCTION void cholesky_group(const Member& member, GroupScratch<T>
       for (int c = 0; c < 5; ++c) l[c] = Four::load(matrix + (c < 4 ? corner + 4 * c : in_hand(i)));
       KILN_UNROLL
       for (int c = 0; c < 4; ++c) {
-        const detail::Root<T> root = detail::pivot_root(l[c][c]);
+        const auto root = detail::pivot_root(detail::real_part(l[c][c]));
         KILN_UNROLL
         for (int lower = c + 1; lower < 5; ++lower) {
           l[lower].word[c] *= root.inverse;
           KILN_UNROLL
           for (int later = c + 1; later <= lower && later < 4; ++later)
-            l[lower].word[later] -= l[lower][c] * l[later][c];
+            l[lower].word[later] -= l[lower][c] * detail::conjugate(l[later][c]);
         }
         if (first + c == i) l[4].word[c] = root.value;
       }

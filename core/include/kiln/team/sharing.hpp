@@ -3,16 +3,9 @@
 // Who shares a loop. `each(count, body)` calls the body for every index and then waits for all.
 
 #include <kiln/team/for_each.hpp>
+#include <kiln/team/substitute.hpp>
 
 namespace kiln::detail {
-
-struct OneThread {
-  template <class Body>
-  KOKKOS_INLINE_FUNCTION void each(int count, const Body& body) const {
-    for (int i = 0; i < count; ++i) body(i);
-  }
-  KOKKOS_INLINE_FUNCTION void wait() const {}
-};
 
 // A team's threads, and with `Lanes` their vector lanes too.
 template <class Member, bool Lanes>

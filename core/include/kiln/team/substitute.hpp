@@ -4,14 +4,22 @@
 
 #include <kiln/base/strided.hpp>
 #include <kiln/base/summation.hpp>
-#include <kiln/team/sharing.hpp>
 
 namespace kiln::detail {
 
+// The simplest of the `Sharers` in sharing.hpp. With it, these functions need no Kokkos.
+struct OneThread {
+  template <class Body>
+  KILN_FUNCTION void each(int count, const Body& body) const {
+    for (int i = 0; i < count; ++i) body(i);
+  }
+  KILN_FUNCTION void wait() const {}
+};
+
 // Solves for rows `start` to `end` of x, once the products of the rows before have been subtracted.
 template <class Sharers, class Lower, class T>
-KOKKOS_INLINE_FUNCTION void substitute_strip(const Sharers& sharers, const Lower& l,
-                                             const Strided<T, 2>& x, int start, int end) {
+KILN_FUNCTION void substitute_strip(const Sharers& sharers, const Lower& l, const Strided<T, 2>& x,
+                                    int start, int end) {
   constexpr int panel = 8;
   const auto columns = static_cast<int>(x.extent[1]);
   for (int first = start; first < end; first += panel) {
@@ -23,7 +31,7 @@ KOKKOS_INLINE_FUNCTION void substitute_strip(const Sharers& sharers, const Lower
         T dot = 0;
         KILN_UNROLL
         for (int k = 0; k < i; ++k) dot += l(first + i, first + k) * solved[k];
-        solved[i] = ieee::divide<T>(ieee::subtract(x(first + i, j), dot), l(first + i, first + i));
+        solved[i] = ieee::divide(ieee::subtract(x(first + i, j), dot), l(first + i, first + i));
       }
       KILN_UNROLL
       for (int i = 0; i < panel; ++i) {
@@ -45,8 +53,7 @@ KOKKOS_INLINE_FUNCTION void substitute_strip(const Sharers& sharers, const Lower
 // b ← L⁻¹·b, for the lower triangle L of `l`. An entry of b is rounded once for all the strips
 // above its own, and then once for each panel of that.
 template <class Sharers, class Lower, class T>
-KOKKOS_INLINE_FUNCTION void substitute(const Sharers& sharers, const Lower& l,
-                                       const Strided<T, 2>& b) {
+KILN_FUNCTION void substitute(const Sharers& sharers, const Lower& l, const Strided<T, 2>& b) {
   constexpr int strip = 128;
   constexpr Index most_columns = 1024;
   const auto n = static_cast<int>(b.extent[0]);
@@ -68,18 +75,18 @@ KOKKOS_INLINE_FUNCTION void substitute(const Sharers& sharers, const Lower& l,
   }
 }
 
-// b ← L⁻ᵀ·b.
+// b ← L⁻ᴴ·b.
 template <class Sharers, class Lower, class T>
-KOKKOS_INLINE_FUNCTION void substitute_back(const Sharers& sharers, const Lower& l,
-                                            const Strided<T, 2>& b) {
+KILN_FUNCTION void substitute_back(const Sharers& sharers, const Lower& l, const Strided<T, 2>& b) {
   const auto last = static_cast<int>(b.extent[0]) - 1;
   substitute(
-      sharers, [&](int i, int j) { return l(last - j, last - i); }, upside_down(b));
+      sharers, [&](int i, int j) { return conjugate(l(last - j, last - i)); }, upside_down(b));
 }
 
+// b ← (L·Lᴴ)⁻¹·b.
 template <class Sharers, class Lower, class T>
-KOKKOS_INLINE_FUNCTION void substitute_twice(const Sharers& sharers, const Lower& l,
-                                             const Strided<T, 2>& b) {
+KILN_FUNCTION void substitute_twice(const Sharers& sharers, const Lower& l,
+                                    const Strided<T, 2>& b) {
   substitute(sharers, l, b);
   substitute_back(sharers, l, b);
 }

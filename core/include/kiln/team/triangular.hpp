@@ -11,8 +11,8 @@ namespace kiln::detail {
 
 // Calls `body(i, j)` for every entry, along the lines of `like`.
 template <class Sharers, class T, class Body>
-KOKKOS_INLINE_FUNCTION void for_each_entry(const Sharers& sharers, const Strided<T, 2>& like,
-                                           const Body& body) {
+KILN_FUNCTION void for_each_entry(const Sharers& sharers, const Strided<T, 2>& like,
+                                  const Body& body) {
   const bool by_rows = lies_by_rows(like);
   const auto length = static_cast<int>(like.extent[by_rows ? 1 : 0]);
   const Index lines = length == 0 ? 0 : like.extent[by_rows ? 0 : 1];
@@ -26,8 +26,7 @@ KOKKOS_INLINE_FUNCTION void for_each_entry(const Sharers& sharers, const Strided
 
 // b ← L·b, for the lower triangle L of `l`, in panels of eight rows from the last.
 template <class Sharers, class Lower, class T>
-KOKKOS_INLINE_FUNCTION void multiply_lower(const Sharers& sharers, const Lower& l,
-                                           const Strided<T, 2>& b) {
+KILN_FUNCTION void multiply_lower(const Sharers& sharers, const Lower& l, const Strided<T, 2>& b) {
   constexpr int panel = 8;
   const auto n = static_cast<int>(b.extent[0]);
   for (int first = (n - 1) / panel * panel; first >= 0 && n > 0; first -= panel) {
@@ -49,8 +48,8 @@ KOKKOS_INLINE_FUNCTION void multiply_lower(const Sharers& sharers, const Lower& 
 
 // b ← alpha·b, which does not read b if alpha is 0.
 template <class Sharers, class T>
-KOKKOS_INLINE_FUNCTION void scale_sides(const Sharers& sharers, T alpha, const Strided<T, 2>& b) {
-  if (ieee::bits_of(alpha) == ieee::bits_of(T{1})) return;
+KILN_FUNCTION void scale_sides(const Sharers& sharers, T alpha, const Strided<T, 2>& b) {
+  if (ieee::is_one(alpha)) return;
   for_each_entry(sharers, b, [&](int i, int j) {
     b(i, j) = ieee::is_zero(alpha) ? T{0} : ieee::multiply(alpha, b(i, j));
   });
@@ -58,13 +57,15 @@ KOKKOS_INLINE_FUNCTION void scale_sides(const Sharers& sharers, T alpha, const S
 
 // For some `columns` of one of the form's matrices.
 template <TriangularKind Kind, class Sharers, class T>
-KOKKOS_INLINE_FUNCTION void apply_triangle(const Sharers& sharers, const LeftForm<T>& p,
-                                           Index matrix, Index first_column, Index columns) {
+KILN_FUNCTION void apply_triangle(const Sharers& sharers, const LeftForm<T>& p, Index matrix,
+                                  Index first_column, Index columns) {
   const Strided<const T, 2> l = p.lower(matrix);
   const Strided<T, 2> b = block(p.lower_sides(matrix), 0, first_column, l.extent[0], columns);
   scale_sides(sharers, p.alpha, b);
   if (ieee::is_zero(p.alpha)) return;
-  const auto entry = [&](int i, int j) { return i == j && p.unit ? T{1} : l(i, j); };
+  const auto entry = [&](int i, int j) {
+    return i == j && p.unit ? T{1} : conjugate(l(i, j), p.conjugated);
+  };
   if constexpr (Kind == TriangularKind::solve) {
     substitute(sharers, entry, b);
   } else {
@@ -73,39 +74,43 @@ KOKKOS_INLINE_FUNCTION void apply_triangle(const Sharers& sharers, const LeftFor
 }
 
 template <class T>
-KOKKOS_INLINE_FUNCTION void rank_k_entry(const RankKForm<T>& p, const Strided<const T, 2>& a,
-                                         const Strided<T, 2>& c, int i, int j) {
+KILN_FUNCTION void rank_k_entry(const RankKForm<T>& p, const Strided<const T, 2>& a,
+                                const Strided<T, 2>& c, int i, int j) {
   if (j > i) return;
-  const T sum =
-      blocked_sum<T>(static_cast<int>(a.extent[1]), [&](int k) { return a(i, k) * a(j, k); });
+  const T sum = blocked_sum<T>(static_cast<int>(a.extent[1]),
+                               [&](int k) { return a(i, k) * conjugate(a(j, k), p.hermitian); });
   store_scaled(c(i, j), sum, p.alpha, p.beta);
+  if (is_complex<T> && p.hermitian && i == j) c(i, j) = real_part(c(i, j));
 }
 
 // In the steps of ops/inverse/problem.hpp. V takes the place above x's diagonal, so x may be l. Its
 // diagonal is the reciprocal of L's.
 template <class Sharers, class T>
-KOKKOS_INLINE_FUNCTION void invert_factor(const Sharers& sharers, const Strided<const T, 2>& l,
-                                          const Strided<T, 2>& x) {
+KILN_FUNCTION void invert_factor(const Sharers& sharers, const Strided<const T, 2>& l,
+                                 const Strided<T, 2>& x) {
   const auto n = static_cast<int>(l.extent[0]);
-  const auto reciprocal = [&](int i) { return ieee::divide(T{1}, l(i, i)); };
+  const auto pivot = [&](int i) { return real_part(l(i, i)); };
+  const auto reciprocal = [&](int i) { return T{ieee::divide(Real<T>{1}, pivot(i))}; };
   sharers.each(n, [&](int j) {
     const T last = reciprocal(j);
     for (int i = j - 1; i >= 0; --i) {
-      const auto product = [&](int k) { return l(j - k, i) * (k == 0 ? last : x(j - k, j)); };
-      x(i, j) = ieee::divide(-blocked_sum<T>(j - i, product), l(i, i));
+      const auto product = [&](int k) {
+        return conjugate(l(j - k, i)) * (k == 0 ? last : x(j - k, j));
+      };
+      x(i, j) = ieee::divide(-blocked_sum<T>(j - i, product), pivot(i));
     }
   });
-  // V(i, i)·`beside` + Σₖ V(i, k)·V(j, k) over k > i.
+  // V(i, i)·`beside` + Σₖ V(i, k)·conj(V(j, k)) over k > i.
   const auto entry = [&](int i, int j, T beside) {
-    const auto product = [&](int k) { return x(i, i + 1 + k) * x(j, i + 1 + k); };
+    const auto product = [&](int k) { return x(i, i + 1 + k) * conjugate(x(j, i + 1 + k)); };
     return ieee::add(ieee::multiply(reciprocal(i), beside), blocked_sum<T>(n - 1 - i, product));
   };
   for_each_entry(sharers, x, [&](int i, int j) {
-    if (j < i) x(i, j) = entry(i, j, x(j, i));
+    if (j < i) x(i, j) = entry(i, j, conjugate(x(j, i)));
   });
-  sharers.each(n, [&](int i) { x(i, i) = entry(i, i, reciprocal(i)); });
+  sharers.each(n, [&](int i) { x(i, i) = real_part(entry(i, i, reciprocal(i))); });
   for_each_entry(sharers, x, [&](int i, int j) {
-    if (j > i) x(i, j) = x(j, i);
+    if (j > i) x(i, j) = conjugate(x(j, i));
   });
 }
 

@@ -15,6 +15,7 @@ struct CholeskyShape {
   Accuracy accuracy = Accuracy::full;
   bool batch_fastest = false;  ///< The input or the output.
   bool irregular = false;      ///< Mixed, with n the largest order, or skipping some matrices.
+  int parts = 1;               ///< 2 for complex numbers.
 };
 
 template <class T>
@@ -26,7 +27,8 @@ CholeskyShape shape_of(const CholeskyProblem<T>& p) {
           sizeof(T),
           p.accuracy,
           !irregular && (is_batch_fastest(p.a) || is_batch_fastest(p.l)),
-          irregular};
+          irregular,
+          detail::Scalar<T>::parts};
 }
 
 /// How a call uses scratch memory, which is never more than its input plus 64 MiB.

@@ -39,8 +39,9 @@ struct Term {
 
 template <class T>
 Term type_term(const char* name) {
-  const int kind = std::is_integral_v<T> ? 1 + std::is_signed_v<T> : 3 * std::is_same_v<T, half>;
-  return {name, Index{sizeof(T)} * 4 + kind, false};
+  const int kind = std::is_integral_v<T> ? 1 + std::is_signed_v<T>
+                                         : 3 * std::is_same_v<T, half> + 4 * detail::is_complex<T>;
+  return {name, Index{sizeof(T)} * 8 + kind, false};
 }
 
 class Agreement {

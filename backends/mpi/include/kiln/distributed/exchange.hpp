@@ -140,7 +140,12 @@ class Exchange {
     Submatrix<T> to{};
   };
 
-  static MPI_Datatype type() { return std::is_same_v<T, float> ? MPI_FLOAT : MPI_DOUBLE; }
+  static MPI_Datatype type() {
+    static_assert(detail::is_real_or_complex<T>);
+    constexpr bool is_single = std::is_same_v<detail::Real<T>, float>;
+    if (detail::is_complex<T>) return is_single ? MPI_C_FLOAT_COMPLEX : MPI_C_DOUBLE_COMPLEX;
+    return is_single ? MPI_FLOAT : MPI_DOUBLE;
+  }
   static int count(const Area& area) { return static_cast<int>(area.size()); }
 
   // Whether `from` is part of `to` itself.

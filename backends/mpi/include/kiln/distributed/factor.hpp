@@ -106,19 +106,19 @@ class Factorisation {
     int info = 0;
     call_.attempt([&] {
       const auto matrix = detail::batch_of_one(diagonal);
-      dispatch::dispatcher<ops::Cholesky, Exec>().run(
-          call_.exec, CholeskyProblem<T>{matrix, matrix, row_major(info_, 1)}, call_.options);
+      dispatch::run(call_.exec, CholeskyProblem<T>{matrix, matrix, row_major(info_, 1)},
+                    call_.options);
       call_.download(&info, info_, 1);
       call_.wait();
     });
     return info;
   }
 
-  // x ← x·L⁻ᵀ.
+  // x ← x·L⁻ᴴ.
   void solve(const Strided<const T, 2>& l, const Strided<T, 2>& x) const {
     const TrsmProblem<T> p{detail::batch_of_one(l), detail::batch_of_one(x), Side::right,
-                           Triangle::lower, Transposition::transposed};
-    if (x.size() > 0) dispatch::dispatcher<ops::Trsm, Exec>().run(call_.exec, p, call_.options);
+                           Triangle::lower, Transposition::conjugated};
+    if (x.size() > 0) dispatch::run(call_.exec, p, call_.options);
   }
 
   // What a rank's own grid row has solved reaches `column_panel` from `row_panel`.
@@ -141,9 +141,7 @@ class Factorisation {
     exchange_.start();
   }
 
-  void update(const UpdateProblem<T>& p) const {
-    dispatch::dispatcher<ops::Update, Exec>().run(call_.exec, p, call_.options);
-  }
+  void update(const UpdateProblem<T>& p) const { dispatch::run(call_.exec, p, call_.options); }
 
   // Subtracts the finished panel from this range of columns.
   void subtract(const IndexSet& columns) {

@@ -22,11 +22,12 @@ struct TakeLogs {
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member, Index task,
                                          Scratch& /*none*/) const {
     const auto first = static_cast<int>(task * width);
-    team::for_each(
-        member, static_cast<int>(detail::smaller(width, diagonal.size() - first)), [&](int lane) {
-          const int index = diagonal.at(first + lane);
-          logs[first + lane] = detail::logarithm(l(rows.position(index), columns.position(index)));
-        });
+    team::for_each(member, static_cast<int>(detail::smaller(width, diagonal.size() - first)),
+                   [&](int lane) {
+                     const int index = diagonal.at(first + lane);
+                     logs[first + lane] = detail::logarithm(
+                         detail::real_part(l(rows.position(index), columns.position(index))));
+                   });
   }
 };
 

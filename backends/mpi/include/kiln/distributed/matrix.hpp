@@ -103,8 +103,8 @@ template <class Exec, class A>
 auto local_share(const A& a) {
   static_assert(detail::is_instance<Exec>, "kiln::mpi: exec must be an execution space instance");
   static_assert(detail::rank_of<A> == 2, "kiln::mpi: a matrix must be a View of rank 2");
-  static_assert(detail::is_real<detail::Element<A>>,
-                "kiln::mpi: a matrix must hold float or double");
+  static_assert(detail::is_real_or_complex<detail::Element<A>>,
+                "kiln::mpi: a matrix must hold float or double, real or complex");
   static_assert(detail::is_readable<Exec, A>, "kiln::mpi: a matrix must be accessible from exec");
   return detail::strided<2>(a);
 }

@@ -8,9 +8,10 @@
 
 namespace kiln::distributed {
 
-template <class Exec, class In, class Out, class Total>
-void scan(const Exec& exec, MPI_Comm comm, ScanProblem<In, Out, Total> p,
-          const kiln::Options& options, bool has_total = false) {
+// `p` is the problem `given`, or one part of it if that is complex.
+template <class Exec, class Given, class In, class Out, class Total>
+void scan_part(const Exec& exec, MPI_Comm comm, const Given& given, ScanProblem<In, Out, Total> p,
+               const kiln::Options& options, bool has_total) {
   using Acc = detail::ScanAccumulator<Out, Total>;
   Call<Exec> call(
       p.kind == ScanKind::inclusive ? "kiln::mpi::inclusive_scan" : "kiln::mpi::exclusive_scan",
@@ -24,8 +25,8 @@ void scan(const Exec& exec, MPI_Comm comm, ScanProblem<In, Out, Total> p,
     dispatch::dispatcher<ops::ScanPass, Exec>().run(exec, problem, call.options);
   };
   call.attempt([&] {
-    ops::Scan::check(p);
-    if (has_total) detail::with_total(p);
+    ops::Scan::check(given);
+    if (has_total) detail::with_total(given);
     carries = call.template borrow<Acc>(1 + chunks);
     pass(carries + 1, true);
     dispatch::dispatcher<ops::Sum, Exec>().run(
@@ -33,7 +34,8 @@ void scan(const Exec& exec, MPI_Comm comm, ScanProblem<In, Out, Total> p,
     call.download(&own, carries, 1);
     call.wait();
   });
-  call.agree({type_term<In>("the type of x"), type_term<Out>("the type of y"),
+  call.agree({type_term<std::decay_t<decltype(*given.x.data)>>("the type of x"),
+              type_term<Out>("the type of y"),
               type_term<Acc>("the type that y and total accumulate in")});
 
   const std::vector<Acc> totals = call.gather(own);
@@ -55,6 +57,13 @@ void scan(const Exec& exec, MPI_Comm comm, ScanProblem<In, Out, Total> p,
     pass(carries, false);
   });
   call.settle();
+}
+
+template <class Exec, class In, class Out, class Total>
+void scan(const Exec& exec, MPI_Comm comm, const ScanProblem<In, Out, Total>& p,
+          const kiln::Options& options, bool has_total = false) {
+  for (int part = 0; part < detail::Scalar<In>::parts; ++part)
+    scan_part(exec, comm, p, induced::one_part(p, part), options, has_total);
 }
 
 }  // namespace kiln::distributed

@@ -17,7 +17,12 @@ class Substitution {
  public:
   Substitution(Call<Exec>& call, const Matrix<const T>& l, const Matrix<T>& b, int width,
                const mpi::Options& options)
-      : call_(call), l_(l), b_(b), width_(width), exchange_(call, options.transport, false) {}
+      : call_(call),
+        l_(l),
+        b_(b),
+        width_(width),
+        is_upper_(options.triangle == Triangle::upper),
+        exchange_(call, options.transport, false) {}
 
   void reserve() {
     const Index w = width_;
@@ -38,7 +43,7 @@ class Substitution {
   void run() {
     const int columns = b_.own.area.columns.end;
     for (int first = 0; first < columns && l_.rows() > 0; first += width_) {
-      for (const Transposition way : {Transposition::none, Transposition::transposed})
+      for (const Sweeps way : {Sweeps::forward, Sweeps::backward})
         sweep(way, {first, std::min(first + width_, columns)});
     }
   }
@@ -49,8 +54,8 @@ class Substitution {
     return exchange_.submatrix(memory, area);
   }
 
-  void sweep(Transposition way, const IndexSet& group) {
-    const bool forward = way == Transposition::none;
+  void sweep(Sweeps way, const IndexSet& group) {
+    const bool forward = way == Sweeps::forward;
     const int n = l_.rows();
     const Submatrix<const T> triangle =
         forward ? l_.own : Submatrix<const T>{transposed(l_.own.data), l_.own.area.transposed()};
@@ -70,24 +75,25 @@ class Substitution {
       if (panel.area.size() == 0) continue;
       const Submatrix<T> own = exchange_.submatrix(factors_, {panel.area.columns, group});
       exchange_.copy(x.read_only(), own);
-      const GemmProblem<T, T> product{panel.data, own.data, sums.within(rest, group).data, -1, 1};
-      call_.attempt(
-          [&] { dispatch::dispatcher<ops::Gemm, Exec>().run(call_.exec, product, call_.options); });
+      const GemmProblem<T, T> product{panel.data, own.data, sums.within(rest, group).data,
+                                      -1,         1,        {forward == is_upper_, false}};
+      call_.attempt([&] { dispatch::run(call_.exec, product, call_.options); });
     }
   }
 
   // From each rank's terms of a panel's right-hand sides to all of its unknowns.
-  void solve_block(Transposition way, const Submatrix<T>& x, int root) {
+  void solve_block(Sweeps way, const Submatrix<T>& x, int root) {
     const Submatrix<T> square =
         gather_diagonal(exchange_, l_, x.area.rows, square_, root, call_.rank());
     exchange_.start();
     exchange_.finish();
     exchange_.reduce(x, root);
-    const TrsmProblem<T> p{detail::batch_of_one(square.data), detail::batch_of_one(x.data),
-                           Side::left, Triangle::lower, way};
-    if (call_.rank() == root)
-      call_.attempt(
-          [&] { dispatch::dispatcher<ops::Trsm, Exec>().run(call_.exec, p, call_.options); });
+    const auto l = detail::batch_of_one(square.data);
+    const TrsmProblem<T> p = detail::trsm_of(
+        CholeskySolveProblem<T>{is_upper_ ? transposed(l) : l, detail::batch_of_one(x.data),
+                                is_upper_ ? Triangle::upper : Triangle::lower},
+        way);
+    if (call_.rank() == root) call_.attempt([&] { dispatch::run(call_.exec, p, call_.options); });
     exchange_.start_broadcast(x, root);
     exchange_.finish();
   }
@@ -96,6 +102,7 @@ class Substitution {
   Matrix<const T> l_;
   Matrix<T> b_;
   int width_;
+  bool is_upper_;  // Then `l_` is Uᵀ, the conjugate of L.
   Exchange<Exec, T> exchange_;
   T *sums_ = nullptr, *unknowns_ = nullptr, *factors_ = nullptr, *square_ = nullptr;
 };

@@ -48,7 +48,7 @@ auto dot(const Exec& exec, MPI_Comm comm, const X& x, const Y& y,
   call.attempt([&] { ops::Dot::check(p); });
   call.agree(
       {{"whether to return the product", 1, false}, distributed::type_term<In>("the type of x")});
-  return distributed::dot<Out>(call, p.x, p.y);
+  return detail::as_given<X>(distributed::dot<Out>(call, p.x, p.y));
 }
 
 }  // namespace kiln::mpi

@@ -32,7 +32,7 @@ auto sum(const Exec& exec, MPI_Comm comm, const X& x, const kiln::Options& optio
   call.attempt([&] { call.checker().input("x", own); });
   call.agree(
       {{"whether to return the sum", 1, false}, distributed::type_term<In>("the type of x")});
-  return distributed::sum<detail::ReturnedSum<In>>(call, own);
+  return detail::as_given<X>(distributed::sum<detail::ReturnedSum<In>>(call, own));
 }
 
 }  // namespace kiln::mpi

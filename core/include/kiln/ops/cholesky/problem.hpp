@@ -6,7 +6,7 @@
 
 namespace kiln {
 
-/// lower: A = L·Lᵀ. upper: A = Uᵀ·U.
+/// lower: A = L·Lᴴ. upper: A = Uᴴ·U.
 enum class Triangle { lower, upper };
 
 /// What happens to the triangle of the output that does not hold the factor.
@@ -32,7 +32,8 @@ struct CholeskyProblem {
   Triangle triangle = Triangle::lower;
   OtherTriangle other = OtherTriangle::keep;
   Accuracy accuracy = Accuracy::full;
-  Strided<const T, 1> shift{};  ///< Optional: matrix m is taken as a(m) + shift(m)·I.
+  /// Optional: matrix m is taken as a(m) + shift(m)·I.
+  Strided<const detail::Real<T>, 1> shift{};
   Unshifted unshifted = Unshifted::factor;
   MixedOrders mixed{};
 };
@@ -52,8 +53,8 @@ KILN_FUNCTION Index largest_of(const Problem& p) {
 }
 
 template <class T>
-KILN_FUNCTION T shift_at(const CholeskyProblem<T>& p, Index at) {
-  return p.shift.data == nullptr ? T{0} : p.shift(p.mixed.index(at));
+KILN_FUNCTION Real<T> shift_at(const CholeskyProblem<T>& p, Index at) {
+  return p.shift.data == nullptr ? Real<T>{0} : p.shift(p.mixed.index(at));
 }
 
 template <class T>
@@ -89,7 +90,7 @@ KILN_FUNCTION CholeskyProblem<T> one_of(const CholeskyProblem<T>& all, Index at)
   return p;
 }
 
-// Uᵀ is L, so kernels need to know the lower triangle only.
+// Uᵀ is the L of Aᵀ, so kernels need to know the lower triangle only.
 template <class T>
 CholeskyProblem<T> lower_form(CholeskyProblem<T> p) {
   if (p.triangle == Triangle::lower) return p;
@@ -97,6 +98,17 @@ CholeskyProblem<T> lower_form(CholeskyProblem<T> p) {
   p.l = transposed(p.l);
   p.triangle = Triangle::lower;
   return p;
+}
+
+// Notes the first bad pivot of a factored diagonal block, which has `before` columns before it.
+template <class T>
+KILN_FUNCTION void note_failure(const Strided<T, 2>& l, int before, int& info) {
+  // A failure spreads to every later pivot, so the last one tells whether there was any.
+  int failed = 0;
+  for (auto j = static_cast<int>(l.extent[0]);
+       j > 0 && !ieee::is_positive(real_part(l(j - 1, j - 1))); --j)
+    failed = before + j;
+  if (before == 0 || (failed != 0 && info == 0)) info = failed;
 }
 
 template <class T>
@@ -119,6 +131,7 @@ namespace ops {
 struct Cholesky {
   static constexpr const char* portable_name = "kiln::portable::cholesky";
   using Problems = Each<CholeskyProblem, Reals>;
+  using ComplexProblems = Each<CholeskyProblem, Complexes>;
 
   template <class T>
   static void check(const CholeskyProblem<T>& p) {

@@ -8,22 +8,12 @@ namespace kiln::portable {
 
 using detail::Crossing;
 using detail::lies_by_rows;
+using detail::note_failure;
 
 // Panels are narrow, to keep the serial part short. They go in pairs, of which the second takes the
 // products of the first for itself.
 inline constexpr int cholesky_panel_width = 32;
 inline constexpr int cholesky_pair_width = 2 * cholesky_panel_width;
-
-// Notes the first bad pivot of a factored diagonal block, which has `before` columns before it.
-template <class T>
-KOKKOS_INLINE_FUNCTION void note_failure(const Strided<T, 2>& l, int before, int& info) {
-  // A failure spreads to every later pivot, so the last one tells whether there was any.
-  int failed = 0;
-  for (auto j = static_cast<int>(l.extent[0]); j > 0 && !detail::ieee::is_positive(l(j - 1, j - 1));
-       --j)
-    failed = before + j;
-  if (before == 0 || (failed != 0 && info == 0)) info = failed;
-}
 
 // Factors matrices of one panel in team scratch, as many to a team as give each thread a row.
 template <class T>

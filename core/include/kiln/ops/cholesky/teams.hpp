@@ -6,7 +6,11 @@
 
 #include <kiln/base/mixed_groups.hpp>
 #include <kiln/base/overlap.hpp>
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/cholesky/complex.hpp>
 #include <kiln/ops/cholesky/update.hpp>
+#include <kiln/ops/syrk/teams.hpp>
+#include <kiln/ops/triangular/teams.hpp>
 
 namespace kiln::portable {
 
@@ -65,6 +69,15 @@ void update_by_tiles(const Exec& exec, const Options& options, const CholeskyPro
   with_best_tile<T>(exec, rows, batch * across, [&](auto kind) { launch(kind, regular); });
 }
 
+template <class Exec, class T>
+void factor_small(const Exec& exec, const Options& options, const CholeskyProblem<T>& p) {
+  detail::for_each_group(p, 4, [&](const CholeskyProblem<T>& group) {
+    const FactorSmall<T> task(group);
+    for_each_task("kiln::cholesky::factor", exec, options,
+                  detail::ceil_div(detail::batch_of(group), task.group()), task);
+  });
+}
+
 template <>
 struct Teams<ops::Cholesky> : NeedsNoWorkspace {
   template <class Exec, class T>
@@ -82,11 +95,30 @@ struct Teams<ops::Cholesky> : NeedsNoWorkspace {
       if (detail::batch_of(large) == detail::batch_of(p)) return;
       p.mixed = detail::members_from(p.mixed, large.mixed.count);
     }
-    detail::for_each_group(p, 4, [&](const CholeskyProblem<T>& group) {
-      const FactorSmall<T> task(group);
-      for_each_task("kiln::cholesky::factor", exec, options,
-                    detail::ceil_div(detail::batch_of(group), task.group()), task);
-    });
+    factor_small(exec, options, p);
+  }
+};
+
+template <>
+struct Teams<ops::Complex<ops::Cholesky>> {
+  static_assert(induced::largest_leaf == cholesky_panel_width);
+
+  template <class Exec, class T>
+  static std::size_t workspace_bytes(const Exec& exec, const CholeskyProblem<T>& p,
+                                     const Options& options) {
+    return is_leaf(p) ? 0 : InducedTeams::workspace_bytes(exec, p, options);
+  }
+
+  template <class Exec, class T>
+  static void run(const Exec& exec, const CholeskyProblem<T>& p, const Options& options) {
+    is_leaf(p) ? factor_small(exec, options, detail::lower_form(p))
+               : InducedTeams::run(exec, p, options);
+  }
+
+ private:
+  template <class T>
+  static bool is_leaf(const CholeskyProblem<T>& p) {
+    return detail::largest_of(p) <= cholesky_panel_width;
   }
 };
 

@@ -5,6 +5,12 @@
 
 namespace kiln {
 
+/// Which operands of a complex product stand for their conjugates.
+struct Conjugated {
+  bool a = false;
+  bool b = false;
+};
+
 /// c = alpha·a·b + beta·c. Pass `transposed(b)` for a transposed operand.
 template <class In, class Out>
 struct GemmProblem {
@@ -13,6 +19,7 @@ struct GemmProblem {
   Strided<Out, 2> c;       ///< (m, n)
   detail::Accumulator<Out> alpha = 1;
   detail::Accumulator<Out> beta = 0;
+  Conjugated conjugated{};
 };
 
 /// The same for each matrix of a batch. An operand whose first stride is 0 serves them all.
@@ -23,6 +30,7 @@ struct BatchedGemmProblem {
   Strided<Out, 3> c;       ///< (batch, m, n)
   detail::Accumulator<Out> alpha = 1;
   detail::Accumulator<Out> beta = 0;
+  Conjugated conjugated{};
 
   KILN_FUNCTION Index batch() const { return c.extent[0]; }
   KILN_FUNCTION Index m() const { return c.extent[1]; }
@@ -30,7 +38,7 @@ struct BatchedGemmProblem {
   KILN_FUNCTION Index k() const { return a.extent[2]; }
 
   KILN_FUNCTION GemmProblem<In, Out> matrix(Index at) const {
-    return {slice(a, at), slice(b, at), slice(c, at), alpha, beta};
+    return {slice(a, at), slice(b, at), slice(c, at), alpha, beta, conjugated};
   }
 };
 
@@ -39,12 +47,13 @@ namespace detail {
 // cᵀ = bᵀ·aᵀ.
 template <class Problem>
 Problem transposed_form(const Problem& p) {
-  return {transposed(p.b), transposed(p.a), transposed(p.c), p.alpha, p.beta};
+  return {transposed(p.b), transposed(p.a), transposed(p.c),
+          p.alpha,         p.beta,          {p.conjugated.b, p.conjugated.a}};
 }
 
 template <class In, class Out>
 BatchedGemmProblem<In, Out> as_batch(const GemmProblem<In, Out>& p) {
-  return {batch_of_one(p.a), batch_of_one(p.b), batch_of_one(p.c), p.alpha, p.beta};
+  return {batch_of_one(p.a), batch_of_one(p.b), batch_of_one(p.c), p.alpha, p.beta, p.conjugated};
 }
 template <class In, class Out>
 BatchedGemmProblem<In, Out> as_batch(const BatchedGemmProblem<In, Out>& p) {
@@ -73,6 +82,13 @@ KILN_FUNCTION void store_scaled(Out& c, Acc product, Acc alpha, Acc beta) {
                                        : alpha * product + beta * convert<Acc>(c));
 }
 
+template <class T>
+KILN_FUNCTION void store_scaled(complex<T>& c, complex<T> product, complex<T> alpha,
+                                complex<T> beta) {
+  const complex<T> scaled = ieee::multiply(alpha, product);
+  c = ieee::is_zero(beta) ? scaled : scaled + ieee::multiply(beta, c);
+}
+
 }  // namespace detail
 
 namespace ops {
@@ -80,10 +96,14 @@ namespace ops {
 template <template <class, class> class Problem>
 using GemmsOf = List<Problem<half, half>, Problem<half, float>, Problem<bfloat16, bfloat16>,
                      Problem<bfloat16, float>, Problem<float, float>, Problem<double, double>>;
+template <template <class, class> class Problem>
+using ComplexGemmsOf =
+    List<Problem<complex<float>, complex<float>>, Problem<complex<double>, complex<double>>>;
 
 struct Gemm {
   static constexpr const char* portable_name = "kiln::portable::gemm";
   using Problems = GemmsOf<GemmProblem>;
+  using ComplexProblems = ComplexGemmsOf<GemmProblem>;
 
   template <class In, class Out>
   static void check(const GemmProblem<In, Out>& p) {
@@ -99,6 +119,7 @@ struct Gemm {
 struct BatchedGemm {
   static constexpr const char* portable_name = "kiln::portable::batched_gemm";
   using Problems = GemmsOf<BatchedGemmProblem>;
+  using ComplexProblems = ComplexGemmsOf<BatchedGemmProblem>;
 
   template <class In, class Out>
   static void check(const BatchedGemmProblem<In, Out>& p) {

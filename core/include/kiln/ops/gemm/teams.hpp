@@ -3,6 +3,8 @@
 // A team per tile of c. Small products, and those of a batch-fastest layout, have a thread for each
 // patch of c instead, and neighbouring threads take neighbouring matrices.
 
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/gemm/complex.hpp>
 #include <kiln/ops/gemm/problem.hpp>
 #include <kiln/team/tile_choice.hpp>
 

@@ -1,14 +1,14 @@
 #pragma once
 
-// A⁻¹ = V·Vᵀ for V = L⁻ᵀ, in LAPACK's two steps (trtri and lauum). V solves Lᵀ·V = I. Solving
-// L·Vᵀ = I instead would bound ‖I − A·X‖ only with a further factor of L's condition (Du Croz and
+// A⁻¹ = V·Vᴴ for V = L⁻ᴴ, in LAPACK's two steps (trtri and lauum). V solves Lᴴ·V = I. Solving
+// L·Vᴴ = I instead would bound ‖I − A·X‖ only with a further factor of L's condition (Du Croz and
 // Higham, IMA J. Numer. Anal. 12, 1992).
 
 #include <kiln/ops/syrk/problem.hpp>
 
 namespace kiln {
 
-/// inverse = (L·Lᵀ)⁻¹, in both triangles.
+/// inverse = (L·Lᴴ)⁻¹, in both triangles.
 template <class T>
 struct CholeskyInverseProblem {
   Strided<const T, 3> l;  ///< (batch, n, n), or (1, 1, entries) if `mixed`
@@ -39,6 +39,7 @@ namespace ops {
 struct Inverse {
   static constexpr const char* portable_name = "kiln::portable::cholesky_inverse";
   using Problems = Each<CholeskyInverseProblem, Reals>;
+  using ComplexProblems = Each<CholeskyInverseProblem, Complexes>;
 
   template <class T>
   static void check(const CholeskyInverseProblem<T>& p) {

@@ -3,6 +3,8 @@
 // A tiny matrix has a thread, and a small or mixed one a team. For a large one, trsm's teams form V
 // in scratch memory, and syrk's multiply it.
 
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/inverse/complex.hpp>
 #include <kiln/ops/inverse/problem.hpp>
 #include <kiln/ops/syrk/teams.hpp>
 #include <kiln/ops/triangular/teams.hpp>

@@ -7,9 +7,19 @@ namespace kiln {
 template <class T>
 struct CholeskyLogdetProblem {
   Strided<const T, 3> l;  ///< (batch, n, n), or (1, 1, entries) if `mixed`
-  Strided<T, 1> logdet;
+  Strided<detail::Real<T>, 1> logdet;
   MixedOrders mixed{};
 };
+
+namespace detail {
+
+// The diagonal of a complex factor is real.
+template <class T>
+CholeskyLogdetProblem<T> canonical(const CholeskyLogdetProblem<complex<T>>& p) {
+  return {parts_of(p.l), p.logdet, p.mixed};
+}
+
+}  // namespace detail
 
 namespace ops {
 

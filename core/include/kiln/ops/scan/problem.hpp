@@ -62,6 +62,8 @@ struct Scan {
            WithTotals<std::int32_t, std::uint32_t, std::uint64_t>,
            WithTotals<std::int32_t, std::uint64_t, std::uint32_t, std::uint64_t>,
            ScansOf<std::uint64_t, std::uint64_t>>;
+  using ComplexProblems = Join<ScansOf<complex<float>, complex<float>, complex<double>>,
+                               ScansOf<complex<double>, complex<double>>>;
 
   template <class In, class Out, class Total>
   static void check(const ScanProblem<In, Out, Total>& p) {

@@ -48,7 +48,7 @@ struct SegmentedSumProblem {
   Offsets offsets{};
 };
 
-/// The dot product of each row of x with that of y.
+/// The dot product of each row of x, conjugated, with that of y.
 template <class In, class Out>
 struct DotProblem {
   Strided<const In, 2> x, y;
@@ -117,6 +117,7 @@ namespace ops {
 struct SegmentedSum {
   static constexpr const char* portable_name = "kiln::portable::segmented_sum";
   using Problems = SumsOf<SegmentedSumProblem>;
+  using ComplexProblems = ComplexSumsOf<SegmentedSumProblem>;
 
   template <class In, class Out>
   static void check(const SegmentedSumProblem<In, Out>& p) {
@@ -129,6 +130,7 @@ struct SegmentedSum {
 struct Dot {
   static constexpr const char* portable_name = "kiln::portable::dot";
   using Problems = FloatingSumsOf<DotProblem>;
+  using ComplexProblems = ComplexSumsOf<DotProblem>;
 
   template <class In, class Out>
   static void check(const DotProblem<In, Out>& p) {
@@ -144,6 +146,7 @@ struct Dot {
 struct SegmentedScan {
   static constexpr const char* portable_name = "kiln::portable::segmented_scan";
   using Problems = SumsOf<SegmentedScanProblem>;
+  using ComplexProblems = ComplexSumsOf<SegmentedScanProblem>;
 
   template <class In, class Out>
   static void check(const SegmentedScanProblem<In, Out>& p) {

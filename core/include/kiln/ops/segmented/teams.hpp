@@ -3,6 +3,8 @@
 // Segmented sums and scans and the dot product, with a thread for each node and for each edge.
 
 #include <kiln/dispatch/teams.hpp>
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/segmented/complex.hpp>
 #include <kiln/ops/segmented/steps.hpp>
 
 namespace kiln::portable {

@@ -4,10 +4,10 @@
 
 namespace kiln {
 
-/// Which of a solve's triangular solves (trsm) run: b ← L⁻¹·b, b ← L⁻ᵀ·b, or one after the other.
+/// Which of a solve's triangular solves (trsm) run: b ← L⁻¹·b, b ← L⁻ᴴ·b, or one after the other.
 enum class Sweeps { both, forward, backward };
 
-/// b ← (L·Lᵀ)⁻¹·b.
+/// b ← (L·Lᴴ)⁻¹·b.
 template <class T>
 struct CholeskySolveProblem {
   Strided<const T, 3> l;  ///< (batch, n, n), or (1, 1, entries) if `mixed`
@@ -21,6 +21,7 @@ namespace detail {
 
 template <class T>
 CholeskySolveProblem<T> lower_form(const CholeskySolveProblem<T>& p) {
+  static_assert(!is_complex<T>);
   if (p.triangle == Triangle::lower) return p;
   return {transposed(p.l), p.b, Triangle::lower, p.mixed, p.sweeps};
 }
@@ -34,7 +35,7 @@ bool has_sweep(const CholeskySolveProblem<T>& p, Sweeps way) {
 template <class T>
 TrsmProblem<T> trsm_of(const CholeskySolveProblem<T>& p, Sweeps way) {
   const bool turns = (way == Sweeps::backward) == (p.triangle == Triangle::lower);
-  const Transposition transposition = turns ? Transposition::transposed : Transposition::none;
+  const Transposition transposition = turns ? Transposition::conjugated : Transposition::none;
   return {p.l, p.b, Side::left, p.triangle, transposition, Diagonal::stored, 1, p.mixed};
 }
 
@@ -45,6 +46,7 @@ namespace ops {
 struct Solve {
   static constexpr const char* portable_name = "kiln::portable::cholesky_solve";
   using Problems = Each<CholeskySolveProblem, Reals>;
+  using ComplexProblems = Each<CholeskySolveProblem, Complexes>;
 
   template <class T>
   static void check(const CholeskySolveProblem<T>& p) {

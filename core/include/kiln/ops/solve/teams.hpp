@@ -3,6 +3,8 @@
 // With a tiny matrix, or a small one and few right-hand sides, one launch runs both sweeps.
 // Otherwise they are two calls of trsm's teams.
 
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/solve/complex.hpp>
 #include <kiln/ops/solve/problem.hpp>
 #include <kiln/ops/triangular/teams.hpp>
 

@@ -56,9 +56,14 @@ using SumsOf = Join<
     IntoIntegers<Problem, std::uint32_t, std::uint8_t, std::int8_t, std::uint16_t, std::int16_t>,
     List<Problem<std::int32_t, std::uint64_t>, Problem<std::uint64_t, std::uint64_t>>>;
 
+template <template <class, class> class Problem>
+using ComplexSumsOf = Join<Into<Problem, complex<float>, complex<float>, complex<double>>,
+                           Into<Problem, complex<double>, complex<double>>>;
+
 struct Sum {
   static constexpr const char* portable_name = "kiln::portable::sum";
   using Problems = SumsOf<SumProblem>;
+  using ComplexProblems = ComplexSumsOf<SumProblem>;
 
   template <class In, class Out>
   static void check(const SumProblem<In, Out>& p) {

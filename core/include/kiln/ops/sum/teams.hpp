@@ -3,6 +3,8 @@
 // The sum and the scans, with a team for each chunk.
 
 #include <kiln/dispatch/teams.hpp>
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/sum/complex.hpp>
 #include <kiln/ops/sum/levels.hpp>
 #include <kiln/team/scan.hpp>
 #include <kiln/team/sum.hpp>

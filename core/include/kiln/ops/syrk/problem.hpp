@@ -6,6 +6,13 @@
 
 namespace kiln {
 
+enum class Symmetry {
+  symmetric,
+  /// herk: aᴴ takes the place of aᵀ. The imaginary parts of alpha, beta and c's diagonal count as
+  /// 0.
+  hermitian,
+};
+
 /// c = alpha·a·aᵀ + beta·c, in one triangle of c. Pass `transposed(a)` for aᵀ·a.
 template <class T>
 struct SyrkProblem {
@@ -15,9 +22,14 @@ struct SyrkProblem {
   T alpha = 1;
   T beta = 0;
   MixedOrders mixed{};
+  Symmetry symmetry = Symmetry::symmetric;
 };
 
 namespace detail {
+
+inline const char* name_of(Symmetry symmetry) {
+  return symmetry == Symmetry::hermitian ? "kiln::herk" : "kiln::syrk";
+}
 
 // What kernels are given: the same for the lower triangle. With no depth, alpha is 0.
 template <class T>
@@ -29,6 +41,7 @@ struct RankKForm {
   // LAPACK's lauum: a is laid out as c is, only its upper triangle counts, and both triangles of c
   // are written.
   bool triangular = false;
+  bool hermitian = false;
   // Split-K: each matrix of a gives this many of c, each from `part_depth` of its columns.
   Index parts = 1, part_depth = 0;
 
@@ -63,10 +76,15 @@ struct RankKForm {
 
   // The products of that many parts, which go to `memory` to be added up.
   RankKForm split(Index count, T* memory) const {
-    return {a,     row_major(memory, batch() * count, order(), order()),
-            1,     0,
-            mixed, false,
-            count, depth_of_parts(count)};
+    return {a,
+            row_major(memory, batch() * count, order(), order()),
+            1,
+            0,
+            mixed,
+            false,
+            hermitian,
+            count,
+            depth_of_parts(count)};
   }
   // Finishes an entry of the lower triangle from that memory.
   KILN_FUNCTION void add_parts(const T* memory, Index count, Index matrix, Index i, Index j) const {
@@ -84,9 +102,18 @@ struct RankKForm {
 
 template <class T>
 KILN_FUNCTION RankKForm<T> form_of(const SyrkProblem<T>& p) {
-  RankKForm<T> form{p.a, p.triangle == Triangle::lower ? p.c : transposed(p.c), p.alpha, p.beta,
-                    p.mixed};
-  if (ieee::is_zero(p.alpha)) form.a.extent[2] = 0;
+  RankKForm<T> form{p.a,
+                    p.triangle == Triangle::lower ? p.c : transposed(p.c),
+                    p.alpha,
+                    p.beta,
+                    p.mixed,
+                    false,
+                    p.symmetry == Symmetry::hermitian};
+  if (form.hermitian) {
+    form.alpha = real_part(p.alpha);
+    form.beta = real_part(p.beta);
+  }
+  if (ieee::is_zero(form.alpha)) form.a.extent[2] = 0;
   if (form.a.extent[2] == 0) form.alpha = 0;  // Even an infinite one adds nothing.
   return form;
 }
@@ -98,10 +125,11 @@ namespace ops {
 struct Syrk {
   static constexpr const char* portable_name = "kiln::portable::syrk";
   using Problems = Each<SyrkProblem, Reals>;
+  using ComplexProblems = Each<SyrkProblem, Complexes>;
 
   template <class T>
   static void check(const SyrkProblem<T>& p) {
-    const detail::Checker c("kiln::syrk");
+    const detail::Checker c(detail::name_of(p.symmetry));
     detail::check_matrices(c, "c", p.c, p.mixed);
     c.require(p.a.extent[0] == p.c.extent[0], "a holds ", p.a.extent[0], " matrices but c holds ",
               p.c.extent[0]);

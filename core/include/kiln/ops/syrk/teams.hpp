@@ -3,6 +3,10 @@
 // A thread for each entry of a tiny product, and otherwise a team for each tile. A few deep
 // products are split along k.
 
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/gemm/teams.hpp>
+#include <kiln/ops/syrk/complex.hpp>
+#include <kiln/team/sharing.hpp>
 #include <kiln/team/tile_choice.hpp>
 #include <kiln/team/triangular.hpp>
 

@@ -28,7 +28,8 @@ auto triangular_problem(const char* side, const char* uplo, const char* trans, c
       rank_of<B> >= vector_rank && rank_of<B> <= (is_mixed_batch<Batch> ? 2 : 3),
       "kiln::trsm or trmm: b must be a View of a vector or a matrix, after the batch index "
       "if a has one");
-  static_assert(is_real<Element<A>>, "kiln::trsm or trmm: a must hold float or double");
+  static_assert(is_real_or_complex<Element<A>>,
+                "kiln::trsm or trmm: a must hold float or double, real or complex");
   static_assert(std::is_same_v<Element<B>, Element<A>>,
                 "kiln::trsm or trmm: b must hold the type of a");
   static_assert(is_readable<Exec, A> && is_readable<Exec, Batch>,

@@ -9,7 +9,11 @@ namespace kiln {
 /// Where a triangular matrix stands: to the left of b, or to its right.
 enum class Side { left, right };
 
-enum class Transposition { none, transposed };
+enum class Transposition {
+  none,
+  transposed,
+  conjugated,  ///< Transposed and conjugated.
+};
 
 enum class Diagonal {
   stored,
@@ -26,7 +30,7 @@ struct TriangularProblem {
   Triangle triangle = Triangle::lower;
   Transposition transposition = Transposition::none;
   Diagonal diagonal = Diagonal::stored;
-  T alpha = 1;
+  T alpha{1};
   MixedOrders mixed{};
 };
 
@@ -59,6 +63,7 @@ struct LeftForm {
   // Then b is laid out as a is and may be a itself. It is taken as the identity, and only its
   // triangle need be written.
   bool from_identity = false;
+  bool conjugated = false;  // Whether a stands for its conjugate.
 
   KILN_FUNCTION bool solves() const { return kind == TriangularKind::solve; }
   KILN_FUNCTION Index batch() const { return mixed ? mixed.count : b.extent[0]; }
@@ -86,14 +91,16 @@ struct LeftForm {
 template <TriangularKind Kind, class T>
 KILN_FUNCTION LeftForm<T> form_of(const TriangularProblem<Kind, T>& p) {
   const bool right = p.side == Side::right;
-  const bool turns = right != (p.transposition == Transposition::transposed);
+  const bool turns = right != (p.transposition != Transposition::none);
   return {Kind,
           turns ? transposed(p.a) : p.a,
           right ? transposed(p.b) : p.b,
           turns != (p.triangle == Triangle::upper),
           p.diagonal == Diagonal::unit,
           p.alpha,
-          p.mixed};
+          p.mixed,
+          false,
+          p.transposition == Transposition::conjugated};
 }
 
 }  // namespace detail
@@ -107,6 +114,8 @@ struct Triangular {
   static constexpr const char* portable_name =
       solves ? "kiln::portable::trsm" : "kiln::portable::trmm";
   using Problems = List<TriangularProblem<Kind, float>, TriangularProblem<Kind, double>>;
+  using ComplexProblems =
+      List<TriangularProblem<Kind, complex<float>>, TriangularProblem<Kind, complex<double>>>;
 
   template <class T>
   static void check(const TriangularProblem<Kind, T>& p) {

@@ -30,9 +30,21 @@ Strip<T> strip_of(const LeftForm<T>& p, Index first, Index rows) {
   const Strided<T, 3> x = block(p.b, first, 0, rows, p.columns());
   const Index row = p.upper ? 0 : first + x.extent[1];
   const Index count = p.upper ? first : p.order() - row;
-  return {{p.kind, block(p.a, first, first, rows, rows), x, p.upper, p.unit, 1, {}},
-          {block(p.a, row, first, count, rows), x, block(p.b, row, 0, count, p.columns()),
-           p.solves() ? T{-1} : T{1}, 1}};
+  return {{p.kind,
+           block(p.a, first, first, rows, rows),
+           x,
+           p.upper,
+           p.unit,
+           1,
+           {},
+           false,
+           p.conjugated},
+          {block(p.a, row, first, count, rows),
+           x,
+           block(p.b, row, 0, count, p.columns()),
+           p.solves() ? T{-1} : T{1},
+           1,
+           {p.conjugated, false}}};
 }
 
 }  // namespace kiln::detail

@@ -5,9 +5,13 @@
 // all of them add its products to the rows that depend on it: after that for trsm, before for trmm.
 
 #include <kiln/base/mixed_groups.hpp>
+#include <kiln/induced/teams.hpp>
+#include <kiln/ops/gemm/teams.hpp>
+#include <kiln/ops/triangular/complex.hpp>
 #include <kiln/ops/triangular/strip.hpp>
 #include <kiln/ops/triangular/tiles.hpp>
 #include <kiln/ops/triangular/vectors.hpp>
+#include <kiln/team/sharing.hpp>
 #include <kiln/team/triangular.hpp>
 
 namespace kiln::portable {

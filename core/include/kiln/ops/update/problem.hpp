@@ -9,7 +9,7 @@
 
 namespace kiln {
 
-/// c −= left·aboveᵀ, where c holds these rows and columns of a larger matrix. Entries above that
+/// c −= left·aboveᴴ, where c holds these rows and columns of a larger matrix. Entries above that
 /// matrix's diagonal are neither read nor written.
 template <class T>
 struct UpdateProblem {
@@ -29,6 +29,7 @@ namespace ops {
 struct Update {
   static constexpr const char* portable_name = "kiln::portable::update";
   using Problems = Each<UpdateProblem, Reals>;
+  using ComplexProblems = Each<UpdateProblem, Complexes>;
 
   template <class T>
   static void check(const UpdateProblem<T>& p) {

@@ -2,7 +2,9 @@
 
 // A team per tile of c.
 
+#include <kiln/induced/teams.hpp>
 #include <kiln/ops/syrk/teams.hpp>
+#include <kiln/ops/update/complex.hpp>
 
 namespace kiln::portable {
 
