@@ -1,12 +1,11 @@
-// Kiln factors row-major matrices out of place. Vendors factor a copy in place, column-major.
+// Kiln factors row-major matrices out of place. Vendors factor a copy in place, column-major, and
+// so the conjugate of a complex one.
 
 #include <filesystem>
 #include <sstream>
 #include <utility>
 
-#include "suite/sample.hpp"
-#include "suite/shapes.hpp"
-#include "support/cholesky_reference.hpp"
+#include "suite/factors.hpp"
 
 namespace kiln::perf {
 namespace {
@@ -26,12 +25,12 @@ class Bands {
   const std::vector<Index>& rows() const { return rows_; }
 
   template <class T>
-  std::vector<double> download(const Machine& machine, const T* matrix, bool column_major) const {
+  auto download(const Machine& machine, const T* matrix, bool column_major) const {
     constexpr Index bytes = sizeof(T);
     std::vector<T> band(height_ * n_);
     const auto host = column_major ? transposed(row_major(band.data(), n_, height_))
                                    : row_major(band.data(), height_, n_);
-    std::vector<double> values;
+    std::vector<support::Wide<T>> values;
     values.reserve(rows_.size() * n_);
     for (const Index start : starts_) {
       if (column_major) {
@@ -40,8 +39,10 @@ class Bands {
         machine.download_lines(band.data(), matrix + start * n_, height_, n_ * bytes, n_ * bytes);
       }
       for (Index i = 0; i < height_; ++i) {
-        for (Index j = 0; j < n_; ++j)
-          values.push_back(column_major && j > start + i ? 0 : host(i, j));
+        for (Index j = 0; j < n_; ++j) {
+          const T entry = detail::conjugate(host(i, j), column_major);
+          values.push_back(support::value_of(column_major && j > start + i ? T{0} : entry));
+        }
       }
     }
     return values;
@@ -60,8 +61,8 @@ double worst_residual(const Machine& machine, const CholeskyProblem<T>& p, bool 
           std::find_if(info.begin(), info.end(), [](int code) { return code != 0; });
       failed != info.end()) {
     throw std::runtime_error("the matrix is not positive definite in fp" +
-                             std::to_string(8 * sizeof(T)) + ": pivot " + std::to_string(*failed) +
-                             " is not positive");
+                             std::to_string(8 * sizeof(Real<T>)) + ": pivot " +
+                             std::to_string(*failed) + " is not positive");
   }
   const Bands bands(n);
   double worst = 0;
@@ -82,7 +83,7 @@ double log_determinant(const Machine& machine, const T* l, Index n) {
   std::vector<T> diagonal(n);
   machine.download_lines(diagonal.data(), l, n, sizeof(T), (n + 1) * Index{sizeof(T)});
   double sum = 0;
-  for (const double entry : diagonal) sum += 2 * std::log(entry);
+  for (const T entry : diagonal) sum += 2 * std::log(double{detail::real_part(entry)});
   return sum;
 }
 
@@ -98,7 +99,7 @@ Workload make_workload(const Machine& machine, Index batch, Index n, bool with_l
                              slice(w.allocate<int>(machine, 1, batch), 0), Triangle::lower,
                              OtherTriangle::zero};
   w.sets = {p};
-  w.amount = static_cast<double>(p.a.size() * n) / 3;
+  w.amount = operations_in<T> * static_cast<double>(p.a.size() * n) / 3;
   w.counts_bytes = false;
   w.input_bytes = p.a.size() * Index{sizeof(T)};
   w.one_by_one = true;
@@ -164,7 +165,7 @@ template <class T>
 Workload cholesky_workload(const Machine& machine, Index batch, Index n,
                            const std::vector<Role>& variants) {
   Workload w = make_workload<T>(machine, batch, n, false, [&](T* a, T* g) {
-    machine.fill(fill_for<T>, g, batch * n * n, 1);
+    machine.fill(fill_for<T>, g, batch * n * n * detail::Scalar<T>::parts, 1);
     machine.gram(g, a, batch, n);
   });
   auto fast = std::get<CholeskyProblem<T>>(w.sets[0]);
@@ -178,14 +179,20 @@ Workload cholesky_workload(const Machine& machine, Index batch, Index n,
 
 template <class T>
 Workload cholesky_workload(const Machine& machine, const support::SymmetricMatrix& matrix) {
-  for (const double value : matrix.values) {
-    if (std::abs(value) <= std::numeric_limits<T>::max()) continue;
+  std::vector<support::Wide<T>> entries;
+  if constexpr (is_complex<T>) {
+    entries = matrix.numbers();
+  } else {
+    entries = matrix.values;
+  }
+  for (const auto value : entries) {
+    if (std::abs(value) <= std::numeric_limits<Real<T>>::max()) continue;
     std::ostringstream message;
-    message << "the entry " << value << " is too large for fp" << 8 * sizeof(T);
+    message << "the entry " << value << " is too large for fp" << 8 * sizeof(Real<T>);
     throw std::runtime_error(message.str());
   }
   return make_workload<T>(machine, 1, matrix.n, true, [&](T* a, T* /*spare*/) {
-    const std::vector<T> values = support::narrowed<T>(matrix.values);
+    const std::vector<T> values = support::narrowed<T>(entries);
     machine.target().copy(a, values.data(), values.size() * sizeof(T), Direction::upload);
   });
 }
@@ -282,6 +289,18 @@ void list_cholesky(Lister& list, const char* type) {
 }
 
 template <class T>
+void list_complex(Lister& list) {
+  for (const Size& size : family_sizes(list)) {
+    const auto make = [=](const Machine& on) {
+      return cholesky_workload<T>(on, size[0], size[1], {});
+    };
+    list.shapes.push_back({"cholesky", name_of<T>, joined({size[0], size[1]}), "main", make});
+    list.compare("cusolver", "lapack", size[1] <= 32 ? "n <= 32" : "n > 32");
+    list.shapes.back().batched = size[0] > 1;
+  }
+}
+
+template <class T>
 void list_mixed(Lister& list, const char* type) {
   struct Mix {
     Index batch;
@@ -309,6 +328,8 @@ void list_mixed(Lister& list, const char* type) {
 const Operation cholesky_operation("cholesky", 10, [](Lister& list) {
   list_cholesky<float>(list, "f32");
   list_cholesky<double>(list, "f64");
+  list_complex<c64>(list);
+  list_complex<c128>(list);
   list_mixed<float>(list, "f32");
   list_mixed<double>(list, "f64");
 });
@@ -318,10 +339,13 @@ const Operation cholesky_operation("cholesky", 10, [](Lister& list) {
 std::vector<Shape> file_shapes(const std::string& path) {
   const auto matrix = std::make_shared<support::SymmetricMatrix>(support::read_matrix_market(path));
   const std::string label = std::filesystem::path(path).stem();
-  return {{"cholesky", "f32", label, "file",
-           [=](const Machine& on) { return cholesky_workload<float>(on, *matrix); }},
-          {"cholesky", "f64", label, "file",
-           [=](const Machine& on) { return cholesky_workload<double>(on, *matrix); }}};
+  const auto shape = [&](auto zero) -> Shape {
+    using T = decltype(zero);
+    return {"cholesky", name_of<T>, label, "file",
+            [=](const Machine& on) { return cholesky_workload<T>(on, *matrix); }};
+  };
+  if (matrix->imaginary.empty()) return {shape(0.0F), shape(0.0)};
+  return {shape(c64{}), shape(c128{})};
 }
 
 }  // namespace kiln::perf

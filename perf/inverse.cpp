@@ -28,7 +28,7 @@ Workload inverse_workload(const Machine& machine, Index batch, Index n, Index /*
   return w;
 }
 
-const Operation inverse_operation("inverse", 25, [](Lister& list) {
+const Operation inverse_operation("inverse", 26, [](Lister& list) {
   ops::Reals::for_each([&](auto type) {
     using T = typename decltype(type)::type;
     for (const Size& size : family_sizes(list))

@@ -12,7 +12,7 @@ Workload triangular_workload(const Machine& machine, Index batch, Index n, Index
   const auto given = random_matrices<T>(w, machine, batch, n, columns);
   const auto b = overwritten_copy(w, machine, given);
   w.sets = {TriangularProblem<Kind, T>{l, b}};
-  w.amount = static_cast<double>(l.size() * columns);
+  w.amount = operations_in<T> * static_cast<double>(l.size() * columns);
   w.input_bytes = (l.size() + b.size()) * Index{sizeof(T)};
   w.judge = [&machine, l, given, b, sample = Sample(batch, n, columns)](Role /*any*/) {
     if (Kind == TriangularKind::multiply) return judge_product(machine, sample, l, given, b, false);
@@ -25,7 +25,9 @@ Workload triangular_workload(const Machine& machine, Index batch, Index n, Index
 template <TriangularKind Kind>
 void list_triangular(Lister& list) {
   const char* const name = Kind == TriangularKind::solve ? "trsm" : "trmm";
-  ops::Reals::for_each([&](auto type) {
+  using Types = std::conditional_t<Kind == TriangularKind::solve,
+                                   ops::Join<ops::Reals, ops::Complexes>, ops::Reals>;
+  Types::for_each([&](auto type) {
     using T = typename decltype(type)::type;
     for (const Size& size : family_sizes(list))
       add_shape<T>(list, name, "main", joined({size[0], size[1], size[2]}), size,

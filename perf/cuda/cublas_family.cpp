@@ -1,6 +1,6 @@
-// cuBLAS's GEMM in floats and doubles, and its dot product. For trsm, trmm and syrk, the fastest of
-// cuBLAS's batched call, a loop over its single one, and a batched GEMM where that does the job.
-// The default math mode does not use TF32.
+// cuBLAS's GEMM in floats and doubles, and its dot product. For trsm, trmm, syrk and herk, the
+// fastest of cuBLAS's batched call, a loop over its single one, and a batched GEMM where that does
+// the job. The default math mode does not use TF32.
 
 #include "cuda/family.hpp"
 #include "suite/measure.hpp"
@@ -15,9 +15,9 @@ constexpr cublasDiagType_t stored = CUBLAS_DIAG_NON_UNIT;
 constexpr Index longest_loop = 1024;
 
 template <class T>
-constexpr T zero = 0;
+alignas(16) constexpr T zero = 0;
 template <class T>
-constexpr T one = 1;
+alignas(16) constexpr T one = 1;
 
 void check_blas(cublasStatus_t status) { check_library(status, "cuBLAS"); }
 
@@ -33,7 +33,8 @@ Call batched_gemm(const BlasHandle& handle, const Strided<const T, 3>& a,
                   const Strided<const T, 3>& b, cublasOperation_t op, const Strided<T, 3>& c) {
   return [=](const AnyProblem& /*same*/) {
     const auto [batch, m, n] = c.extent;
-    check_blas(for_type<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64)(
+    check_blas(for_type<T>(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64,
+                           cublasCgemmStridedBatched_64, cublasZgemmStridedBatched_64)(
         handle.get(), CUBLAS_OP_N, op, m, n, a.extent[2], &one<T>, a.data, m, a.stride[0], b.data,
         b.extent[1], b.stride[0], &zero<T>, c.data, m, c.stride[0], batch));
   };
@@ -54,7 +55,7 @@ std::vector<Call> candidates(const Machine& machine, const Workload& workload,
     calls.emplace_back([=](const AnyProblem& /*same*/) {
       const auto [batch, n, columns] = p.b.extent;
       for (Index at = 0; at < batch; ++at) {
-        check_blas(for_type<T>(cublasStrmm_64, cublasDtrmm_64)(
+        check_blas(for_type<T>(cublasStrmm_64, cublasDtrmm_64, cublasCtrmm_64, cublasZtrmm_64)(
             handle.get(), left, lower, CUBLAS_OP_N, stored, n, columns, &one<T>,
             slice(p.a, at).data, n, slice(from, at).data, n, slice(p.b, at).data, n));
       }
@@ -68,14 +69,14 @@ std::vector<Call> candidates(const Machine& machine, const Workload& /*workload*
                              const SyrkProblem<T>& p) {
   const BlasHandle handle = make_handle(machine);
   std::vector<Call> calls;
-  if (p.c.extent[0] > 1) calls.push_back(batched_gemm(handle, p.a, p.a, CUBLAS_OP_T, p.c));
+  if (p.c.extent[0] > 1) calls.push_back(batched_gemm(handle, p.a, p.a, CUBLAS_OP_C, p.c));
   if (p.c.extent[0] > longest_loop) return calls;
   calls.emplace_back([=](const AnyProblem& /*same*/) {
     const auto [batch, n, k] = p.a.extent;
     for (Index at = 0; at < batch; ++at) {
-      check_blas(for_type<T>(cublasSsyrk_64, cublasDsyrk_64)(handle.get(), lower, CUBLAS_OP_N, n, k,
-                                                             &one<T>, slice(p.a, at).data, n,
-                                                             &zero<T>, slice(p.c, at).data, n));
+      check_blas(for_type<T>(cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64)(
+          handle.get(), lower, CUBLAS_OP_N, n, k, &one<Real<T>>, slice(p.a, at).data, n,
+          &zero<Real<T>>, slice(p.c, at).data, n));
     }
   });
   return calls;
@@ -103,7 +104,8 @@ Call dot(const Machine& machine) {
 template <template <class> class Problem>
 void add_peer(Machine& machine, const char* operation) {
   const auto prepare = [&machine](const Workload& workload) {
-    return fastest(machine, workload, visit_real<Problem>(workload.sets[0], [&](const auto& p) {
+    return fastest(machine, workload,
+                   visit_real_or_complex<Problem>(workload.sets[0], [&](const auto& p) {
                      return candidates(machine, workload, p);
                    }));
   };
@@ -125,7 +127,7 @@ std::vector<Call> cublas_sweeps(const Machine& machine, const CholeskySolveProbl
     calls.emplace_back([=](const AnyProblem& /*same*/) {
       for (Index at = 0; at < batch; ++at) {
         for (const cublasOperation_t op : ways) {
-          check_blas(for_type<T>(cublasStrsm_64, cublasDtrsm_64)(
+          check_blas(for_type<T>(cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64)(
               handle.get(), left, lower, op, stored, n, columns, &one<T>, slice(p.l, at).data, n,
               slice(p.b, at).data, n));
         }
@@ -136,9 +138,10 @@ std::vector<Call> cublas_sweeps(const Machine& machine, const CholeskySolveProbl
     calls.emplace_back([=, l = addresses_of(machine.target(), p.l),
                         b = addresses_of(machine.target(), p.b)](const AnyProblem& /*same*/) {
       for (const cublasOperation_t op : ways) {
-        check_blas(for_type<T>(cublasStrsmBatched_64, cublasDtrsmBatched_64)(
-            handle.get(), left, lower, op, stored, n, columns, &one<T>, l.data(), n, b.data(), n,
-            batch));
+        check_blas(for_type<T>(cublasStrsmBatched_64, cublasDtrsmBatched_64, cublasCtrsmBatched_64,
+                               cublasZtrsmBatched_64)(handle.get(), left, lower, op, stored, n,
+                                                      columns, &one<T>, l.data(), n, b.data(), n,
+                                                      batch));
       }
     });
   }
@@ -152,6 +155,7 @@ void add_cublas_family(Machine& machine) {
   add_peer<TrsmProblem>(machine, "trsm");
   add_peer<TrmmProblem>(machine, "trmm");
   add_peer<SyrkProblem>(machine, "syrk");
+  add_peer<SyrkProblem>(machine, "herk");
   const auto gemm = [&machine](const Workload& workload) {
     return visit_real_gemm(workload.sets[0], [&](const auto& p) {
       return batched_gemm(make_handle(machine), p.a, p.b, CUBLAS_OP_N, p.c);

@@ -15,7 +15,7 @@ void check(cusolverStatus_t status) { check_library(status, "cuSOLVER"); }
 
 template <class T>
 Call looped(const Handle& handle, const CholeskyProblem<T>& p) {
-  constexpr cudaDataType type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
+  const cudaDataType type = support::for_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
   const Index n = p.l.extent[1];
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
@@ -36,8 +36,9 @@ Call batched(const Handle& handle, const Target& target, const CholeskyProblem<T
   const auto n = static_cast<int>(p.l.extent[1]);
   const auto matrices = addresses_of(target, p.l);
   return [=](const AnyProblem& /*same*/) {
-    check(for_type<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched)(
-        handle.get(), lower, n, matrices.data(), n, p.info.data, batch));
+    check(for_type<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
+                      cusolverDnZpotrfBatched)(handle.get(), lower, n, matrices.data(), n,
+                                               p.info.data, batch));
   };
 }
 
@@ -104,7 +105,7 @@ void add_cusolver(Machine& machine) {
   const Handle handle = own(cusolverDnCreate, cusolverDnDestroy);
   check(cusolverDnSetStream(handle.get(), stream_of(machine)));
   const auto prepare = [&machine, handle](const Workload& workload) {
-    return visit_real<CholeskyProblem>(workload.sets[0], [&](const auto& p) {
+    return visit_real_or_complex<CholeskyProblem>(workload.sets[0], [&](const auto& p) {
       // Each is left out only where it loses many times over, and would take seconds to say so.
       std::vector<Call> calls;
       if (p.info.size() <= 1024) calls.push_back(looped(handle, p));

@@ -9,7 +9,11 @@
 
 namespace kiln::perf {
 
-using support::for_type;
+// Of a library's functions for float, double and perhaps their complex types, the one for T.
+template <class T, class... Functions>
+auto for_type(Functions... functions) {
+  return taking_complex(support::for_type<T>(functions...));
+}
 
 inline constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 

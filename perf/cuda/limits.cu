@@ -104,7 +104,7 @@ void add_limits(Machine& machine) {
     visit_gemm(any, [=](const auto& p) { touch(stream, p.a, p.b, p.c); });
   });
   add("cholesky", [=](const AnyProblem& any) {
-    visit_real<CholeskyProblem>(any, [=](const auto& p) { copy(stream, p.a, p.l); });
+    visit_real_or_complex<CholeskyProblem>(any, [=](const auto& p) { copy(stream, p.a, p.l); });
   });
   const Call bare = [=](const AnyProblem&) { empty_kernel<<<1, 32, 0, stream>>>(); };
   machine.contenders.push_back(

@@ -16,7 +16,7 @@ __global__ void fill_kernel(Fill kind, void* data, Index count, std::uint64_t se
 template <class T>
 __global__ void shift_kernel(T* a, Index batch, Index n) {
   for (Index i = blockIdx.x * threads + threadIdx.x; i < batch * n; i += blocks * threads)
-    a[i * n + i % n] += T(0.01);
+    a[i * n + i % n] = detail::real_part(a[i * n + i % n]) + Real<T>(0.01);
 }
 
 template <class T>
@@ -52,6 +52,12 @@ class CudaMachine final : public Machine {
   void gram(const double* g, double* a, Index batch, Index n) const override {
     gram_with(cublasDgemmStridedBatched_64, g, a, batch, n);
   }
+  void gram(const c64* g, c64* a, Index batch, Index n) const override {
+    gram_with(taking_complex(cublasCgemmStridedBatched_64), g, a, batch, n);
+  }
+  void gram(const c128* g, c128* a, Index batch, Index n) const override {
+    gram_with(taking_complex(cublasZgemmStridedBatched_64), g, a, batch, n);
+  }
 
   void download_lines(void* to, const void* from, Index lines, Index bytes,
                       Index pitch) const override {
@@ -80,9 +86,9 @@ class CudaMachine final : public Machine {
 
   template <class Gemm, class T>
   void gram_with(Gemm gemm, const T* g, T* a, Index batch, Index n) const {
-    const T scale = 1 / static_cast<T>(n);
-    const T zero = 0;
-    check_library(gemm(blas_.get(), CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, &scale, g, n, n * n, g, n,
+    alignas(16) const T scale = 1 / static_cast<Real<T>>(n);
+    alignas(16) const T zero = 0;
+    check_library(gemm(blas_.get(), CUBLAS_OP_C, CUBLAS_OP_N, n, n, n, &scale, g, n, n * n, g, n,
                        n * n, &zero, a, n, n * n, batch),
                   "cuBLAS");
     shift_kernel<<<blocks, threads, 0, stream_>>>(a, batch, n);

@@ -39,4 +39,20 @@ void add_limits(Machine& machine);
 // Reads memory and does nothing with it.
 void read_only(const void* data, Index bytes, cudaStream_t stream);
 
+// A library's function, to which pointers to Kiln's complex numbers may be passed for its own.
+template <class Result, class... Parameters>
+auto taking_complex(Result (*function)(Parameters...)) {
+  return [function](auto... arguments) {
+    const auto as = [](auto kind, auto argument) {
+      using Parameter = typename decltype(kind)::type;
+      if constexpr (std::is_convertible_v<decltype(argument), Parameter>) {
+        return static_cast<Parameter>(argument);
+      } else {
+        return reinterpret_cast<Parameter>(argument);
+      }
+    };
+    return function(as(ops::Type<Parameters>{}, arguments)...);
+  };
+}
+
 }  // namespace kiln::perf

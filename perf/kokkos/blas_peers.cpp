@@ -87,7 +87,7 @@ constexpr auto side_by_side = [](const auto& p) {
 
 template <template <class> class Problem>
 constexpr auto visit_of =
-    [](const AnyProblem& any, const auto& visit) { visit_real<Problem>(any, visit); };
+    [](const AnyProblem& any, const auto& visit) { visit_real_or_complex<Problem>(any, visit); };
 
 // The BLAS has no fp16, so it works on float copies that are made beforehand.
 Call prepare_sgemm(const Workload& workload) {
@@ -165,6 +165,7 @@ void add_blas_peers(Machine& machine) {
   add_lapack("trsm", visit_of<TrsmProblem>);
   add_lapack("trmm", visit_of<TrmmProblem>);
   add_lapack("syrk", visit_of<SyrkProblem>);
+  add_lapack("herk", visit_of<SyrkProblem>);
   add_lapack("inverse", visit_of<CholeskyInverseProblem>);
   add_lapack(real_gemm_peers,
              [](const AnyProblem& any, const auto& visit) { visit_real_gemm(any, visit); });

@@ -72,6 +72,10 @@ class HostMachine final : public Machine {
   void gram(const double* g, double* a, Index batch, Index n) const override {
     gram_of(g, a, batch, n);
   }
+  void gram(const c64* g, c64* a, Index batch, Index n) const override { gram_of(g, a, batch, n); }
+  void gram(const c128* g, c128* a, Index batch, Index n) const override {
+    gram_of(g, a, batch, n);
+  }
 
   void download_lines(void* to, const void* from, Index lines, Index bytes,
                       Index pitch) const override {
@@ -106,8 +110,10 @@ class HostMachine final : public Machine {
   static void gram_of(const T* g, T* a, Index batch, Index n) {
     for (Index first = 0; first < batch * n * n; first += n * n) {
       support::blas_product(n, n, n, g + first, g + first, a + first);
-      for (Index i = 0; i < n * n; ++i) a[first + i] /= static_cast<T>(n);
-      for (Index i = 0; i < n; ++i) a[first + i * (n + 1)] += T(0.01);
+      for (Index i = 0; i < n * n; ++i)
+        a[first + i] = detail::ieee::divide(a[first + i], static_cast<Real<T>>(n));
+      for (Index i = 0; i < n; ++i)
+        a[first + i * (n + 1)] = detail::real_part(a[first + i * (n + 1)]) + Real<T>(0.01);
     }
   }
 

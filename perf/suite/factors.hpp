@@ -27,7 +27,7 @@ inline std::vector<Size> family_sizes(const Lister& list) {
 template <class T>
 void add_shape(Lister& list, const char* operation, const char* group, const std::string& label,
                const Size& size, Workload (*make)(const Machine&, Index, Index, Index)) {
-  list.shapes.push_back({operation, sizeof(T) == 4 ? "f32" : "f64", label, group,
+  list.shapes.push_back({operation, name_of<T>, label, group,
                          [=](const Machine& on) { return make(on, size[0], size[1], size[2]); }});
   list.shapes.back().batched = size[0] > 1;
   list.shapes.back().has_kokkos_peer = false;
@@ -112,13 +112,14 @@ auto sampled_columns(const Machine& machine, const Sample& sample, const Strided
   };
 }
 
-// GEMM's rule for c = a·b in the sample. Of a symmetric c only the lower triangle is read.
+// GEMM's rule for c = a·b in the sample. A symmetric c is a·aᴴ for b = aᵀ, and only its lower
+// triangle is read. Only that may be complex.
 template <class T>
 Outcome judge_product(const Machine& machine, const Sample& sample, const Strided<T, 3>& a,
                       const Strided<T, 3>& b, const Strided<T, 3>& c, bool symmetric) {
   support::Verdict verdict;
   for (const Index matrix : sample.matrices) {
-    const support::Product product(
+    const support::ProductOf<support::Wide<T>> product(
         static_cast<Index>(sample.columns.size()), static_cast<Index>(sample.rows.size()),
         a.extent[2], support::doubles(sampled_columns(machine, sample, b)(matrix)),
         support::doubles(download_rows(machine, slice(a, matrix), sample.rows)));

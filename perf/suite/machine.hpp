@@ -7,11 +7,15 @@
 #include <vector>
 
 #include "support/buffer.hpp"
-#include "support/random.hpp"
+#include "support/scalars.hpp"
 
 namespace kiln::perf {
 
 using support::AnyProblem;
+using support::c128;
+using support::c64;
+using support::is_complex;
+using support::Real;
 using support::Target;
 
 struct Workload;
@@ -49,12 +53,21 @@ struct Contender {
 enum class Fill { floats, doubles, halves, bfloats, ints, longs, bytes, scales };
 
 template <class T>
-inline constexpr Fill fill_for = std::is_same_v<T, float>      ? Fill::floats
-                                 : std::is_same_v<T, double>   ? Fill::doubles
-                                 : std::is_same_v<T, half>     ? Fill::halves
-                                 : std::is_same_v<T, bfloat16> ? Fill::bfloats
-                                 : sizeof(T) == 4              ? Fill::ints
-                                                               : Fill::longs;
+inline constexpr Fill fill_for = std::is_same_v<Real<T>, float>    ? Fill::floats
+                                 : std::is_same_v<Real<T>, double> ? Fill::doubles
+                                 : std::is_same_v<T, half>         ? Fill::halves
+                                 : std::is_same_v<T, bfloat16>     ? Fill::bfloats
+                                 : sizeof(T) == 4                  ? Fill::ints
+                                                                   : Fill::longs;
+
+// Of a type that Cholesky takes.
+template <class T>
+inline constexpr const char* name_of = is_complex<T> ? (sizeof(T) == 8 ? "c64" : "c128")
+                                                     : (sizeof(T) == 4 ? "f32" : "f64");
+
+// The real operations in one of T.
+template <class T>
+inline constexpr double operations_in = is_complex<T> ? 4 : 1;
 
 constexpr Index element_bytes(Fill kind) {
   constexpr Index bytes[] = {4, 8, 2, 2, 4, 8, 1, 1};
@@ -87,9 +100,11 @@ class Machine {
 
   virtual std::string description() const = 0;
   virtual void fill(Fill kind, void* data, Index count, std::uint64_t seed) const = 0;
-  // a = g·gᵀ/n + 0.01·I for each contiguous matrix of a batch.
+  // a = g·gᴴ/n + 0.01·I for each contiguous matrix of a batch.
   virtual void gram(const float* g, float* a, Index batch, Index n) const = 0;
   virtual void gram(const double* g, double* a, Index batch, Index n) const = 0;
+  virtual void gram(const c64* g, c64* a, Index batch, Index n) const = 0;
+  virtual void gram(const c128* g, c128* a, Index batch, Index n) const = 0;
   // Downloads `lines` runs of `bytes` each, `pitch` bytes apart.
   virtual void download_lines(void* to, const void* from, Index lines, Index bytes,
                               Index pitch) const = 0;

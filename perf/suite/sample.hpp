@@ -27,13 +27,14 @@ auto download_rows(const Machine& machine, const Strided<T, 2>& matrix,
   return values;
 }
 
-// The same of a symmetric matrix, from its lower triangle.
+// The same of a symmetric or Hermitian matrix, from its lower triangle.
 template <class T>
 auto download_symmetric(const Machine& machine, const Strided<T, 2>& matrix,
                         const std::vector<Index>& rows) {
   const Index n = matrix.extent[0];
   const auto across = download_rows(machine, matrix, rows);
   auto values = download_rows(machine, transposed(matrix), rows);
+  for (auto& value : values) value = detail::conjugate(value);
   for (std::size_t i = 0; i < rows.size(); ++i)
     std::copy_n(&across[i * n], rows[i], &values[i * n]);
   return values;

@@ -54,7 +54,8 @@ struct Workload {
   template <class T>
   Strided<T, 2> random(const Machine& machine, Fill kind, Index count, Index size) {
     const Strided<T, 2> copies = allocate<T>(machine, count, size);
-    machine.fill(kind, copies.data, count * copies.stride[0], memory.size());
+    machine.fill(kind, copies.data, count * copies.stride[0] * detail::Scalar<T>::parts,
+                 memory.size());
     return copies;
   }
 };
@@ -73,6 +74,13 @@ auto visit_either(const AnyProblem& any, const Visit& visit) {
 template <template <class> class Problem, class Visit>
 auto visit_real(const AnyProblem& any, const Visit& visit) {
   return visit_either<Problem<float>, Problem<double>>(any, visit);
+}
+
+template <template <class> class Problem, class Visit>
+auto visit_real_or_complex(const AnyProblem& any, const Visit& visit) {
+  if (std::holds_alternative<Problem<c64>>(any) || std::holds_alternative<Problem<c128>>(any))
+    return visit_either<Problem<c64>, Problem<c128>>(any, visit);
+  return visit_real<Problem>(any, visit);
 }
 
 template <class Visit>

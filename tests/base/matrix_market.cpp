@@ -47,13 +47,34 @@ TEST(MatrixMarket, EverySpellingOfOneMatrix) {
   }
 }
 
+TEST(MatrixMarket, EverySpellingOfAHermitianMatrix) {
+  const std::string texts[] = {
+      file("coordinate complex hermitian", "2 2 3\n1 1 4 0\n2 1 2 2\n2 2 11 0\n"),
+      file("coordinate complex Hermitian", "2 2 3\n1 1 4 1e-17\n1 2 2 -2\n2 2 11 -0.0\n"),
+      file("coordinate complex hermitian", "2 2 4\n1 1 4 0\n2 1 2 0\n2 1 0 2\n2 2 11 0\n"),
+      file("coordinate complex general", "2 2 4\n1 1 4 0\n2 1 2 2\n1 2 2 -2\n2 2 11 0\n"),
+      file("array complex hermitian", "2 2\n4 0\n2 2\n11 0\n"),
+      file("array complex general", "2 2\r\n4 0\r\n2 2\r\n2 -2\r\n11 0\r\n"),
+  };
+  for (const std::string& text : texts)
+    EXPECT_EQ(read(text).numbers(), (std::vector<std::complex<double>>{4, {2, -2}, {2, 2}, 11}))
+        << text;
+}
+
 TEST(MatrixMarket, RefusalsNameTheLineAndTheCause) {
   const std::pair<std::string, std::string> cases[] = {
       {"", "1: the file is empty"},
       {"1,2\n3,4\n", "1: not a Matrix Market file"},
       {std::string("\x1F\x8B\x08\0", 4), "1: this is not plain text"},
       {file("coordinate pattern symmetric", ""), "1: \"pattern\" is not supported"},
-      {file("coordinate complex hermitian", ""), "1: \"complex\" is not supported"},
+      {file("coordinate complex hermitian", "2 2 2\n1 1 4\n2 2 5 0\n"),
+       "3: expected row, column, real part and imaginary part"},
+      {file("coordinate complex hermitian", "2 2 1\n2 2 5 1\n"),
+       "3: the matrix is not Hermitian: entry (2, 2) is (5,1), which is not real"},
+      {file("coordinate complex symmetric", "2 2 1\n2 1 5 1\n"),
+       "3: the matrix is not Hermitian: entry (2, 1) is (5,1), and the file calls it symmetric"},
+      {file("array complex general", "2 2\n4 0\n1 1\n1 1\n5 0\n"),
+       "5: the matrix is not Hermitian: entry (1, 2) is (1,1) but entry (2, 1) is (1,1)"},
       {file("array real skew-symmetric", ""), "1: \"skew-symmetric\" is not supported"},
       {symmetric("% note\n"), "2: the file is truncated: it has no size line"},
       {symmetric("2 2 3\n1 1 4\n2 2 5\n"),

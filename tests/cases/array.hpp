@@ -68,7 +68,7 @@ class Array {
     EXPECT_TRUE(same_bits(memory, untouched)) << "memory outside the array was written";
     return values;
   }
-  std::vector<double> values() const { return doubles(get()); }
+  std::vector<Wide<T>> values() const { return doubles(get()); }
 
  private:
   static constexpr Index guard = 256;

@@ -126,7 +126,7 @@ std::vector<T> random_values(Index count, std::uint64_t seed) {
       constexpr int bits = std::min(8 * sizeof(T), 8 * sizeof(Out) - 22);
       values[i] = static_cast<T>(static_cast<std::int64_t>(random_bits(seed, i)) >> (64 - bits));
     } else {
-      values[i] = from_double<T>(random_normal(seed, i));
+      values[i] = from_double<T>(random_normal(seed, i) * random_phase<T>(seed, i));
     }
   }
   return values;

@@ -17,14 +17,16 @@ struct Matrix {
   static Matrix of(Index rows, Index columns, const Entry& entry) {
     Matrix matrix{rows, columns, std::vector<T>(rows * columns)};
     for (Index at = 0; at < rows * columns; ++at)
-      matrix.values[at] = static_cast<T>(entry(at / columns, at % columns));
+      matrix.values[at] = from_double<T>(value_of(entry(at / columns, at % columns)));
     return matrix;
   }
 
-  // Uniform in (−1, 1).
+  // Uniform in (−1, 1), times a random phase.
   static Matrix random(Index rows, Index columns, std::uint64_t seed) {
-    return of(rows, columns,
-              [&](Index i, Index j) { return 2 * random_uniform(seed, i * columns + j) - 1; });
+    return of(rows, columns, [&](Index i, Index j) {
+      return (2 * random_uniform(seed, i * columns + j) - 1) *
+             random_phase<T>(seed, i * columns + j);
+    });
   }
 
   T operator()(Index i, Index j) const { return values[i * columns + j]; }
@@ -32,9 +34,15 @@ struct Matrix {
     return of(columns, rows, [&](Index i, Index j) { return (*this)(j, i); });
   }
   Matrix turned_if(bool turns) const { return turns ? turned() : *this; }
+  Matrix conjugated_if(bool wanted) const {
+    if (!wanted || !is_complex<T>) return *this;
+    return of(rows, columns, [&](Index i, Index j) { return conj_of(value_of((*this)(i, j))); });
+  }
+  Matrix adjoint_if(bool wanted) const { return turned_if(wanted).conjugated_if(wanted); }
   // With this value above the diagonal.
   Matrix lower(double above) const {
-    return of(rows, columns, [&](Index i, Index j) { return j <= i ? (*this)(i, j) : above; });
+    return of(rows, columns,
+              [&](Index i, Index j) { return j <= i ? (*this)(i, j) : from_double<T>(above); });
   }
 };
 
@@ -52,14 +60,15 @@ template <class T>
 Matrix<T> random_triangle(Index n, std::uint64_t seed) {
   const auto entries = Matrix<T>::random(n, n, seed);
   return Matrix<T>::of(n, n, [&](Index i, Index j) {
-    return j > i ? 0 : j == i ? 2 + entries(i, j) : entries(i, j) / std::sqrt(n);
+    const Wide<T> entry = value_of(entries(i, j));
+    return j > i ? 0 : j == i ? (2.0 + entry) * random_phase<T>(seed + 1, i) : entry / std::sqrt(n);
   });
 }
 
 template <class T>
 Matrix<T> lapack_factor(Matrix<T> symmetric) {
   EXPECT_EQ(lapack_cholesky(symmetric.values.data(), symmetric.rows), 0);
-  return symmetric.turned().lower(0);
+  return symmetric.adjoint_if(true).lower(0);
 }
 
 inline std::vector<Family> every_family() {
@@ -146,6 +155,10 @@ inline std::vector<int> mixed_orders() {
     orders.push_back(static_cast<int>(random_bits(7, at) % (at < 60 ? 70 : 13)));
   return orders;
 }
+
+// How many times the size of its operands a call may borrow, beside 64 MiB.
+template <class T>
+inline constexpr int copies_allowed = is_complex<T> ? 8 : 1;
 
 class FamilyFixture : public OnTarget {
  protected:

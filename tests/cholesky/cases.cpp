@@ -6,31 +6,42 @@ namespace {
 KILN_SUITE(Cholesky, CholeskyFixture);
 KILN_SUITE(LongCholesky, CholeskyFixture);
 
+TEST_P(Cholesky, AKnownComplexFactor) {
+  using Numbers = std::vector<std::complex<double>>;
+  const std::vector<c64> a = {4, {2, -2}, {2, 2}, 11};
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper})
+    EXPECT_EQ(factor<c64>({a}, 2, {Layout::right, triangle}).l[0], (Numbers{2, 0, {1, 1}, 3}));
+}
+
 TEST_P(Cholesky, AroundEveryTileEdge) {
   for (const Index edge : {4, 8, 12, 16, 24, 32, 40, 48, 64, 96, 128, 144, 192, 256}) {
     for (const Index n : {edge - 1, edge, edge + 1}) {
       const int batch = n <= 13 ? 131 : n <= 32 ? 37 : 2;
       expect_accurate(dense_batch<float>(batch, n), n);
       expect_accurate(dense_batch<double>(batch, n), n, {Layout::left, Triangle::lower, true});
+      expect_accurate(dense_batch<c64>(batch, n), n, {Layout::right, Triangle::upper, true});
+      expect_accurate(dense_batch<c128>(batch, n), n);
     }
   }
 }
 
 TEST_P(Cholesky, EveryLayoutTriangleAndPlace) {
-  for (const Index n : {5, 21, 70, 150, 250}) {
-    const auto matrices = dense_batch<float>(3, n);
-    const Factors expected = factor(matrices, n);
+  const auto check = [&](auto zero, Index n) {
+    const auto matrices = dense_batch<decltype(zero)>(3, n);
+    const auto expected = factor(matrices, n);
     for (const Layout layout : all_layouts) {
       for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
         for (const bool in_place : {false, true}) {
-          const Factors factors = factor(matrices, n, {layout, triangle, in_place});
+          const auto factors = factor(matrices, n, {layout, triangle, in_place});
           EXPECT_TRUE(factors.l == expected.l && factors.info == expected.info)
               << n << ", layout " << int(layout);
         }
       }
     }
     expect_accurate(matrices, n, {Layout::strided, Triangle::upper, true});
-  }
+  };
+  for (const Index n : {5, 21, 70, 150, 250}) check(0.0F, n);
+  for (const Index n : {5, 22, 70, 139}) for_complex(n, [&](auto zero) { check(zero, n); });
 }
 
 // More matrices than a warp or a block takes at once, and not a multiple of either.
@@ -42,6 +53,7 @@ TEST_P(Cholesky, ManyMatricesInABatchFastestLayout) {
   for (const Index n : {6, 14, 29, 37}) {
     check(0.0F, n, Triangle::lower);
     check(0.0, n, Triangle::upper);
+    for_complex(n, [&](auto zero) { check(zero, n, Triangle::upper); });
   }
 }
 
@@ -82,6 +94,8 @@ TEST_P(Cholesky, OneMatrixInEitherOrder) {
 // A host cuts these into blocks of 240, and shares out the steps of one matrix but not of two.
 TEST_P(LongCholesky, SeveralBlocksInEveryLayout) {
   for (const Index n : {512, 513, 720, 721}) expect_accurate(dense_batch<double>(1, n), n);
+  expect_accurate(dense_batch<c64>(1, 721), 721, {Layout::left, Triangle::lower, true});
+  expect_accurate(dense_batch<c128>(2, 390), 390, {Layout::padded_right, Triangle::upper});
   constexpr Index n = 739;
   auto matrices = dense_batch<float>(2, n);
   matrices[1][500 * n + 500] = matrices[1].back() = -1;
@@ -99,6 +113,8 @@ TEST_P(LongCholesky, SeveralBlocksInEveryLayout) {
 TEST_P(Cholesky, EmptyBatchesAndMatrices) {
   EXPECT_EQ(factor<float>({{}, {}}, 0).info, (std::vector{0, 0}));
   for (const Index n : {4, 50, 200}) EXPECT_TRUE(factor<float>({}, n).info.empty());
+  EXPECT_EQ(factor<c64>({{}, {}}, 0).info, (std::vector{0, 0}));
+  for (const Index n : {4, 50}) EXPECT_TRUE(factor<c128>({}, n).info.empty());
 }
 
 // With pivots of 1, a row that is scaled twice or not at all would still come out right.

@@ -26,16 +26,19 @@ TEST_P(CholeskyFailure, NanIsReportedAndNeverClamped) {
 }
 
 TEST_P(CholeskyFailure, EveryPositionIsNamed) {
-  constexpr int n = 146;
-  std::vector<std::vector<float>> matrices(n, scaled_identity(n, 1.0F));
-  std::vector<int> expected(n);
-  for (Index at = 0; at < n; ++at) {
-    // A finite entry that is too large for its row fails there, however large it is.
-    if (at % 2 == 1) matrices[at][at * n + at / 3] = at % 4 == 1 ? 1 : 1e30F;
-    if (at % 2 == 0) matrices[at][at * n + at] = 0;
-    expected[at] = static_cast<int>(at + 1);
-  }
-  EXPECT_EQ(factor(matrices, n).info, expected);
+  const auto check = [&](auto one, auto large, int n) {
+    std::vector matrices(n, scaled_identity<decltype(one)>(n, 1));
+    std::vector<int> expected(n);
+    for (Index at = 0; at < n; ++at) {
+      // A finite entry that is too large for its row fails there, however large it is.
+      if (at % 2 == 1) matrices[at][at * n + at / 3] = at % 4 == 1 ? one : large;
+      if (at % 2 == 0) matrices[at][at * n + at] = 0;
+      expected[at] = static_cast<int>(at + 1);
+    }
+    EXPECT_EQ(factor(matrices, n).info, expected);
+  };
+  check(1.0F, 1e30F, 146);
+  check(c64(0, 1), c64(0, -1e30F), 82);
 }
 
 // Every other matrix has a fault in a random row, and a second one later that must not be the one
@@ -51,18 +54,21 @@ TEST_P(CholeskyFailure, TheFirstBadPivotIsNamedOnEveryKernel) {
       const auto column = static_cast<Index>(random_bits(n, at + 1) % (row + 1));
       matrices[at].back() = -1;
       if (at % 4 == 1) matrices[at][row * n + row] = 0;
-      if (at % 4 == 3) matrices[at][row * n + column] = std::numeric_limits<T>::quiet_NaN();
+      if (at % 4 == 3)
+        matrices[at][row * n + column] = matrices[at][column * n + row] = quiet_nan<T>();
       expected[at] = static_cast<int>(row + 1);
     }
-    const Factors factors = factor(matrices, n, form);
+    const auto factors = factor(matrices, n, form);
     EXPECT_EQ(factors.info, expected) << "n = " << n;
-    const std::vector<double> alone = factor<T>({sound}, n).l[0];
+    const auto alone = factor<T>({sound}, n).l[0];
     for (std::size_t at = 0; at < matrices.size(); at += 2)
       EXPECT_TRUE(factors.l[at] == alone) << "n = " << n;
   };
   for (const Index n : {3, 13, 32, 50, 127, 270}) {
     check(0.0F, n, {Layout::left, Triangle::upper, true});
     check(0.0, n, {});
+    check(c64{}, n, {});
+    check(c128{}, n, {Layout::left, Triangle::upper, true});
   }
 }
 

@@ -24,29 +24,33 @@ std::vector<std::vector<T>> dense_batch(int batch, Index n) {
 
 // A row-major triangle as a lower one, zero above its diagonal.
 template <class T>
-std::vector<double> lower_factor(const std::vector<T>& factor, Index n, Triangle triangle) {
-  std::vector<double> l(n * n);
+std::vector<Wide<T>> lower_factor(const std::vector<T>& factor, Index n, Triangle triangle) {
+  std::vector<Wide<T>> l(n * n);
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j <= i; ++j)
-      l[i * n + j] = factor[triangle == Triangle::lower ? i * n + j : j * n + i];
+      l[i * n + j] = triangle == Triangle::lower ? Wide<T>(value_of(factor[i * n + j]))
+                                                 : conj_of(value_of(factor[j * n + i]));
   }
   return l;
 }
 
 class CholeskyFixture : public OnTarget {
  protected:
-  struct Factors {
-    std::vector<std::vector<double>> l;  // Row-major lower factors, zero above the diagonal.
+  template <class W>
+  struct FactorsOf {
+    std::vector<std::vector<W>> l;  // Row-major lower factors, zero above the diagonal.
     std::vector<int> info;
   };
+  using Factors = FactorsOf<double>;
 
-  // Factors symmetric matrices of which the call sees one triangle, with NaN throughout the other,
-  // and checks what becomes of that other triangle and of the input.
+  // Factors Hermitian matrices of which the call sees one triangle, with NaN throughout the other
+  // and in the imaginary parts of the diagonal, and checks what becomes of that other triangle and
+  // of the input.
   template <class T>
-  Factors factor(const std::vector<std::vector<T>>& matrices, Index n,
-                 const Form& form = {}) const {
+  FactorsOf<Wide<T>> factor(const std::vector<std::vector<T>>& matrices, Index n,
+                            const Form& form = {}) const {
     const auto batch = static_cast<Index>(matrices.size());
-    std::vector<T> given(batch * n * n, std::numeric_limits<T>::quiet_NaN());
+    std::vector<T> given(batch * n * n, quiet_nan<T>());
     const auto as_lower = [&](std::vector<T>& values) {
       const auto all = row_major(values.data(), batch, n, n);
       return form.triangle == Triangle::lower ? all : transposed(all);
@@ -59,7 +63,12 @@ class CholeskyFixture : public OnTarget {
       }
     };
     for_each_entry([&, lower = as_lower(given)](Index b, Index i, Index j) {
-      if (j <= i) lower(b, i, j) = matrices[b][i * n + j];
+      if (j <= i)
+        lower(b, i, j) =
+            matrices[b][form.triangle == Triangle::lower || !is_complex<T> ? i * n + j : j * n + i];
+      if constexpr (is_complex<T>) {
+        if (j == i) lower(b, i, j).im = NAN;
+      }
     });
 
     const Array<T, 3> a(target(), {batch, n, n}, form.layout);
@@ -71,20 +80,22 @@ class CholeskyFixture : public OnTarget {
                            form.accuracy});
     EXPECT_TRUE(form.in_place || same_bits(a.get(), given));
 
-    Factors factors{{matrices.size(), std::vector<double>(n * n)}, info.get()};
+    FactorsOf<Wide<T>> factors{{matrices.size(), std::vector<Wide<T>>(n * n)}, info.get()};
     std::vector<T> written = l.get();
     Index strays = 0;
     for_each_entry([&, lower = as_lower(written)](Index b, Index i, Index j) {
-      const T value = lower(b, i, j);
-      if (j <= i) factors.l[b][i * n + j] = value;
-      if (j > i && (form.in_place ? !std::isnan(value) : value != 0)) ++strays;
+      const Wide<T> value = value_of(lower(b, i, j));
+      if (j <= i)
+        factors.l[b][i * n + j] = form.triangle == Triangle::lower ? value : conj_of(value);
+      if (j == i && factors.info[b] == 0 && std::imag(value) != 0) ++strays;
+      if (j > i && (form.in_place ? !is_nan(value) : value != 0.0)) ++strays;
     });
-    EXPECT_EQ(strays, 0) << "in the other triangle";
+    EXPECT_EQ(strays, 0) << "in the other triangle, or imaginary on the diagonal";
     return factors;
   }
 
   template <class T>
-  static void expect_accurate(const std::vector<T>& a, Index n, const Factors& factors,
+  static void expect_accurate(const std::vector<T>& a, Index n, const FactorsOf<Wide<T>>& factors,
                               std::size_t at) {
     EXPECT_EQ(factors.info[at], 0);
     EXPECT_LE(residual(doubles(a), factors.l[at], n, n), allowed_residual(a, n)) << "matrix " << at;
@@ -96,7 +107,7 @@ class CholeskyFixture : public OnTarget {
     SCOPED_TRACE(testing::Message()
                  << 8 * sizeof(T) << " bits, n = " << n << ", layout " << int(form.layout)
                  << ", triangle " << int(form.triangle) << ", in place " << form.in_place);
-    const Factors factors = factor(matrices, n, form);
+    const auto factors = factor(matrices, n, form);
     for (std::size_t at = 0; at < matrices.size(); ++at)
       expect_accurate(matrices[at], n, factors, at);
   }

@@ -21,7 +21,7 @@ class MixedFixture : public CholeskyFixture {
       const auto& system =
           systems.emplace_back(make_matrix<T>(Family::dense, n, systems.size()), n, columns, n);
       for (Index at = 0; at < n * n; ++at)
-        given.push_back(is_held(at, n, form) ? system.a[at] : std::numeric_limits<T>::quiet_NaN());
+        given.push_back(is_held(at, n, form) ? system.a[at] : quiet_nan<T>());
       system.append_right_sides(sides);
     }
     const Array<T, 1> a(target(), {mixed.entries}, form.layout);
@@ -29,7 +29,7 @@ class MixedFixture : public CholeskyFixture {
     const Array<T, 1>& l = form.in_place ? a : separate;
     const Array<T, 3> b(target(), {1, mixed.rows, columns}, form.layout);
     const Array<int, 1> info(target(), {mixed.count}, form.layout);
-    const Array<T, 1> logdet(target(), {mixed.count}, form.layout);
+    const Array<Real<T>, 1> logdet(target(), {mixed.count}, form.layout);
     CholeskyProblem<T> p{as_mixed(*a.set(given)), as_mixed(*l), *info.fill(-7), form.triangle,
                          form.in_place ? OtherTriangle::keep : OtherTriangle::zero};
     p.mixed = mixed;
@@ -40,7 +40,7 @@ class MixedFixture : public CholeskyFixture {
     EXPECT_EQ(info.get(), std::vector<int>(orders.size()));
     const std::vector<T> factors = l.get();
     const std::vector<T> x = b.get();
-    const std::vector<T> logdets = logdet.get();
+    const auto logdets = logdet.get();
     for (const MixedMember& member : mixed_members(orders)) {
       const Index n = member.order;
       SCOPED_TRACE(testing::Message() << "matrix " << member.index << " of order " << n);
@@ -48,8 +48,8 @@ class MixedFixture : public CholeskyFixture {
       const std::vector<T> own(factors.data() + member.first_entry,
                                factors.data() + member.first_entry + n * n);
       for (Index at = 0; at < n * n; ++at)
-        ASSERT_TRUE(is_held(at, n, form) || (form.in_place ? std::isnan(own[at]) : own[at] == 0));
-      const std::vector<double> lower = lower_factor(own, n, form.triangle);
+        ASSERT_TRUE(is_held(at, n, form) || (form.in_place ? is_nan(own[at]) : own[at] == T{0}));
+      const auto lower = lower_factor(own, n, form.triangle);
       EXPECT_LE(residual(doubles(system.a), lower, n, n), allowed_residual(system.a, n));
       system.expect_solved_by(x.data() + member.first_row * columns);
       EXPECT_NEAR(logdets[member.index], log_determinant(lower, n),
@@ -77,6 +77,8 @@ KILN_SUITE(LargeMixed, WhenAsked<MixedFixture>);
 TEST_P(Mixed, FourToAThousandInOneCall) {
   expect_right<float>({4, 1000, 33, 0, 129, 17, 256, 1, 128}, 1, {});
   expect_right<double>({300, 4, 0, 130, 64}, 18, {Layout::strided, Triangle::upper, true});
+  expect_right<c64>({4, 400, 33, 0, 129, 17, 310, 1, 64}, 1, {Layout::right, Triangle::upper});
+  expect_right<c128>({200, 4, 0, 65, 60}, 18, {Layout::strided, Triangle::lower, true});
 }
 
 TEST_P(Mixed, EachKernelTakesSmallerMatricesToo) {
@@ -87,6 +89,8 @@ TEST_P(Mixed, EachKernelTakesSmallerMatricesToo) {
     const Triangle triangle = turn % 2 == 0 ? Triangle::lower : Triangle::upper;
     expect_right<float>(orders, 17, {all_layouts[turn], triangle, turn % 3 == 0});
     expect_right<double>(orders, 1, {all_layouts[turn], triangle, turn % 3 != 0});
+    expect_right<c64>(orders, 1, {all_layouts[turn], triangle, turn % 3 != 0});
+    expect_right<c128>(orders, 3, {all_layouts[turn], triangle, turn % 3 == 0});
     ++turn;
   }
 }
@@ -99,6 +103,8 @@ TEST_P(Mixed, EverySmallOrderAmongItsLikeAndItsNeighbours) {
   expect_right<float>(orders, 5, {Layout::strided, Triangle::upper, true});
   expect_right<double>(orders, 1, {Layout::right, Triangle::upper, false});
   expect_right<double>(orders, 2, {Layout::strided, Triangle::lower, true});
+  expect_right<c64>(orders, 1, {Layout::strided, Triangle::upper, true});
+  expect_right<c128>(orders, 1, {});
 }
 
 TEST_P(Mixed, EveryPivotOfEverySmallOrderIsNamed) {

@@ -11,17 +11,17 @@ class ShiftFixture : public CholeskyFixture {
     SCOPED_TRACE(testing::Message() << "n = " << n << ", layout " << int(form.layout));
     const std::vector<std::vector<T>> sound = dense_batch<T>(static_cast<int>(batch), n);
     std::vector<T> given;
-    std::vector<T> shifts(batch);
+    std::vector<Real<T>> shifts(batch);
     for (Index at = 0; at < batch; ++at) {
-      shifts[at] = at % 3 == 1 ? static_cast<T>(7 + at % 4) : 0;
+      shifts[at] = at % 3 == 1 ? static_cast<Real<T>>(7 + at % 4) : 0;
       for (Index k = 0; k < n * n; ++k)
-        given.push_back(sound[at][k] - (k % (n + 1) == 0 ? shifts[at] : 0));
+        given.push_back(sound[at][k] - T(k % (n + 1) == 0 ? shifts[at] : 0));
     }
     const Array<T, 3> a(target(), {batch, n, n}, form.layout);
     const Array<T, 3> separate(target(), {form.in_place ? 0 : batch, n, n}, form.layout);
     const Array<T, 3>& l = form.in_place ? a : separate;
     const Array<int, 1> info(target(), {batch}, form.layout);
-    const Array<T, 1> shift(target(), {batch}, form.layout);
+    const Array<Real<T>, 1> shift(target(), {batch}, form.layout);
     CholeskyProblem<T> p{*a.set(given), *l, *info, form.triangle,
                          form.in_place ? OtherTriangle::keep : OtherTriangle::zero};
     run(p);
@@ -48,7 +48,7 @@ class ShiftFixture : public CholeskyFixture {
         EXPECT_TRUE(same_bits(part(found), part(skipping ? before : plain))) << at;
         continue;
       }
-      std::vector<double> shifted = doubles(part(given));
+      auto shifted = doubles(part(given));
       for (Index i = 0; i < n; ++i) shifted[i * (n + 1)] += shifts[at];
       EXPECT_LE(residual(shifted, lower_factor(part(found), n, form.triangle), n, n),
                 allowed_residual(sound[at], n))
@@ -63,6 +63,10 @@ class ShiftFixture : public CholeskyFixture {
       const Triangle triangle = turn % 2 == 0 ? Triangle::lower : Triangle::upper;
       expect_retried<float>(batch, n, {Layout::left, triangle, turn % 3 == 0}, unshifted);
       expect_retried<double>(batch, n, {all_layouts[turn], triangle, turn % 3 != 0}, unshifted);
+      for_complex(turn / 2, [&](auto zero) {
+        expect_retried<decltype(zero)>(batch, n, {all_layouts[5 - turn], triangle, turn % 3 == 1},
+                                       unshifted);
+      });
       ++turn;
     }
     expect_retried<float>(3, 530, {}, unshifted);
@@ -85,6 +89,8 @@ TEST_P(CholeskyShift, EverySmallOrder) {
     const Layout layout = all_layouts[n / 2 % std::size(all_layouts)];
     expect_retried<float>(20, n, {layout, Triangle::lower, n % 3 == 0}, unshifted);
     expect_retried<double>(20, n, {layout, Triangle::upper, n % 3 != 0}, unshifted);
+    expect_retried<c64>(20, n, {layout, Triangle::upper, n % 3 == 0}, unshifted);
+    expect_retried<c128>(20, n, {layout, Triangle::lower, n % 3 != 0}, unshifted);
   }
 }
 

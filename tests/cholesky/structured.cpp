@@ -36,6 +36,8 @@ TEST_P(StructuredCholesky, SmallOrders) {
   for (const Index n : {8, 9, 16, 17, 32, 33, 64, 65, 128, 129}) {
     expect_structured_accurate<float>(n, n <= 33 ? 3 : 1);
     expect_structured_accurate<double>(n, n <= 33 ? 3 : 1);
+    expect_structured_accurate<c64>(n, n <= 33 ? 3 : 1);
+    expect_structured_accurate<c128>(n, n <= 33 ? 3 : 1);
   }
 }
 
@@ -44,6 +46,8 @@ TEST_P(LongStructuredCholesky, OrdersOfSeveralBlocks) {
     expect_structured_accurate<float>(n, 1);
     expect_structured_accurate<double>(n, 1);
   }
+  expect_structured_accurate<c64>(385, 1);
+  expect_structured_accurate<c128>(257, 1);
 }
 
 // The errors of one long sum make these seem indefinite.

@@ -14,6 +14,7 @@ class BatchFixture : public GemmFixture {
     double alpha = 1, beta = 0;
     Shared shared = Shared::neither;
     bool turns_a = false, turns_b = false, turns_c = false;  // Whether it is stored transposed.
+    Conjugated conjugated{};
   };
 
   // Matrices of `rows` by `columns`, and their row-major values.
@@ -65,29 +66,41 @@ class BatchFixture : public GemmFixture {
     const Matrices<Out> c(target(), t.batch, t.m, t.n, t.c, t.turns_c);
     const auto fill = [&](const Array<In, 3>& array, int seed) {
       std::vector<In> values(array.size());
-      for (Index i = 0; i < array.size(); ++i) values[i] = from_double<In>(entry(seed, i));
+      for (Index i = 0; i < array.size(); ++i)
+        values[i] = from_double<In>(entry(seed, i) * random_phase<In>(seed, i));
       array.set(values);
-      return doubles(values);
+      // The reference conjugates b.
+      auto wide = doubles(values);
+      if (seed == 1 ? t.conjugated.a : !t.conjugated.b) {
+        for (auto& value : wide) value = conj_of(value);
+      }
+      return wide;
     };
-    const std::vector<double> a_values = fill(a.array, 1), b_values = fill(b.array, 2);
+    const auto a_values = fill(a.array, 1), b_values = fill(b.array, 2);
     const auto c_values = random_values<Out>(c.array.size(), 3);
     if (t.beta != 0) c.array.set(c_values);
 
     using Scalar = decltype(GemmProblem<In, Out>::alpha);
+    constexpr int parts = detail::Scalar<In>::parts;
+    const bool is_small =
+        is_complex<In> ? std::max(t.m, t.n) <= 32 && t.k <= 256 : std::max({t.m, t.n, t.k}) <= 16;
     const bool covered = target().capability() >= 80 &&
-                         (sizeof(In) != 4 || multiplies_floats(std::min({t.m, t.n, t.k})) ||
-                          std::max({t.m, t.n, t.k}) <= 16);
+                         (sizeof(Real<In>) != 4 ||
+                          multiplies_floats(std::min({parts * t.m, parts * t.n, t.k})) || is_small);
     if (!run_if(covered, BatchedGemmProblem<In, Out>{a.for_batch(t.batch), b.for_batch(t.batch), *c,
-                                                     static_cast<Scalar>(t.alpha),
-                                                     static_cast<Scalar>(t.beta)}))
+                                                     from_double<Scalar>(coefficient<In>(t.alpha)),
+                                                     from_double<Scalar>(coefficient<In>(t.beta)),
+                                                     t.conjugated}))
       return {};
     const std::vector<Out> found = c.array.get();
     Verdict verdict;
     for (Index at = 0; at < t.batch; ++at) {
-      Product product(t.m, t.n, t.k, a.matrix(a_values, at), b.matrix(b_values, at, true));
+      ProductOf<Wide<In>> product(t.m, t.n, t.k, a.matrix(a_values, at),
+                                  b.matrix(b_values, at, true));
       if (entry(0, 0) == entry(0, 1))
         product.sum_exactly(a.matrix(a_values, at), b.matrix(b_values, at, true));
-      product.scale(t.alpha, t.beta, doubles(c.matrix(c_values, at)));
+      product.scale(coefficient<In>(t.alpha), coefficient<In>(t.beta),
+                    doubles(c.matrix(c_values, at)));
       product.judge(verdict, c.matrix(found, at).data());
     }
     expect_right(verdict);
@@ -102,6 +115,12 @@ class BatchFixture : public GemmFixture {
   void check_reals(const Batch& t) const {
     check_batch<float>(t);
     check_batch<double>(t);
+  }
+
+  // The turn chooses the type, and which operands are conjugated.
+  void check_complex(Batch t, std::uint64_t turn) const {
+    t.conjugated = {(turn & 2) != 0, (turn & 4) != 0};
+    for_complex(turn, [&](auto zero) { check_batch<decltype(zero)>(t); });
   }
 
   static Batch seeded(std::uint64_t seed, Index most_matrices, Index longest) {

@@ -22,6 +22,9 @@ TEST_P(BatchedGemm, AroundEveryEdge) {
     check_reals({3, size, 7, 5});
     check_reals({3, 7, size, 5});
     check_reals({3, 7, 5, size});
+    check_complex({3, size, 7, 5}, size);
+    check_complex({3, 7, size, 5}, size / 2);
+    check_complex({3, 7, 5, size}, size / 4);
   }
 }
 
@@ -41,6 +44,7 @@ TEST_P(BatchedGemm, SeededSmallShapesAndLayouts) {
   for (std::uint64_t seed = 0; seed < 90; ++seed) {
     const Batch t = seeded(seed, 70, seed % 2 == 0 ? 16 : 24);
     seed % 5 == 0 ? (void)check_batch<half, half>(t) : check_reals(t);
+    if (seed % 3 == 0) check_complex(t, seed / 3);
   }
 }
 
@@ -48,7 +52,15 @@ TEST_P(LongBatchedGemm, SeededLargerShapesAndLayouts) {
   for (std::uint64_t seed = 100; seed < 160; ++seed) {
     const Batch t = seeded(seed, 10, target().capability() > 0 ? 200 : 70);
     seed % 4 == 0 ? (void)check_batch<bfloat16, float>(t) : check_reals(t);
+    if (seed < 132) check_complex(t, seed);
   }
+}
+
+// A host cuts the first two into blocks, and the last along k.
+TEST_P(LongBatchedGemm, LongComplexProducts) {
+  check_complex({1, 1100, 300, 3, Layout::right, Layout::left, Layout::right, -1, 0.5}, 2);
+  check_complex({2, 260, 1030, 2, Layout::left, Layout::right, Layout::padded_left}, 5);
+  check_complex({1, 40, 3, 27000, Layout::right, Layout::right, Layout::right, 2, 0.5}, 7);
 }
 
 TEST_P(BatchedGemm, AnOperandOfRankTwoServesTheBatch) {
@@ -57,6 +69,7 @@ TEST_P(BatchedGemm, AnOperandOfRankTwoServesTheBatch) {
       check_reals({21, 12, 1, 12, l, l, l, 1, 1, shared});
       check_reals({21, 12, 12, 6, l, l, l, 1, 1, shared, false, true});
       check_reals({6, 50, 60, 20, l, l, l, 1, 0, shared, false, true});
+      check_complex({6, 50, 60, 20, l, l, l, 1, 0, shared, false, true}, static_cast<int>(shared));
     }
   }
 }

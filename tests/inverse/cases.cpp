@@ -24,6 +24,10 @@ TEST_P(Inverse, EverySizeEdge) {
       const Form form{random_layout(1, ++turn), Triangle(random_bits(2, turn) % 2), in_place};
       expect_rule(dense<float>(orders), form, random_layout(3, turn));
       expect_rule(dense<double>(orders), form, random_layout(3, turn));
+      if (n > 129) continue;
+      for_complex(turn + n, [&](auto zero) {
+        expect_rule(dense<decltype(zero)>(orders), form, random_layout(3, turn));
+      });
     }
   }
 }
@@ -31,6 +35,8 @@ TEST_P(Inverse, EverySizeEdge) {
 TEST_P(Inverse, OneLargeMatrix) {
   expect_rule(dense<float>({650}), {Layout::left, Triangle::lower, true});
   expect_rule(dense<double>({531}), {Layout::right, Triangle::upper});
+  expect_rule(dense<c64>({530}), {Layout::left, Triangle::upper, true});
+  expect_rule(dense<c128>({290}));
 }
 
 TEST_P(Inverse, AMixedBatch) {
@@ -38,18 +44,26 @@ TEST_P(Inverse, AMixedBatch) {
               true);
   expect_rule(dense<double>(mixed_orders()), {Layout::right, Triangle::upper}, Layout::strided,
               true);
+  expect_rule(dense<c64>(mixed_orders()), {Layout::right, Triangle::upper, true}, Layout::right,
+              true);
+  expect_rule(dense<c128>(mixed_orders()), {}, Layout::strided, true);
 }
 
 TEST_P(Inverse, EveryFamilyMeetsTheRule) {
   for (const Index n : {13, 30, 100, 200}) {
     expect_families<float>(n);
     expect_families<double>(n);
+    if (n > 100) continue;
+    expect_families<c64>(n);
+    expect_families<c128>(n);
   }
 }
 
 TEST_P(LargeInverse, EveryFamilyMeetsTheRule) {
   expect_families<float>(1500);
   expect_families<double>(1500);
+  expect_families<c64>(600);
+  expect_families<c128>(600);
 }
 
 // These need more scratch memory than a call may take at once.

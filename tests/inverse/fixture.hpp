@@ -5,33 +5,42 @@
 
 namespace kiln::support {
 
-// ‖I − A·X‖₁/(‖A‖₁·‖X‖₁) for symmetric matrices. Of a large one, the residual has some columns
+// ‖I − A·X‖₁/(‖A‖₁·‖X‖₁) for Hermitian matrices. Of a large one, the residual has some columns
 // only.
 template <class T>
 double inverse_residual(const Matrix<T>& a, const Matrix<T>& x) {
-  using Wide = long double;
+  using Long = long double;
+  using Number = Wide<T, Long>;
   const Index n = a.rows;
   const auto norm = [n](const Matrix<T>& m) {
-    Wide largest = 0;
+    Long largest = 0;
     for (Index i = 0; i < n; ++i) {
-      Wide sum = 0;
-      for (Index j = 0; j < n; ++j) sum += std::abs(m(i, j));
+      Long sum = 0;
+      for (Index j = 0; j < n; ++j) sum += modulus(m(i, j));
       largest = std::isnan(largest) || sum <= largest ? largest : sum;
     }
     return largest;
   };
-  Wide worst = 0;
+  Long worst = 0;
   for (Index j = 0; j < n; j += 1 + n / 32 * 2) {
-    Wide sum = 0;
+    Long sum = 0;
     for (Index i = 0; i < n; ++i) {
-      Wide rest = i == j ? 1 : 0;
-      for (Index k = 0; k < n; ++k) rest -= Wide{a(i, k)} * x(j, k);
-      sum += std::abs(rest);
+      Number rest = i == j ? 1 : 0;
+      for (Index k = 0; k < n; ++k)
+        rest -= Number(value_of(a(i, k))) * Number(conj_of(value_of(x(j, k))));
+      sum += modulus(rest);
     }
     worst = std::max(worst, sum);
   }
-  const Wide scale = norm(a) * norm(x);
+  const Long scale = norm(a) * norm(x);
   return n == 0 ? 0 : std::isfinite(scale) ? static_cast<double>(worst / scale) : not_a_number;
+}
+
+// Equal but for the signs of zeros, and the bits of NaNs.
+template <class T>
+bool is_like(const Matrix<T>& a, const Matrix<T>& b) {
+  return std::equal(a.values.begin(), a.values.end(), b.values.begin(),
+                    [](T x, T y) { return x == y || (is_nan(x) && is_nan(y)); });
 }
 
 class InverseFixture : public FamilyFixture {
@@ -42,28 +51,31 @@ class InverseFixture : public FamilyFixture {
     const Stacking stacking = mixed ? Stacking::entries : Stacking::batch;
     const Batch<T> factors = each_of(a, lapack_factor<T>);
     const Batch<T> stored = each_of(factors, [&](const Matrix<T>& l) {
-      return l.lower(not_a_number).turned_if(form.triangle == Triangle::upper);
+      return l.lower(not_a_number).adjoint_if(form.triangle == Triangle::upper);
     });
     const Uploaded<T> l(target(), stored, form.layout, stacking);
     const Uploaded<T> apart(target(), stored, of_inverse, stacking);
     const Uploaded<T>& inverse = form.in_place ? l : apart;
     const CholeskyInverseProblem<T> problem{*l, *inverse, form.triangle, mix_if(mixed, a)};
     EXPECT_LE(target().workspace_bytes(problem),
-              (form.in_place ? 1 : 2) * (*l).size() * sizeof(T) + (64 << 20));
+              (form.in_place ? 1 : 2) * (*l).size() * sizeof(T) * copies_allowed<T> + (64 << 20));
     run(problem);
     if (!form.in_place) l.expect_unchanged();
     const Batch<T> x = inverse.get();
     for (std::size_t at = 0; at < a.size(); ++at) {
       SCOPED_TRACE(testing::Message() << last_kernel().name << ", " << 8 * sizeof(T)
                                       << " bits, matrix " << at << ", n = " << a[at].rows);
-      EXPECT_TRUE(same_bits(x[at].values, x[at].turned().values));
+      const Matrix<T> mirror = x[at].adjoint_if(true);
+      EXPECT_TRUE(same_bits(x[at].values, mirror.values) ||
+                  (is_complex<T> && is_like(x[at], mirror)));
       const double residual = inverse_residual(a[at], x[at]);
       if (residual <= allowed_residual<T>(0.0)) continue;
-      Matrix<T> peer = factors[at].turned();
+      Matrix<T> peer = factors[at].adjoint_if(true);
       lapack_inverse(peer.values.data(), peer.rows);
-      const double of_peer = inverse_residual(
-          a[at], peer.of(peer.rows, peer.rows,
-                         [&](Index i, Index j) { return peer(std::min(i, j), std::max(i, j)); }));
+      const double of_peer =
+          inverse_residual(a[at], peer.of(peer.rows, peer.rows, [&](Index i, Index j) {
+            return i <= j ? peer(i, j) : detail::conjugate(peer(j, i));
+          }));
       // An inverse may be beyond the type's range.
       if (!std::isnan(of_peer)) {
         EXPECT_LE(residual, allowed_residual<T>(of_peer));

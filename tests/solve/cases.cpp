@@ -28,6 +28,10 @@ TEST_P(Solve, EverySizeEdge) {
       const Index batch = n <= 17 ? 131 : n <= 65 ? 11 : 2;
       expect_solved(dense<float>(batch, n, columns), form, of_b);
       expect_solved(dense<double>(batch, n, columns), form, of_b);
+      if (n > 144) continue;
+      for_complex(turn, [&](auto zero) {
+        expect_solved(dense<decltype(zero)>(batch, n, columns), form, of_b);
+      });
     }
   }
 }
@@ -35,6 +39,8 @@ TEST_P(Solve, EverySizeEdge) {
 TEST_P(Solve, OneColumnOfALargeMatrix) {
   expect_solved(dense<float>(1, 701, 1), {Layout::left, Triangle::upper}, Layout::strided);
   expect_solved(dense<double>(2, 640, 1), {Layout::left});
+  expect_solved(dense<c64>(1, 401, 1), {Layout::left, Triangle::upper}, Layout::strided);
+  expect_solved(dense<c128>(2, 340, 1), {Layout::left});
 }
 
 TEST_P(Solve, ManyRightSides) {
@@ -47,6 +53,9 @@ TEST_P(Solve, EveryFamilyMeetsTheRule) {
     for (const Index columns : {1, 16}) {
       expect_families_solved<float>(n, columns);
       expect_families_solved<double>(n, columns);
+      if (n > 100) continue;
+      expect_families_solved<c64>(n, columns);
+      expect_families_solved<c128>(n, columns);
     }
   }
 }
@@ -151,6 +160,8 @@ TEST_P(Solve, TheLogDeterminantNeitherUnderflowsNorReadsOffTheDiagonal) {
 TEST_P(LargeSolve, EveryFamilyMeetsTheRule) {
   expect_families_solved<float>(2100, 2);
   expect_families_solved<double>(2100, 2);
+  expect_families_solved<c64>(700, 2);
+  expect_families_solved<c128>(700, 2);
 }
 
 // These take wide chains, and more than one group of them.

@@ -6,11 +6,14 @@
 
 namespace kiln::support {
 
-// A symmetric matrix with LAPACK's factor of it, and right-hand sides that suit its scale.
+// A Hermitian matrix with LAPACK's factor of it, and right-hand sides that suit its scale.
 template <class T>
 struct System {
   Index n, columns;
-  std::vector<T> a, factor, b;  // Column by column.
+  std::vector<T> a;
+  // Row by row it is U, and so column by column the conjugate of L.
+  std::vector<T> factor;
+  std::vector<T> b;  // Column by column.
 
   System(std::vector<T> matrix, Index order, Index count, std::uint64_t seed)
       : n(order),
@@ -19,14 +22,15 @@ struct System {
         factor(a),
         b(random_values<T>(n * columns, seed)) {
     EXPECT_EQ(lapack_cholesky(factor.data(), n), 0);
-    for (Index at = 0; at < n * columns; ++at) b[at] *= factor[at % n * (n + 1)];
+    for (Index at = 0; at < n * columns; ++at) b[at] *= detail::real_part(factor[at % n * (n + 1)]);
   }
 
   // Makes every unknown about 0.37, so that the terms of each sum are alike.
   void aim_at_a_constant() {
     for (Index at = 0; at < n * columns; ++at) {
       const T* const row = &a[at % n * n];
-      b[at] = static_cast<T>(0.37 * std::accumulate(row, row + n, 0.0));
+      const auto add = [](Wide<T> sum, T entry) { return sum + Wide<T>(value_of(entry)); };
+      b[at] = from_double<T>(0.37 * std::accumulate(row, row + n, Wide<T>{}, add));
     }
   }
 
@@ -35,7 +39,8 @@ struct System {
     for (Index at = 0; at < n * n; ++at) {
       const Index i = triangle == Triangle::lower ? at / n : at % n;
       const Index j = triangle == Triangle::lower ? at % n : at / n;
-      to.push_back(j <= i ? factor[j * n + i] : std::numeric_limits<T>::quiet_NaN());
+      to.push_back(j <= i ? detail::conjugate(factor[j * n + i], triangle == Triangle::lower)
+                          : quiet_nan<T>());
     }
   }
 
@@ -48,8 +53,10 @@ struct System {
     for (Index at = 0; at < n * columns; ++at) x[at % columns * n + at / columns] = by_rows[at];
     const double error = backward_error(a.data(), n, x.data(), b.data(), columns);
     if (error <= allowed_residual<T>(0.0)) return;
-    x = b;
+    const auto conjugate = [](T value) { return detail::conjugate(value); };
+    std::transform(b.begin(), b.end(), x.begin(), conjugate);
     lapack_solve(factor.data(), n, x.data(), columns);
+    std::transform(x.begin(), x.end(), x.begin(), conjugate);
     EXPECT_LE(error, allowed_residual<T>(backward_error(a.data(), n, x.data(), b.data(), columns)))
         << 8 * sizeof(T) << " bits, n = " << n << ", " << columns << " columns";
   }

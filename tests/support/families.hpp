@@ -52,7 +52,9 @@ constexpr bool is_ill_conditioned(Family family) {
          family == Family::tridiagonal || is_structured(family);
 }
 
-// Exactly symmetric, n by n.
+// Exactly symmetric or Hermitian, n by n, by rows. A complex one is D·A·Dᴴ for a diagonal D of
+// random phases, which keeps the real A's eigenvalues and its like terms. The dense one has a
+// complex G too.
 template <class T>
 std::vector<T> make_matrix(Family family, Index n, std::uint64_t seed);
 

@@ -146,7 +146,9 @@ struct Caller {
   Answer operator()(const TriangularProblem<Kind, T>& p) const {
     const auto call = [&](const auto&... arguments) {
       const char* const side = p.side == Side::left ? "L" : "R";
-      const char* const trans = p.transposition == Transposition::none ? "N" : "T";
+      const char* const trans = p.transposition == Transposition::none         ? "N"
+                                : p.transposition == Transposition::transposed ? "T"
+                                                                               : "C";
       const char* const diag = p.diagonal == Diagonal::unit ? "U" : "N";
       if constexpr (Kind == TriangularKind::solve) {
         return KILN_CALL(trsm, trsm, side, uplo(p.triangle), trans, diag, p.alpha, arguments...,
@@ -163,6 +165,11 @@ struct Caller {
   template <class T>
   Answer operator()(const SyrkProblem<T>& p) const {
     const auto call = [&](const auto& a, const auto&... arguments) {
+      if constexpr (detail::is_complex<T>) {
+        if (p.symmetry == Symmetry::hermitian)
+          return KILN_CALL(herk, herk, uplo(p.triangle), "N", p.alpha.re, a, p.beta.re,
+                           arguments..., options);
+      }
       return KILN_CALL(syrk, syrk, uplo(p.triangle), "N", p.alpha, a, p.beta, arguments...,
                        options);
     };
@@ -190,16 +197,12 @@ struct Caller {
 
   template <class In, class Out>
   Answer operator()(const GemmProblem<In, Out>& p) const {
-    return KILN_CALL(gemm, gemm, "N", "T", p.alpha, view(p.a), view(transposed(p.b)), p.beta,
-                     view(p.c), options);
+    return gemm_on(p, p.a, p.b);
   }
 
   template <class In, class Out>
   Answer operator()(const BatchedGemmProblem<In, Out>& p) const {
-    const auto call = [&](const auto& a, const auto& b) {
-      return KILN_CALL(gemm, gemm, "N", "T", p.alpha, view(a), view(transposed(b)), p.beta,
-                       view(p.c), options);
-    };
+    const auto call = [&](const auto& a, const auto& b) { return gemm_on(p, a, b); };
     const auto is_shared = [&](const auto& x) {
       return x.stride[0] == 0 && x.extent[0] == p.batch();
     };
@@ -252,6 +255,14 @@ struct Caller {
   template <class Problem>
   Answer directly(const Problem& p) const {
     return runs ? (dispatch::run(exec, p, options), Answer{}) : dispatch::query(exec, p, options);
+  }
+
+  template <class Problem, class A, class B>
+  Answer gemm_on(const Problem& p, const A& a, const B& b) const {
+    const auto [turns_a, conjugates_b] = p.conjugated;
+    return KILN_CALL(gemm, gemm, turns_a ? "C" : "N", conjugates_b ? "C" : "T", p.alpha,
+                     view(turns_a ? transposed(a) : a), view(transposed(b)), p.beta, view(p.c),
+                     options);
   }
 
   const Mixed& batch_for(const MixedOrders& orders) const {

@@ -2,14 +2,22 @@
 
 // Strided arrays as Views.
 
-#include <kiln/base/strided.hpp>
+#include <kiln/base/scalar.hpp>
 
 #include "support/kokkos_instance.hpp"
 
 namespace kiln::support {
 
-template <class T, int Rank>
-auto view(const Strided<T, Rank>& array) {
+// Views hold the complex numbers that applications have.
+template <class T>
+struct InView : std::conditional<detail::is_complex<T>, Kokkos::complex<detail::Real<T>>, T> {};
+template <class T>
+struct InView<const T> : std::add_const<typename InView<T>::type> {};
+
+template <class Own, int Rank>
+auto view(const Strided<Own, Rank>& own) {
+  using T = typename InView<Own>::type;
+  const Strided<T, Rank> array = own.template as<T>();
   using Data = std::conditional_t<Rank == 1, T*, std::conditional_t<Rank == 2, T**, T***>>;
   const Index* e = array.extent;
   const Index* s = array.stride;
@@ -25,7 +33,8 @@ auto view(const Strided<T, Rank>& array) {
 
 template <class T>
 auto scalar(T* value) {
-  return Kokkos::View<T, Exec, Kokkos::MemoryUnmanaged>(value);
+  using Held = typename InView<T>::type;
+  return Kokkos::View<Held, Exec, Kokkos::MemoryUnmanaged>(reinterpret_cast<Held*>(value));
 }
 
 }  // namespace kiln::support

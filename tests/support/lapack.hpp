@@ -2,40 +2,59 @@
 
 // The few BLAS and LAPACK routines that serve as references and peers, on column-major data.
 
+#include <algorithm>
 #include <cstddef>
+#include <kiln/base/list.hpp>
+#include <tuple>
+
+#include "support/scalars.hpp"
+
+namespace kiln::support::fortran {
+
+// Fortran passes the length of each character argument after the others.
+using Length = std::size_t;
+using Text = const char*;
+using Int = const int*;
+
+template <class T>
+using Potrf = void(Text, Int, T*, Int, int*, Length);
+template <class T>
+using Potrs = void(Text, Int, Int, const T*, Int, T*, Int, int*, Length);
+template <class T>
+using Trsm = void(Text, Text, Text, Text, Int, Int, const T*, const T*, Int, T*, Int, Length,
+                  Length, Length, Length);
+template <class T>
+using Herk = void(Text, Text, Int, Int, const Real<T>*, const T*, Int, const Real<T>*, T*, Int,
+                  Length, Length);
+template <class T>
+using Gemm = void(Text, Text, Int, Int, Int, const T*, const T*, Int, const T*, Int, const T*, T*,
+                  Int, Length, Length);
+
+}  // namespace kiln::support::fortran
+
+namespace kiln::support {
 
 extern "C" {
-// Fortran passes the length of each character argument after the others.
-void spotrf_(const char*, const int*, float*, const int*, int*, std::size_t);
-void dpotrf_(const char*, const int*, double*, const int*, int*, std::size_t);
-void spotrs_(const char*, const int*, const int*, const float*, const int*, float*, const int*,
-             int*, std::size_t);
-void dpotrs_(const char*, const int*, const int*, const double*, const int*, double*, const int*,
-             int*, std::size_t);
-void spotri_(const char*, const int*, float*, const int*, int*, std::size_t);
-void dpotri_(const char*, const int*, double*, const int*, int*, std::size_t);
-void strsm_(const char*, const char*, const char*, const char*, const int*, const int*,
-            const float*, const float*, const int*, float*, const int*, std::size_t, std::size_t,
-            std::size_t, std::size_t);
-void dtrsm_(const char*, const char*, const char*, const char*, const int*, const int*,
-            const double*, const double*, const int*, double*, const int*, std::size_t, std::size_t,
-            std::size_t, std::size_t);
-void strmm_(const char*, const char*, const char*, const char*, const int*, const int*,
-            const float*, const float*, const int*, float*, const int*, std::size_t, std::size_t,
-            std::size_t, std::size_t);
-void dtrmm_(const char*, const char*, const char*, const char*, const int*, const int*,
-            const double*, const double*, const int*, double*, const int*, std::size_t, std::size_t,
-            std::size_t, std::size_t);
-void ssyrk_(const char*, const char*, const int*, const int*, const float*, const float*,
-            const int*, const float*, float*, const int*, std::size_t, std::size_t);
-void dsyrk_(const char*, const char*, const int*, const int*, const double*, const double*,
-            const int*, const double*, double*, const int*, std::size_t, std::size_t);
-void sgemm_(const char*, const char*, const int*, const int*, const int*, const float*,
-            const float*, const int*, const float*, const int*, const float*, float*, const int*,
-            std::size_t, std::size_t);
-void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
-            const double*, const int*, const double*, const int*, const double*, double*,
-            const int*, std::size_t, std::size_t);
+fortran::Potrf<float> spotrf_, spotri_;
+fortran::Potrf<double> dpotrf_, dpotri_;
+fortran::Potrf<c64> cpotrf_, cpotri_;
+fortran::Potrf<c128> zpotrf_, zpotri_;
+fortran::Potrs<float> spotrs_;
+fortran::Potrs<double> dpotrs_;
+fortran::Potrs<c64> cpotrs_;
+fortran::Potrs<c128> zpotrs_;
+fortran::Trsm<float> strsm_, strmm_;
+fortran::Trsm<double> dtrsm_, dtrmm_;
+fortran::Trsm<c64> ctrsm_, ctrmm_;
+fortran::Trsm<c128> ztrsm_, ztrmm_;
+fortran::Herk<float> ssyrk_;
+fortran::Herk<double> dsyrk_;
+fortran::Herk<c64> cherk_;
+fortran::Herk<c128> zherk_;
+fortran::Gemm<float> sgemm_;
+fortran::Gemm<double> dgemm_;
+fortran::Gemm<c64> cgemm_;
+fortran::Gemm<c128> zgemm_;
 void sgemv_(const char*, const int*, const int*, const float*, const float*, const int*,
             const float*, const int*, const float*, float*, const int*, std::size_t);
 void dgeqrf_(const int*, const int*, double*, const int*, double*, double*, const int*, int*);
@@ -43,19 +62,10 @@ void dorgqr_(const int*, const int*, const int*, double*, const int*, const doub
              const int*, int*);
 }
 
-#include <algorithm>
-#include <kiln/base/strided.hpp>
-
-namespace kiln::support {
-
-// The function for floats, or the one for doubles.
-template <class T, class Single, class Double>
-auto for_type(Single for_float, Double for_double) {
-  if constexpr (std::is_same_v<T, float>) {
-    return for_float;
-  } else {
-    return for_double;
-  }
+// Of functions for float, double and perhaps their complex types, the one for T.
+template <class T, class... Functions>
+auto for_type(Functions... functions) {
+  return std::get<ops::List<float, double, c64, c128>::find<T>()>(std::tuple(functions...));
 }
 
 // Factors the column-major lower triangle, and returns info.
@@ -64,7 +74,7 @@ int lapack_cholesky(T* a, Index order) {
   const auto n = static_cast<int>(order);
   const int ld = std::max(n, 1);
   int info = 0;
-  for_type<T>(spotrf_, dpotrf_)("L", &n, a, &ld, &info, 1);
+  for_type<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_)("L", &n, a, &ld, &info, 1);
   return info;
 }
 
@@ -75,7 +85,7 @@ void lapack_solve(const T* l, Index order, T* b, Index count) {
   const auto columns = static_cast<int>(count);
   const int ld = std::max(n, 1);
   int info = 0;
-  for_type<T>(spotrs_, dpotrs_)("L", &n, &columns, l, &ld, b, &ld, &info, 1);
+  for_type<T>(spotrs_, dpotrs_, cpotrs_, zpotrs_)("L", &n, &columns, l, &ld, b, &ld, &info, 1);
 }
 
 // Replaces that factor by the lower triangle of the inverse.
@@ -84,7 +94,7 @@ void lapack_inverse(T* l, Index order) {
   const auto n = static_cast<int>(order);
   const int ld = std::max(n, 1);
   int info = 0;
-  for_type<T>(spotri_, dpotri_)("L", &n, l, &ld, &info, 1);
+  for_type<T>(spotri_, dpotri_, cpotri_, zpotri_)("L", &n, l, &ld, &info, 1);
 }
 
 // b ← op(a)⁻¹·b, or op(a)·b unless it `solves`.
@@ -95,30 +105,37 @@ void blas_triangular(bool solves, const char* triangle, const char* op, const T*
   const auto columns = static_cast<int>(count);
   const int ld = std::max(n, 1);
   const T one = 1;
-  (solves ? for_type<T>(strsm_, dtrsm_) : for_type<T>(strmm_, dtrmm_))(
-      "L", triangle, op, "N", &n, &columns, &one, a, &ld, b, &ld, 1, 1, 1, 1);
+  (solves ? for_type<T>(strsm_, dtrsm_, ctrsm_, ztrsm_)
+          : for_type<T>(strmm_, dtrmm_, ctrmm_, ztrmm_))("L", triangle, op, "N", &n, &columns, &one,
+                                                         a, &ld, b, &ld, 1, 1, 1, 1);
 }
 
-// The lower triangle of c = a(n, k)·aᵀ.
+// The lower triangle of c = a(n, k)·aᴴ.
 template <class T>
 void blas_syrk(const T* a, Index order, Index depth, T* c) {
   const auto n = static_cast<int>(order);
   const auto k = static_cast<int>(depth);
   const int ld = std::max(n, 1);
-  const T one = 1;
-  const T zero = 0;
-  for_type<T>(ssyrk_, dsyrk_)("L", "N", &n, &k, &one, a, &ld, &zero, c, &ld, 1, 1);
+  const Real<T> one = 1;
+  const Real<T> zero = 0;
+  for_type<T>(ssyrk_, dsyrk_, cherk_, zherk_)("L", "N", &n, &k, &one, a, &ld, &zero, c, &ld, 1, 1);
 }
 
-// c(m, n) = a(m, k)·b(n, k)ᵀ + beta·c, all row-major.
+// c(m, n) = a(m, k)·b(n, k)ᴴ + beta·c, all row-major.
 template <class T>
 void blas_product(Index m, Index n, Index k, const T* a, const T* b, T* c, T beta = 0) {
   const int size[] = {static_cast<int>(m), static_cast<int>(n), static_cast<int>(k)};
   const int ld_k = std::max(size[2], 1);
   const int ld_c = std::max(size[1], 1);
   const T one = 1;
-  for_type<T>(sgemm_, dgemm_)("T", "N", &size[1], &size[0], &size[2], &one, b, &ld_k, a, &ld_k,
-                              &beta, c, &ld_c, 1, 1);
+  for_type<T>(sgemm_, dgemm_, cgemm_, zgemm_)("C", "N", &size[1], &size[0], &size[2], &one, b,
+                                              &ld_k, a, &ld_k, &beta, c, &ld_c, 1, 1);
+}
+
+inline void blas_product(Index m, Index n, Index k, const std::complex<double>* a,
+                         const std::complex<double>* b, std::complex<double>* c, double beta = 0) {
+  blas_product<c128>(m, n, k, reinterpret_cast<const c128*>(a), reinterpret_cast<const c128*>(b),
+                     reinterpret_cast<c128*>(c), beta);
 }
 
 // c(m, n) = a(m, k)·b(k, n), all column-major and not empty.
@@ -127,7 +144,8 @@ void blas_gemm(Index rows, Index columns, Index depth, const T* a, const T* b, T
   const int m = static_cast<int>(rows), n = static_cast<int>(columns), k = static_cast<int>(depth);
   const T one = 1;
   const T zero = 0;
-  for_type<T>(sgemm_, dgemm_)("N", "N", &m, &n, &k, &one, a, &m, b, &k, &zero, c, &m, 1, 1);
+  for_type<T>(sgemm_, dgemm_, cgemm_, zgemm_)("N", "N", &m, &n, &k, &one, a, &m, b, &k, &zero, c,
+                                              &m, 1, 1);
 }
 
 // y(m) = a(m, k)·x(k), row-major.

@@ -105,14 +105,16 @@ class Lines {
 
 struct Header {
   bool coordinate = true;
-  bool symmetric = true;
+  bool symmetric = true;    // Whether one triangle stands for both,
+  bool conjugates = false;  // and the other is then its conjugate.
+  bool is_complex = false;
   Index n = 0;
   Index entries = 0;
 };
 
 struct Entry {
   Index row, column, line;
-  double value;
+  std::complex<double> value;
 
   // Sorting by this puts an entry beside its mirror image.
   auto key() const { return std::tuple(std::max(row, column), std::min(row, column), row, line); }
@@ -133,11 +135,13 @@ Header read_header(Lines& lines, Index largest_order) {
   };
   require(1, {"matrix"}, "the object must be matrix");
   require(2, {"coordinate", "array"}, "the format must be coordinate or array");
-  require(3, {"real", "double", "integer", "unsigned-integer"},
-          "the field must be real or integer");
-  require(4, {"symmetric", "hermitian", "general"}, "the symmetry must be symmetric or general");
+  require(3, {"real", "double", "integer", "unsigned-integer", "complex"},
+          "the field must be real, integer or complex");
+  require(4, {"symmetric", "hermitian", "general"},
+          "the symmetry must be symmetric, hermitian or general");
 
-  Header header{banner[2] == "coordinate", banner[4] != "general"};
+  Header header{banner[2] == "coordinate", banner[4] != "general", banner[4] == "hermitian",
+                banner[3] == "complex"};
   if (!lines.next()) lines.fail("the file is truncated: it has no size line");
   lines.expect_words(header.coordinate ? 3 : 2,
                      header.coordinate ? "rows, columns and entries" : "rows and columns");
@@ -145,6 +149,8 @@ Header read_header(Lines& lines, Index largest_order) {
   const auto columns = lines.number_at<Index>(1);
   if (n != columns) lines.fail("the matrix is not square: ", n, " x ", columns);
   if (n < 1) lines.fail("the order must be positive, not ", n);
+  if (header.is_complex)
+    largest_order = static_cast<Index>(static_cast<double>(largest_order) / std::sqrt(2));
   if (n > largest_order)
     lines.fail("the matrix is too large: order ", n, ", where memory holds a dense one of ",
                largest_order);
@@ -166,7 +172,7 @@ void assemble(const Lines& lines, std::vector<Entry>& entries) {
       continue;
     }
     entries[kept - 1].value += e.value;
-    if (!std::isfinite(entries[kept - 1].value))
+    if (!std::isfinite(std::abs(entries[kept - 1].value)))
       lines.fail_at(e.line, "the sum for entry (", e.row, ", ", e.column, ") is too large to hold");
   }
   entries.resize(kept);
@@ -182,17 +188,23 @@ std::vector<Entry> read_entries(Lines& lines, const Header& header) {
       lines.fail("the file is truncated: it ends after ", count, " of ", header.entries,
                  " entries");
     if (header.coordinate) {
-      lines.expect_words(3, "row, column and value");
+      header.is_complex ? lines.expect_words(4, "row, column, real part and imaginary part")
+                        : lines.expect_words(3, "row, column and value");
       row = lines.number_at<Index>(0);
       column = lines.number_at<Index>(1);
       if (std::min(row, column) < 1 || std::max(row, column) > header.n) {
         lines.fail("entry (", row, ", ", column, ") lies outside 1 to ", header.n);
       }
     } else {
-      lines.expect_words(1, "one value");
+      header.is_complex ? lines.expect_words(2, "a real and an imaginary part")
+                        : lines.expect_words(1, "one value");
     }
-    entries.push_back(
-        {row, column, lines.number(), lines.number_at<double>(header.coordinate ? 2 : 0)});
+    const std::size_t first = header.coordinate ? 2 : 0;
+    entries.push_back({row,
+                       column,
+                       lines.number(),
+                       {lines.number_at<double>(first),
+                        header.is_complex ? lines.number_at<double>(first + 1) : 0}});
     if (static_cast<Index>(entries.size()) > 2 * header.n * header.n) assemble(lines, entries);
     if (++row > header.n) {
       ++column;
@@ -212,22 +224,35 @@ void check_symmetry(const Lines& lines, const Header& header, const std::vector<
   }
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const Entry& e = entries[i];
-    if (e.row == e.column) continue;
     const bool paired = i + 1 < entries.size() && e.mirrors(entries[i + 1]);
-    if (!paired && header.symmetric) continue;
-    const double mirror = paired ? entries[++i].value : 0;
+    if (!paired && header.conjugates && e.row != e.column) continue;
+    const bool is_own_mirror = header.symmetric || e.row == e.column;
+    const std::complex<double> mirror = paired ? entries[++i].value : is_own_mirror ? e.value : 0;
     // Computing the two halves in different orders leaves them roundings apart. An entry may have
     // cancelled, so the roundings are those of the largest that it could be.
     const double size = std::max(roots[e.row] * roots[e.column], std::abs(e.value));
-    if (std::abs(e.value - mirror) > 1e-12 * size) {
-      lines.fail_at(std::max(e.line, entries[i].line), "the matrix is not symmetric: entry (",
-                    e.row, ", ", e.column, ") is ", e.value, " but entry (", e.column, ", ", e.row,
-                    ") is ", mirror);
-    }
+    if (std::abs(e.value - std::conj(mirror)) <= 1e-12 * size) continue;
+    const auto refuse = [&](const char* kind, const auto& value, const auto&... rest) {
+      lines.fail_at(std::max(e.line, entries[i].line), "the matrix is not ", kind, ": entry (",
+                    e.row, ", ", e.column, ") is ", value, rest...);
+    };
+    const std::string other =
+        " but entry (" + std::to_string(e.column) + ", " + std::to_string(e.row) + ") is ";
+    if (!header.is_complex) refuse("symmetric", e.value.real(), other, mirror.real());
+    if (e.row == e.column) refuse("Hermitian", e.value, ", which is not real");
+    if (!paired && header.symmetric)
+      refuse("Hermitian", e.value, ", and the file calls it symmetric");
+    refuse("Hermitian", e.value, other, mirror);
   }
 }
 
 }  // namespace
+
+std::vector<std::complex<double>> SymmetricMatrix::numbers() const {
+  std::vector<std::complex<double>> all(values.begin(), values.end());
+  for (std::size_t at = 0; at < imaginary.size(); ++at) all[at].imag(imaginary[at]);
+  return all;
+}
 
 SymmetricMatrix read_matrix_market(std::istream& text, const std::string& name,
                                    Index largest_order) {
@@ -238,7 +263,15 @@ SymmetricMatrix read_matrix_market(std::istream& text, const std::string& name,
 
   SymmetricMatrix matrix{header.n, std::vector<double>(header.n * header.n)};
   const auto a = row_major(matrix.values.data(), header.n, header.n);
-  for (const Entry& e : entries) a(e.row - 1, e.column - 1) = a(e.column - 1, e.row - 1) = e.value;
+  if (header.is_complex) matrix.imaginary.resize(matrix.values.size());
+  const auto im = row_major(matrix.imaginary.data(), header.n, header.n);
+  for (const Entry& e : entries) {
+    const Index i = e.row - 1, j = e.column - 1;
+    a(i, j) = a(j, i) = e.value.real();
+    if (!header.is_complex || i == j) continue;
+    im(i, j) = e.value.imag();
+    im(j, i) = -e.value.imag();
+  }
   return matrix;
 }
 

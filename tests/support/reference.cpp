@@ -75,31 +75,42 @@ std::vector<std::uint8_t> tiled(const std::vector<std::uint8_t>& scales, Index b
   return tiles;
 }
 
-Product::Product(Index m, Index n, Index k, std::vector<double> a, std::vector<double> b)
+template <class W>
+ProductOf<W>::ProductOf(Index m, Index n, Index k, const std::vector<W>& a, const std::vector<W>& b)
     : k_(k), exact_(m * n), magnitude_(m * n) {
+  const auto moduli = [](const std::vector<W>& values) {
+    std::vector<double> each(values.size());
+    std::transform(values.begin(), values.end(), each.begin(), [](W x) { return std::abs(x); });
+    return each;
+  };
   blas_product(m, n, k, a.data(), b.data(), exact_.data());
-  for (double& value : a) value = std::abs(value);
-  for (double& value : b) value = std::abs(value);
-  blas_product(m, n, k, a.data(), b.data(), magnitude_.data());
+  blas_product(m, n, k, moduli(a).data(), moduli(b).data(), magnitude_.data());
 }
 
-void Product::sum_exactly(const std::vector<double>& a, const std::vector<double>& b) {
+template <class W>
+void ProductOf<W>::sum_exactly(const std::vector<W>& a, const std::vector<W>& b) {
+  using Long =
+      std::conditional_t<std::is_same_v<W, double>, long double, std::complex<long double>>;
   const std::size_t k = k_;
   for (std::size_t at = 0; at < exact_.size() && k > 0; ++at) {
-    const double* const left = &a[at / (b.size() / k) * k];
-    const double* const right = &b[at % (b.size() / k) * k];
-    long double sum = 0;
-    for (std::size_t i = 0; i < k; ++i) sum += static_cast<long double>(left[i]) * right[i];
-    exact_[at] = static_cast<double>(sum);
+    const W* const left = &a[at / (b.size() / k) * k];
+    const W* const right = &b[at % (b.size() / k) * k];
+    Long sum = 0;
+    for (std::size_t i = 0; i < k; ++i) sum += Long(left[i]) * Long(conj_of(right[i]));
+    exact_[at] = static_cast<W>(sum);
   }
 }
 
-void Product::scale(double alpha, double beta, const std::vector<double>& c) {
+template <class W>
+void ProductOf<W>::scale(W alpha, W beta, const std::vector<W>& c) {
   for (std::size_t i = 0; i < exact_.size(); ++i) {
-    const double old = beta == 0 ? 0 : beta * c[i];
+    const W old = beta == 0.0 ? 0 : beta * c[i];
     exact_[i] = alpha * exact_[i] + old;
     magnitude_[i] = std::abs(alpha) * magnitude_[i] + std::abs(old);
   }
 }
+
+template class ProductOf<double>;
+template class ProductOf<std::complex<double>>;
 
 }  // namespace kiln::support

@@ -10,6 +10,8 @@
 #include <limits>
 #include <vector>
 
+#include "support/scalars.hpp"
+
 namespace kiln::support {
 
 double value_of(half x);
@@ -32,21 +34,25 @@ std::vector<std::uint8_t> tiled(const std::vector<std::uint8_t>& scales, Index b
                                 Index blocks, std::uint8_t padding);
 
 template <class T>
-std::vector<double> doubles(const std::vector<T>& values) {
-  std::vector<double> wide(values.size());
+std::vector<Wide<T>> doubles(const std::vector<T>& values) {
+  std::vector<Wide<T>> wide(values.size());
   for (std::size_t i = 0; i < values.size(); ++i)
-    wide[i] = static_cast<double>(value_of(values[i]));
+    wide[i] = static_cast<Wide<T>>(value_of(values[i]));
   return wide;
 }
 
 // For making inputs.
 template <class T>
-T from_double(double x) {
-  return static_cast<T>(static_cast<std::conditional_t<sizeof(T) == 2, float, double>>(x));
+T from_double(Wide<T> x) {
+  if constexpr (is_complex<T>) {
+    return {static_cast<Real<T>>(x.real()), static_cast<Real<T>>(x.imag())};
+  } else {
+    return static_cast<T>(static_cast<std::conditional_t<sizeof(T) == 2, float, double>>(x));
+  }
 }
 
 template <class T>
-std::vector<T> narrowed(const std::vector<double>& values) {
+std::vector<T> narrowed(const std::vector<Wide<T>>& values) {
   std::vector<T> narrow(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) narrow[i] = from_double<T>(values[i]);
   return narrow;
@@ -54,9 +60,9 @@ std::vector<T> narrowed(const std::vector<double>& values) {
 
 // Of the arithmetic behind an output of type T.
 template <class T>
-inline constexpr double roundoff = std::is_integral_v<T>       ? 0
-                                   : std::is_same_v<T, double> ? 0x1p-53
-                                                               : 0x1p-24;
+inline constexpr double roundoff = std::is_integral_v<T>             ? 0
+                                   : std::is_same_v<Real<T>, double> ? 0x1p-53
+                                                                     : 0x1p-24;
 
 // Half the spacing of T's values around x.
 template <class T>
@@ -129,27 +135,31 @@ Verdict judge_scan(const std::vector<In>& x, const std::vector<Out>& y, bool inc
   return verdict;
 }
 
-// alpha·a(m, k)·b(n, k)ᵀ + beta·c in fp64, all row-major, with the magnitudes of its terms.
-class Product {
+// alpha·a(m, k)·b(n, k)ᴴ + beta·c in fp64, all row-major, with the magnitudes of its terms.
+template <class W>
+class ProductOf {
  public:
-  Product(Index m, Index n, Index k, std::vector<double> a, std::vector<double> b);
+  ProductOf(Index m, Index n, Index k, const std::vector<W>& a, const std::vector<W>& b);
   // For doubles with like terms, where the BLAS's own sums can break the rule. Slow.
-  void sum_exactly(const std::vector<double>& a, const std::vector<double>& b);
-  void scale(double alpha, double beta, const std::vector<double>& c);
+  void sum_exactly(const std::vector<W>& a, const std::vector<W>& b);
+  void scale(W alpha, W beta, const std::vector<W>& c);
 
   template <class Out>
   void judge(Verdict& verdict, const Out* got) const {
     const double units = (16 + static_cast<double>(k_) / 8) * roundoff<Out>;
     for (std::size_t i = 0; i < exact_.size(); ++i) {
-      const double value = value_of(got[i]);
+      const W value = value_of(got[i]);
       verdict.add(static_cast<Index>(i), std::abs(value - exact_[i]), magnitude_[i],
-                  half_unit<Out>(value) + units * magnitude_[i]);
+                  half_unit<Real<Out>>(std::abs(value)) + units * magnitude_[i]);
     }
   }
 
  private:
   Index k_;
-  std::vector<double> exact_, magnitude_;
+  std::vector<W> exact_;
+  std::vector<double> magnitude_;
 };
+
+using Product = ProductOf<double>;
 
 }  // namespace kiln::support

@@ -47,6 +47,9 @@ using DotTypes = TypeList<Types<float, float>, Types<double, double>, Types<floa
 using GemmTypes = TypeList<Types<half, half>, Types<half, float>, Types<bfloat16, bfloat16>,
                            Types<bfloat16, float>, Types<float, float>, Types<double, double>>;
 
+template <class In, class Out>
+using ScanInto = ScanProblem<In, Out>;
+
 // The problems that an operation is tested on: those that it is built for, unless it is listed
 // here.
 template <class Op>
@@ -76,6 +79,15 @@ struct Tested<ops::SegmentedScan> {
 template <>
 struct Tested<ops::Dot> {
   using Problems = ProblemsFor<DotProblem, DotTypes>;
+};
+
+template <>
+struct Tested<ops::Logdet> {
+  using Problems = ops::Each<CholeskyLogdetProblem, ops::Join<ops::Reals, ops::Complexes>>;
+};
+template <>
+struct Tested<ops::Complex<ops::Scan>> {
+  using Problems = ops::ComplexSumsOf<ScanInto>;
 };
 
 template <class... Problems>

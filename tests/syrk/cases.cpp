@@ -8,6 +8,17 @@ struct SyrkCall {
   double alpha = 1, beta = 0;
   Layout of_a = Layout::right, of_c = Layout::right;
   bool mixed = false, has_like_terms = false;
+  bool hermitian = false;
+
+  SyrkCall as_herk(bool wanted = true) const {
+    SyrkCall call = *this;
+    call.hermitian = wanted;
+    return call;
+  }
+  template <class T>
+  Wide<T> scalar(double size) const {
+    return hermitian ? size : coefficient<T>(size);
+  }
 };
 
 class SyrkFixture : public FamilyFixture {
@@ -19,10 +30,12 @@ class SyrkFixture : public FamilyFixture {
     Batch<T> before;
     for (std::size_t at = 0; at < a.size() * copies; ++at) {
       const Index n = a[at % a.size()].rows;
-      before.push_back(
-          Matrix<T>::of(n, n, [&](Index i, Index j) {
-            return j > i ? 7 : call.beta == 0 ? not_a_number : random_uniform(at, i * n + j);
-          }).turned_if(upper));
+      before.push_back(Matrix<T>::of(n, n, [&](Index i, Index j) {
+                         return j > i            ? 7
+                                : call.beta == 0 ? not_a_number
+                                                 : random_uniform(at, i * n + j) *
+                                                       random_phase<T>(at, i * n + j);
+                       }).turned_if(upper));
     }
     const Uploaded<T> operand(target(), a, call.of_a,
                               call.mixed ? Stacking::rows : Stacking::batch);
@@ -31,17 +44,18 @@ class SyrkFixture : public FamilyFixture {
     const SyrkProblem<T> problem{serving(*operand, (*c).extent[0]),
                                  *c,
                                  call.triangle,
-                                 static_cast<T>(call.alpha),
-                                 static_cast<T>(call.beta),
-                                 mix_if(call.mixed, a)};
+                                 from_double<T>(call.scalar<T>(call.alpha)),
+                                 from_double<T>(call.scalar<T>(call.beta)),
+                                 mix_if(call.mixed, a),
+                                 call.hermitian ? Symmetry::hermitian : Symmetry::symmetric};
     EXPECT_LE(target().workspace_bytes(problem),
-              ((*operand).size() + (*c).size()) * sizeof(T) + (64 << 20));
+              ((*operand).size() + (*c).size()) * sizeof(T) * copies_allowed<T> + (64 << 20));
     run(problem);
     operand.expect_unchanged();
     const Batch<T> after = c.get();
     for (std::size_t at = 0; at < after.size(); ++at)
-      expect_product(a[at % a.size()], before[at].turned_if(upper), after[at].turned_if(upper),
-                     call);
+      expect_product(a[at % a.size()].conjugated_if(upper && call.hermitian),
+                     before[at].turned_if(upper), after[at].turned_if(upper), call);
     Workspace workspace;
     const Uploaded<T> again(target(), before, call.of_c,
                             call.mixed ? Stacking::entries : Stacking::batch);
@@ -64,14 +78,20 @@ class SyrkFixture : public FamilyFixture {
                       const SyrkCall& call) const {
     SCOPED_TRACE(testing::Message() << last_kernel().name << ", " << 8 * sizeof(T) << " bits, "
                                     << a.rows << " x " << a.columns);
-    const auto symmetric = [](const Matrix<T>& c) {
-      return c
-          .of(c.rows, c.rows, [&](Index i, Index j) { return c(std::max(i, j), std::min(i, j)); })
-          .values;
+    const auto symmetric = [&](const Matrix<T>& c) {
+      const auto entry = [&](Index i, Index j) {
+        if (i == j && call.hermitian) return T{detail::real_part(c(i, i))};
+        return j <= i ? c(i, j) : detail::conjugate(c(j, i), call.hermitian);
+      };
+      return c.of(c.rows, c.rows, entry).values;
     };
-    Product product(a.rows, a.rows, a.columns, doubles(a.values), doubles(a.values));
-    if (call.has_like_terms) product.sum_exactly(doubles(a.values), doubles(a.values));
-    product.scale(call.alpha, call.beta, doubles(symmetric(before)));
+    for (Index i = 0; i < a.rows && call.hermitian; ++i)
+      EXPECT_EQ(std::imag(value_of(after(i, i))), 0);
+    const auto rows = doubles(a.conjugated_if(!call.hermitian).values);
+    ProductOf<Wide<T>> product(a.rows, a.rows, a.columns, doubles(a.values), rows);
+    if (call.has_like_terms) product.sum_exactly(doubles(a.values), rows);
+    product.scale(call.scalar<T>(call.alpha), call.scalar<T>(call.beta),
+                  doubles(symmetric(before)));
     Verdict verdict;
     product.judge(verdict, symmetric(after).data());
     expect_right(verdict);
@@ -100,6 +120,10 @@ TEST_P(Syrk, EverySizeEdge) {
       const std::vector<int> orders(batch_for(n), static_cast<int>(n));
       expect_random<float>(orders, k, call);
       expect_random<double>(orders, k, call);
+      if (n > 129) continue;
+      for_complex(turn, [&](auto zero) {
+        expect_random<decltype(zero)>(orders, k, call.as_herk(turn % 4 < 2));
+      });
     }
   }
 }
@@ -110,6 +134,9 @@ TEST_P(Syrk, FewDeepProducts) {
     expect_random<float>({n}, 9001, {Triangle::upper, 2, 0, Layout::left});
     expect_random<double>({n, n}, 4200, {Triangle::lower, -1, 0.5});
   }
+  expect_random<c64>({3}, 9001, SyrkCall{Triangle::upper, 2, 0, Layout::left}.as_herk());
+  expect_random<c128>({40}, 27000, SyrkCall{Triangle::lower, -1, 0.5}.as_herk());
+  expect_random<c64>({1100}, 5, {Triangle::upper, -1, 0.5});
 }
 
 TEST_P(Syrk, AMixedBatchAndASharedOperand) {
@@ -117,8 +144,28 @@ TEST_P(Syrk, AMixedBatchAndASharedOperand) {
                        {Triangle::lower, 1, 0, Layout::right, Layout::right, true});
   expect_random<double>(mixed_orders(), 3,
                         {Triangle::upper, -1, 2, Layout::left, Layout::strided, true});
+  expect_random<c64>(
+      mixed_orders(), 5,
+      SyrkCall{Triangle::upper, -1, 2, Layout::right, Layout::right, true}.as_herk());
+  expect_random<c128>(mixed_orders(), 3,
+                      {Triangle::lower, 2, 0, Layout::left, Layout::strided, true});
+  expect_rule<c128>({Matrix<c128>::random(50, 9, 1)}, SyrkCall{Triangle::lower, 1, 1}.as_herk(),
+                    20);
   for (const Index n : {5, 50, 150})
     expect_rule<float>({Matrix<float>::random(n, 9, 1)}, {Triangle::lower, 1, 1}, 20);
+}
+
+// As in the BLAS, herk then makes the diagonal real unless beta is 1.
+TEST_P(Syrk, NoDepthLeavesAComplexMatrixOrScalesIt) {
+  const Array<c64, 3> a(target(), {1, 2, 0});
+  const Array<c64, 3> c(target(), {1, 2, 2});
+  const std::vector<c64> before(4, {3, 1});
+  SyrkProblem<c64> p{*a, *c.set(before), Triangle::lower, 1, 1, {}, Symmetry::hermitian};
+  run(p);
+  EXPECT_EQ(c.get(), before);
+  p.beta = 2;
+  run(p);
+  EXPECT_EQ(c.get(), (std::vector<c64>{6, {3, 1}, {6, 2}, 6}));
 }
 
 TEST_P(Syrk, NoDepthOrAnAlphaOfZeroOnlyScales) {
@@ -150,7 +197,8 @@ TEST_P(Syrk, LikeTermsAddUpAccurately) {
     Batch<T> a;
     for (const Index large : {Index{0}, k - 1, k}) {
       a.push_back(Matrix<T>::of(n, k, [&](Index i, Index at) {
-        return at == large ? 1 : 2 * random_uniform(1, i) * std::sqrt(roundoff<T>);
+        return (at == large ? 1 : 2 * random_uniform(1, i) * std::sqrt(roundoff<T>)) *
+               random_phase<T>(1, i);
       }));
     }
     SyrkCall call;
@@ -161,6 +209,7 @@ TEST_P(Syrk, LikeTermsAddUpAccurately) {
     for (const Index k : {32, 64, 130, 500}) {
       check(0.0F, n, k);
       check(0.0, n, k);
+      if (n <= 30) for_complex(n / 8 + k / 32, [&](auto zero) { check(zero, n, k); });
     }
   }
 }
@@ -170,6 +219,7 @@ TEST_P(LargeSyrk, GroupsOfMatricesAndOfColumns) {
   expect_random<float>(std::vector<int>(400, 130), 260, {Triangle::upper, 1, 1});
   expect_random<float>({2100}, 30000, {Triangle::lower, -1, 0.5, Layout::left});
   expect_random<double>({130}, 300000);
+  expect_random<c64>({4200}, 40, SyrkCall{Triangle::lower, -1, 0.5, Layout::left}.as_herk());
 }
 
 }  // namespace

@@ -34,6 +34,10 @@ TEST_P(Triangular, EverySideTriangleTranspositionAndDiagonal) {
     expect_both<float>(std::vector<int>(11, 5 + number), 40, call);
     for (const int n : {6, 44, 140}) expect_both<float>({n, n}, 20, call);
     expect_both<double>({12 + 9 * number}, 3, call);
+    for (const TriangularCall& each : {call, call.conjugating()}) {
+      for (const int n : {3, 9, 44}) expect_both<c64>({n, n}, 20, each);
+      expect_both<c128>({3 + 5 * number}, 3, each);
+    }
   }
 }
 
@@ -47,6 +51,10 @@ TEST_P(Triangular, EverySizeEdge) {
       const std::vector<int> orders(batch_for(n), static_cast<int>(n));
       expect_both<float>(orders, columns, call);
       expect_both<double>(orders, columns, call);
+      if (n > 129) continue;
+      for_complex(turn, [&](auto zero) {
+        expect_both<decltype(zero)>(orders, columns, call.conjugating());
+      });
     }
   }
 }
@@ -60,6 +68,13 @@ TEST_P(Triangular, OneColumnOfALargeMatrixAndManyColumnsOfASmallOne) {
     expect_both<double>({770, 770}, 2, call);
     expect_both<float>({3 + 5 * number}, 1100, call);
   }
+  // A host goes through these in strips of rows, and blocks of columns.
+  for (const int number : {0, 12}) {
+    TriangularCall call = TriangularCall::numbered(number).conjugating();
+    call.alpha = 3;
+    for_complex(number / 4, [&](auto zero) { expect_both<decltype(zero)>({1030}, 1, call); });
+  }
+  expect_both<c64>({40}, 26500, TriangularCall::numbered(5));
 }
 
 TEST_P(Triangular, AMixedBatch) {
@@ -69,17 +84,23 @@ TEST_P(Triangular, AMixedBatch) {
     call.of_b = number == 0 ? Layout::right : Layout::left;
     expect_both<float>(mixed_orders(), 1, call);
     expect_both<double>(mixed_orders(), 19, call);
+    for_complex(number, [&](auto zero) {
+      expect_both<decltype(zero)>(mixed_orders(), 2, call.conjugating());
+    });
   }
 }
 
 TEST_P(Triangular, OneTriangleServesABatch) {
-  for (const Index n : {5, 50, 150}) {
-    const Batch<float> l = {random_triangle<float>(n, 1)};
-    Batch<float> b;
-    for (int at = 0; at < 20; ++at) b.push_back(Matrix<float>::random(n, 2, at));
+  const auto check = [&](auto zero, Index n) {
+    using T = decltype(zero);
+    const Batch<T> l = {random_triangle<T>(n, 1)};
+    Batch<T> b;
+    for (int at = 0; at < 20; ++at) b.push_back(Matrix<T>::random(n, 2, at));
     expect_rule<by_trsm>(l, b);
     expect_rule<by_trmm>(l, b);
-  }
+  };
+  for (const Index n : {5, 50, 150}) check(0.0F, n);
+  for (const Index n : {3, 50}) check(c64{}, n);
 }
 
 TEST_P(Triangular, EmptyCallsDoNothing) {
@@ -103,6 +124,8 @@ TEST_P(Triangular, AnAlphaOfZeroReadsNothing) {
     for (const auto& x : {apply<by_trsm>(l, b, call), apply<by_trmm>(l, b, call)}) {
       for (const auto& matrix : x) EXPECT_EQ(matrix.values, std::vector<double>(2 * n));
     }
+    const Batch<c64> square(2, Matrix<c64>::of(n, n, spoiled));
+    EXPECT_EQ(apply<by_trsm>(square, square, call)[1].values, std::vector<c64>(n * n));
   }
 }
 
@@ -200,6 +223,9 @@ TEST_P(Triangular, EveryFamilyMeetsTheRules) {
   for (const Index n : {13, 30, 128, 270}) {
     check(every_factor<float>(n));
     check(every_factor<double>(n));
+    if (n > 128) continue;
+    check(every_factor<c64>(n));
+    check(every_factor<c128>(n));
   }
 }
 
@@ -221,6 +247,8 @@ TEST_P(LargeTriangular, GroupsOfMatricesAndOfColumns) {
   expect_both<float>(std::vector<int>(400, 130), 260, TriangularCall::numbered(5));
   expect_both<double>(std::vector<int>(300, 260), 130, TriangularCall::numbered(2));
   expect_both<float>({1100}, 40000, TriangularCall::numbered(9));
+  expect_both<c64>({4200}, 3, TriangularCall::numbered(6).conjugating());
+  expect_both<c128>(std::vector<int>(300, 260), 9, TriangularCall::numbered(1));
 }
 
 }  // namespace

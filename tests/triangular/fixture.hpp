@@ -21,10 +21,17 @@ struct TriangularCall {
             Diagonal(bits >> 3 & 1)};
   }
 
+  // The same with "C" for "T".
+  TriangularCall conjugating() const {
+    TriangularCall call = *this;
+    if (transposition == Transposition::transposed) call.transposition = Transposition::conjugated;
+    return call;
+  }
+
   // Whether the columns meet Lᵀ.
   bool turns() const {
     return ((side == Side::right) != (triangle == Triangle::upper)) !=
-           (transposition == Transposition::transposed);
+           (transposition != Transposition::none);
   }
 };
 
@@ -60,7 +67,7 @@ class TriangularFixture : public FamilyFixture {
                            [&](Index i, Index j) {
                              return j + (call.diagonal == Diagonal::unit ? 1 : 0) <= i
                                         ? lower(i, j)
-                                        : not_a_number;
+                                        : quiet_nan<T>();
                            })
           .turned_if(call.triangle == Triangle::upper);
     };
@@ -73,10 +80,10 @@ class TriangularFixture : public FamilyFixture {
                                              call.triangle,
                                              call.transposition,
                                              call.diagonal,
-                                             static_cast<T>(call.alpha),
+                                             from_double<T>(coefficient<T>(call.alpha)),
                                              mix_if(call.mixed, l)};
     EXPECT_LE(target().workspace_bytes(problem),
-              ((*a).size() + (*x).size()) * sizeof(T) + (64 << 20));
+              ((*a).size() + (*x).size()) * sizeof(T) * copies_allowed<T> + (64 << 20));
     run(problem, workspace);
     a.expect_unchanged();
     return x.get();
@@ -89,7 +96,9 @@ class TriangularFixture : public FamilyFixture {
       SCOPED_TRACE(testing::Message()
                    << last_kernel().name << ", " << 8 * sizeof(T) << " bits, matrix " << at << ", "
                    << b[at].rows << " x " << b[at].columns);
-      Matrix<T> m = l[at % l.size()].turned_if(call.turns());
+      Matrix<T> m = l[at % l.size()]
+                        .turned_if(call.turns())
+                        .conjugated_if(call.transposition == Transposition::conjugated);
       for (Index i = 0; i < m.rows && call.diagonal == Diagonal::unit; ++i)
         m.values[i * (m.rows + 1)] = 1;
       (Kind == TriangularKind::solve ? expect_solution<T>
@@ -117,7 +126,8 @@ class TriangularFixture : public FamilyFixture {
                               const TriangularCall& call) {
     const Index n = m.rows;
     Matrix<T> b = given;
-    for (T& value : b.values) value *= static_cast<T>(call.alpha);
+    for (T& value : b.values)
+      value = from_double<T>(Wide<T>(value_of(value)) * coefficient<T>(call.alpha));
     // Of very many columns, an odd step meets every place in a kernel's strips.
     for (Index j = 0; j < b.rows && n > 0; j += 1 + b.rows * n * n / 4000000 * 2) {
       const auto error_of = [&](const T* column) {
@@ -135,9 +145,10 @@ class TriangularFixture : public FamilyFixture {
   template <class T>
   static void expect_product(const Matrix<T>& m, const Matrix<T>& b, const Matrix<T>& x,
                              const TriangularCall& call) {
-    Product product(b.rows, m.rows, m.rows, doubles(b.values), doubles(m.values));
-    if (sizeof(T) == 8 && b.rows <= 8) product.sum_exactly(doubles(b.values), doubles(m.values));
-    product.scale(call.alpha, 0, {});
+    const auto rows = doubles(m.conjugated_if(true).values);
+    ProductOf<Wide<T>> product(b.rows, m.rows, m.rows, doubles(b.values), rows);
+    if (sizeof(Real<T>) == 8 && b.rows <= 8) product.sum_exactly(doubles(b.values), rows);
+    product.scale(coefficient<T>(call.alpha), 0, {});
     Verdict verdict;
     product.judge(verdict, x.values.data());
     expect_right(verdict);

@@ -16,7 +16,7 @@ class UpdateFixture : public OnTarget {
     SCOPED_TRACE(testing::Message()
                  << m << " x " << n << " x " << k << ", " << 8 * sizeof(T) << " bits");
     const auto scale = [&](Index i) {
-      return std::ldexp(T{1}, spread * static_cast<int>(i % 5 - 2));
+      return std::ldexp(Real<T>{1}, spread * static_cast<int>(i % 5 - 2));
     };
     const auto operand = [&](Index count, std::uint64_t seed) {
       std::vector<T> values = random_values<T>(count * k, seed);
@@ -36,15 +36,21 @@ class UpdateFixture : public OnTarget {
     const Array<T, 2> c(target(), {m, n}, layout);
     run(UpdateProblem<T>{*left.set(a), *above.set(b), *c.set(before), rows, columns});
 
-    Product product(m, n, k, doubles(a), doubles(b));
+    ProductOf<Wide<T>> product(m, n, k, doubles(a), doubles(b));
     std::vector<T> after = c.get();
-    std::vector<double> ab(m * n);
+    std::vector<Wide<T>> ab(m * n);
     if (k > 0) blas_product(m, n, k, doubles(a).data(), doubles(b).data(), ab.data());
     Index touched = 0;
     for (Index at = 0; at < m * n; ++at) {
+      const auto exact = from_double<T>(Wide<T>(value_of(before[at])) - ab[at]);
+      if constexpr (is_complex<T>) {
+        if (columns.at(static_cast<int>(at % n)) == rows.at(static_cast<int>(at / n)) && k > 0) {
+          EXPECT_EQ(std::exchange(after[at].im, exact.im), 0) << "on the diagonal";
+        }
+      }
       if (is_lower(at)) continue;
       touched += after[at] == before[at] ? 0 : 1;
-      after[at] = static_cast<T>(before[at] - ab[at]);
+      after[at] = exact;
     }
     EXPECT_EQ(touched, 0) << "entries above the diagonal were written";
     product.scale(-1, 1, doubles(before));
@@ -88,6 +94,10 @@ TEST_P(Update, FollowsTheDiagonalOfAnyShare) {
     columns.place = next(columns.period);
     check_update<float>(rows, columns, next(150), all_layouts[seed % 6]);
     check_update<double>(rows, columns, next(150), all_layouts[(seed + 1) % 6]);
+    const Index k = next(150);
+    for_complex(seed, [&](auto zero) {
+      check_update<decltype(zero)>(rows, columns, k, all_layouts[seed / 2]);
+    });
   }
 }
 
@@ -95,6 +105,7 @@ TEST_P(Update, TakesManyTilesAndDeepPanels) {
   check_update<float>({0, 1700, 100, 1, 0}, {0, 1700}, 3, Layout::left);
   check_update<float>({130, 260}, {0, 129}, 700, Layout::left);
   check_update<double>({130, 260}, {0, 129}, 700, Layout::right);
+  check_update<c64>({0, 2400, 100, 2, 1}, {0, 1700}, 3, Layout::left);
 }
 
 TEST_P(Update, KeepsItsDigitsAtAnyScaleOfTheRows) {

@@ -10,7 +10,7 @@
 namespace kiln {
 
 /// c −= left·aboveᴴ, where c holds these rows and columns of a larger matrix. Entries above that
-/// matrix's diagonal are neither read nor written.
+/// matrix's diagonal are neither read nor written, and a complex diagonal becomes real.
 template <class T>
 struct UpdateProblem {
   Strided<const T, 2> left;   ///< (rows, k)
