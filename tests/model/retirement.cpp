@@ -76,6 +76,7 @@ TEST_P(RetiredGemm, LeavesTheCallToMmaSyncForGood) {
                             "nvfp4_gemm",
                             "nvfp4_gemm_block_scaled",
                             "cholesky_tiles",
+                            "complex_cholesky_tiles",
                             "cholesky_fast_tiles",
                             "cholesky_residues",
                             "update_tiles",

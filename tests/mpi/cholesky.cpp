@@ -42,8 +42,8 @@ class Contest {
     EXPECT_EQ(factor_by_peer(), 0);
     const std::vector<T> own = l_.whole();
     EXPECT_TRUE(same_bits(own, one_triangle(own))) << "the other triangle was written";
-    const std::vector<double> ours = lower_factor(own, n_, triangle_);
-    const std::vector<double> theirs = lower_factor(l_.share.join(theirs_, true), n_, triangle_);
+    const auto ours = lower_factor(own, n_, triangle_);
+    const auto theirs = lower_factor(l_.share.join(theirs_, true), n_, triangle_);
     const double found = logdet();
     EXPECT_TRUE(same_everywhere(found));
     EXPECT_NEAR(found, log_determinant(ours, n_),
@@ -72,17 +72,17 @@ class Contest {
   std::vector<T> one_triangle(std::vector<T> whole) const {
     for (Index i = 0; i < n_; ++i) {
       for (Index j = 0; j < i; ++j)
-        whole[triangle_ == Triangle::lower ? j * n_ + i : i * n_ + j] =
-            std::numeric_limits<T>::quiet_NaN();
+        whole[triangle_ == Triangle::lower ? j * n_ + i : i * n_ + j] = quiet_nan<T>();
     }
     return whole;
   }
 
   // Kiln's solve, and ScaLAPACK's on Kiln's factor, against ScaLAPACK's on its own.
-  void check_solves(const std::vector<double>& l, const std::vector<T>& own_share) const {
+  void check_solves(const std::vector<Wide<T>>& l, const std::vector<T>& own_share) const {
     const Index count = s_.columns;
     std::vector<T> sides = random_values<T>(n_ * count, 5);
-    for (Index at = 0; at < n_ * count; ++at) sides[at] *= static_cast<T>(l[at / count * (n_ + 1)]);
+    for (Index at = 0; at < n_ * count; ++at)
+      sides[at] *= static_cast<Real<T>>(std::real(l[at / count * (n_ + 1)]));
     const Spread<T> b(target_, grid_, layout_of(count, 2), sides, s_.layout);
     const auto by_columns = [&](const std::vector<T>& by_rows) {
       std::vector<T> turned(by_rows.size());
@@ -135,6 +135,8 @@ class MpiCholesky : public World {
     for (const Family family : families) {
       check<float>(family, n, setting);
       check<double>(family, n, setting);
+      for_complex(static_cast<int>(family),
+                  [&](auto zero) { check<decltype(zero)>(family, n, setting); });
     }
   }
 };
@@ -163,6 +165,7 @@ TEST_F(MpiCholesky, AnyGridLayoutAndPanel) {
     s.first = next(12);
     s.columns = 1 + next(20);
     seed / 2 % 2 == 0 ? check<float>(Family::dense, n, s) : check<double>(Family::dense, n, s);
+    for_complex(seed / 4, [&](auto zero) { check<decltype(zero)>(Family::dense, n, s); });
   }
 }
 

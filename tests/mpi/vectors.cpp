@@ -167,5 +167,39 @@ TEST_F(MpiVectors, ACallKeepsToItsCommunicator) {
   MPI_Comm_free(&alike);
 }
 
+// The scanned numbers are small integers, so that every order of additions is exact.
+TEST_F(MpiVectors, OfComplexNumbers) {
+  const auto check = [&](auto zero, std::uint64_t seed) {
+    using T = decltype(zero);
+    const std::vector<T> a = random_values<T>(5003, 1), b = random_values<T>(5003, 2);
+    check_sum<T, T>(a, seed);
+    check_sum<T, c128>(a, seed);
+    const auto whole_a = array_of(a), whole_b = array_of(b);
+    const auto x = array_of(part_of(a, seed)), y = array_of(part_of(b, seed));
+    EXPECT_TRUE(mpi::dot(exec, MPI_COMM_WORLD, view(*x), view(*y)) ==
+                dot(exec, view(*whole_a), view(*whole_b)));
+
+    std::vector<T> counts(a.size());
+    for (std::size_t at = 0; at < a.size(); ++at) counts[at] = static_cast<Real<T>>(at) * T(1, -2);
+    const Array<T, 1> total(target(), {1});
+    x.set(std::vector<T>(x.size(), {1, -2}));
+    mpi::exclusive_scan(exec, MPI_COMM_WORLD, view(*x), view(*x), scalar(total.data()));
+    EXPECT_TRUE(joined(x.get()) == counts);
+    EXPECT_EQ(total.get()[0], T(5003, -10006));
+  };
+  for (std::uint64_t seed = 0; seed < 4; ++seed)
+    for_complex(seed, [&](auto zero) { check(zero, seed); });
+}
+
+// They have the same size.
+TEST_F(MpiVectors, ComplexFloatsAreNotTakenForDoubles) {
+  if (world_size() == 1) GTEST_SKIP() << "this needs ranks that differ";
+  const auto add = [&](auto one) {
+    const auto x = array_of(std::vector{one});
+    mpi::sum(exec, MPI_COMM_WORLD, view(*x));
+  };
+  EXPECT_THROW(is_last() ? add(c64(1)) : add(1.0), std::invalid_argument);
+}
+
 }  // namespace
 }  // namespace kiln::support

@@ -6,6 +6,8 @@
 #include <kiln/mpi/grid.hpp>
 #include <kiln/ops/cholesky/problem.hpp>
 
+#include "support/lapack.hpp"
+
 extern "C" {
 int Csys2blacs_handle(MPI_Comm);
 void Cfree_blacs_system_handle(int);
@@ -13,17 +15,28 @@ void Cblacs_gridinit(int*, const char*, int, int);
 void Cblacs_gridinfo(int, int*, int*, int*, int*);
 void Cblacs_gridexit(int);
 int numroc_(const int*, const int*, const int*, const int*, const int*);
-void pspotrf_(const char*, const int*, float*, const int*, const int*, const int*, int*,
-              std::size_t);
-void pdpotrf_(const char*, const int*, double*, const int*, const int*, const int*, int*,
-              std::size_t);
-void pspotrs_(const char*, const int*, const int*, const float*, const int*, const int*, const int*,
-              float*, const int*, const int*, const int*, int*, std::size_t);
-void pdpotrs_(const char*, const int*, const int*, const double*, const int*, const int*,
-              const int*, double*, const int*, const int*, const int*, int*, std::size_t);
 }
 
 namespace kiln::support {
+
+// A matrix is its memory, its first row and column, and its descriptor.
+template <class T>
+using SpreadPotrf = void(const char*, const int*, T*, const int*, const int*, const int*, int*,
+                         std::size_t);
+template <class T>
+using SpreadPotrs = void(const char*, const int*, const int*, const T*, const int*, const int*,
+                         const int*, T*, const int*, const int*, const int*, int*, std::size_t);
+
+extern "C" {
+SpreadPotrf<float> pspotrf_;
+SpreadPotrf<double> pdpotrf_;
+SpreadPotrf<c64> pcpotrf_;
+SpreadPotrf<c128> pzpotrf_;
+SpreadPotrs<float> pspotrs_;
+SpreadPotrs<double> pdpotrs_;
+SpreadPotrs<c64> pcpotrs_;
+SpreadPotrs<c128> pzpotrs_;
+}
 
 class Scalapack {
  public:
@@ -60,7 +73,8 @@ class Scalapack {
   int cholesky(Triangle triangle, const mpi::BlockCyclic& layout, T* a) const {
     const Descriptor d = describe(layout);
     int info = 0;
-    pick<T>(pspotrf_, pdpotrf_)(letter(triangle), &d[2], a, &one, &one, d.data(), &info, 1);
+    for_type<T>(pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_)(letter(triangle), &d[2], a, &one, &one,
+                                                        d.data(), &info, 1);
     return info;
   }
 
@@ -70,8 +84,8 @@ class Scalapack {
     const Descriptor d = describe(layout);
     const Descriptor e = describe(b_layout);
     int info = 0;
-    pick<T>(pspotrs_, pdpotrs_)(letter(triangle), &d[2], &e[3], l, &one, &one, d.data(), b, &one,
-                                &one, e.data(), &info, 1);
+    for_type<T>(pspotrs_, pdpotrs_, pcpotrs_, pzpotrs_)(
+        letter(triangle), &d[2], &e[3], l, &one, &one, d.data(), b, &one, &one, e.data(), &info, 1);
     return info;
   }
 
@@ -79,11 +93,6 @@ class Scalapack {
   static constexpr int one = 1;
 
   static const char* letter(Triangle triangle) { return triangle == Triangle::lower ? "L" : "U"; }
-
-  template <class T, class Single, class Double>
-  static auto pick(Single single, Double wide) {
-    return std::get<std::is_same_v<T, double>>(std::pair(single, wide));
-  }
 
   int handle_, context_;
   int rows_ = 0, columns_ = 0, row_ = 0, column_ = 0;

@@ -31,7 +31,7 @@ struct Product {
   KILN_FUNCTION void finish(Index at, Index i, Index j, T sum) const {
     T value = ieee::is_zero(beta) ? T{0} : load(c(at, i, j));
     detail::store_scaled(value, sum, alpha, beta);
-    const bool is_hermitian = is_lower && conjugated.b;
+    const bool is_hermitian = is_lower && conjugated.a != conjugated.b;
     if (is_hermitian && columns.at(static_cast<int>(j)) == rows.at(static_cast<int>(i)))
       value.im = 0;
     store(c(at, i, j), value);
@@ -216,14 +216,14 @@ void multiply(const Steps<Machine>& steps, Product<T> p) {
   });
 }
 
-// c = alpha·a·bᴴ + beta·c, or with bᵀ, in the lower triangle. c is the last rows of a square.
+// c = alpha·a·bᴴ + beta·c, or with other conjugates, in the lower triangle. c is the last rows of a
+// square.
 template <class T>
 Product<T> lower_product(const Strided<const T, 3>& a, const Strided<const T, 3>& b,
-                         const Strided<T, 3>& c, T alpha, T beta, bool hermitian) {
+                         const Strided<T, 3>& c, T alpha, T beta,
+                         Conjugated conjugated = {false, true}) {
   const auto n = static_cast<int>(c.extent[2]);
-  return {
-      a,     b, c, alpha, beta, {false, hermitian}, true, {n - static_cast<int>(c.extent[1]), n},
-      {0, n}};
+  return {a, b, c, alpha, beta, conjugated, true, {n - static_cast<int>(c.extent[1]), n}, {0, n}};
 }
 
 }  // namespace kiln::induced

@@ -77,10 +77,11 @@ template <class T>
 KILN_FUNCTION void rank_k_entry(const RankKForm<T>& p, const Strided<const T, 2>& a,
                                 const Strided<T, 2>& c, int i, int j) {
   if (j > i) return;
-  const T sum = blocked_sum<T>(static_cast<int>(a.extent[1]),
-                               [&](int k) { return a(i, k) * conjugate(a(j, k), p.hermitian); });
+  const T sum = blocked_sum<T>(static_cast<int>(a.extent[1]), [&](int k) {
+    return conjugate(a(i, k), p.conjugated.a) * conjugate(a(j, k), p.conjugated.b);
+  });
   store_scaled(c(i, j), sum, p.alpha, p.beta);
-  if (is_complex<T> && p.hermitian && i == j) c(i, j) = real_part(c(i, j));
+  if (is_complex<T> && p.is_hermitian() && i == j) c(i, j) = real_part(c(i, j));
 }
 
 // In the steps of ops/inverse/problem.hpp. V takes the place above x's diagonal, so x may be l. Its

@@ -42,7 +42,7 @@ void factor_halves(const Steps<Machine>& steps, const CholeskyProblem<T>& p) {
   const Strided<T, 3> below = block(p.l, half, 0, n, half);
   factor_halves(steps, top);
   run(steps, TrsmProblem<T>{top.l, below, Side::right, Triangle::lower, Transposition::conjugated});
-  multiply(steps, lower_product<T>(below, below, bottom.l, -1, 1, true));
+  multiply(steps, lower_product<T>(below, below, bottom.l, -1, 1));
   factor_halves(steps, bottom);
 }
 
@@ -68,6 +68,7 @@ void factor_regular(const Steps<Machine>& steps, CholeskyProblem<T> p) {
   factor_halves(steps, p);
 }
 
+// Of a mixed batch, this leaves out the matrices that are leaves.
 template <class Machine, class T>
 void run(const Steps<Machine>& steps, const CholeskyProblem<T>& problem) {
   CholeskyProblem<T> p = detail::lower_form(problem);
@@ -89,10 +90,6 @@ void run(const Steps<Machine>& steps, const CholeskyProblem<T>& problem) {
     factor_padded(own, p);
     note_failures(p);
   });
-  const Index done = detail::count_above(all, largest_leaf);
-  if (done == all.count) return;
-  p.mixed = detail::members_from(all, done);
-  steps.call(p);
 }
 
 }  // namespace kiln::induced

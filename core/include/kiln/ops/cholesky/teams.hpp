@@ -111,8 +111,14 @@ struct Teams<ops::Complex<ops::Cholesky>> {
 
   template <class Exec, class T>
   static void run(const Exec& exec, const CholeskyProblem<T>& p, const Options& options) {
-    is_leaf(p) ? factor_small(exec, options, detail::lower_form(p))
-               : InducedTeams::run(exec, p, options);
+    CholeskyProblem<T> leaves = detail::lower_form(p);
+    if (!is_leaf(p)) {
+      InducedTeams::run(exec, p, options);
+      const Index large = detail::batch_of(larger_than(p, cholesky_panel_width));
+      if (large == detail::batch_of(p)) return;
+      leaves.mixed = detail::members_from(p.mixed, large);
+    }
+    factor_small(exec, options, leaves);
   }
 
  private:

@@ -51,7 +51,7 @@ void invert(Steps<Machine> steps, const Strided<const T, 3>& l, const Strided<T,
   for_each_block(n, widest, block_step, [&](Index first, Index count) {
     const Index end = first + count;
     multiply(steps, lower_product<T>(block(v, first, first, count, n), block(v, 0, first, end, n),
-                                     block(x, first, 0, count, end), 1, 0, true));
+                                     block(x, first, 0, count, end), 1, 0));
   });
   steps.for_each("kiln::complex::mirror", Entries::of(x), MirrorLower<T>{x});
 }

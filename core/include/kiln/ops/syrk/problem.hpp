@@ -41,7 +41,7 @@ struct RankKForm {
   // LAPACK's lauum: a is laid out as c is, only its upper triangle counts, and both triangles of c
   // are written.
   bool triangular = false;
-  bool hermitian = false;
+  Conjugated conjugated{};  // For herk, one of the two factors of each term.
   // Split-K: each matrix of a gives this many of c, each from `part_depth` of its columns.
   Index parts = 1, part_depth = 0;
 
@@ -51,6 +51,7 @@ struct RankKForm {
   KILN_FUNCTION Index depth() const {
     return triangular ? order() : parts > 1 ? part_depth : a.extent[2];
   }
+  KILN_FUNCTION bool is_hermitian() const { return conjugated.a != conjugated.b; }
   bool is_empty() const { return batch() == 0 || order() == 0; }
 
   KILN_FUNCTION Strided<const T, 2> operand(Index at) const {
@@ -82,7 +83,7 @@ struct RankKForm {
             0,
             mixed,
             false,
-            hermitian,
+            conjugated,
             count,
             depth_of_parts(count)};
   }
@@ -102,14 +103,10 @@ struct RankKForm {
 
 template <class T>
 KILN_FUNCTION RankKForm<T> form_of(const SyrkProblem<T>& p) {
-  RankKForm<T> form{p.a,
-                    p.triangle == Triangle::lower ? p.c : transposed(p.c),
-                    p.alpha,
-                    p.beta,
-                    p.mixed,
-                    false,
-                    p.symmetry == Symmetry::hermitian};
-  if (form.hermitian) {
+  RankKForm<T> form{p.a, p.triangle == Triangle::lower ? p.c : transposed(p.c), p.alpha, p.beta,
+                    p.mixed};
+  if (p.symmetry == Symmetry::hermitian) {
+    form.conjugated = {p.triangle == Triangle::upper, p.triangle == Triangle::lower};
     form.alpha = real_part(p.alpha);
     form.beta = real_part(p.beta);
   }
