@@ -68,9 +68,13 @@ double residual(const std::vector<double>& a, std::vector<double> l, Index rows,
   return residual_of(a, std::move(l), rows, columns);
 }
 
-double residual(const std::vector<std::complex<double>>& a, std::vector<std::complex<double>> l,
+template <class Part>
+double residual(const std::vector<std::complex<Part>>& a, std::vector<std::complex<Part>> l,
                 Index rows, Index columns) {
   return residual_of(a, std::move(l), rows, columns);
 }
+
+template double residual(const std::vector<std::complex<double>>&,
+                         std::vector<std::complex<double>>, Index, Index);
 
 }  // namespace kiln::support

@@ -8,7 +8,8 @@ namespace kiln::support {
 // ‖L·Lᴴ − A‖₁ / ‖A‖₁ for row-major l(rows, columns), zero above its diagonal, and a(rows, rows).
 // Accurate well below fp64's roundoff. NaN if l is not finite.
 double residual(const std::vector<double>& a, std::vector<double> l, Index rows, Index columns);
-double residual(const std::vector<std::complex<double>>& a, std::vector<std::complex<double>> l,
+template <class Part>
+double residual(const std::vector<std::complex<Part>>& a, std::vector<std::complex<Part>> l,
                 Index rows, Index columns);
 
 template <class T>

@@ -93,7 +93,7 @@ class CudaTarget final : public Target {
     const auto chosen = cuda::table<Op>().select(canonical, queue.device);
     if (!chosen) return {cuda::Status::unsupported, cudaSuccess, std::string(chosen.reason)};
     // The released `enqueue` gets its test from every case that poses.
-    if constexpr (has_enqueue<Problem>) {
+    if constexpr (has_enqueue<Problem> && !ops::is_on_complex<Op>) {
       if (!pose_->replan) {
         check_cuda(cuda::enqueue(problem, cuda::choose(problem, queue.device), queue));
         return {};

@@ -189,8 +189,8 @@ Kernel cholesky_kernel(const Exec& exec, const A& a, const Rest&... rest) {
   return dispatch::query(exec, call.problem, call.options).kernel;
 }
 
-/// The scratch memory that `cholesky` would take for these arguments: never more than the size of
-/// `a` plus 64 MiB.
+/// The scratch memory that `cholesky` would take for these arguments. For real matrices it is never
+/// more than the size of `a` plus 64 MiB.
 template <class Exec, class A, class Info>
 std::size_t cholesky_workspace_bytes(const Exec& exec, const A& a, const Info& info,
                                      const Options& options = {}) {

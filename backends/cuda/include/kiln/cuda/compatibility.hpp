@@ -82,7 +82,8 @@ cudaError_t enqueue(const CholeskySolveProblem<T>& problem, const Choice& choice
 template <class T>
 cudaError_t enqueue(const CholeskyLogdetProblem<T>& problem, const Choice& choice,
                     const Queue& queue) {
-  return enqueue_variant(dispatch::Any<ops::Logdet>(problem), choice.variant, queue);
+  return enqueue_variant(dispatch::Any<ops::Logdet>(detail::canonical(problem)), choice.variant,
+                         queue);
 }
 template <class T>
 cudaError_t enqueue(const UpdateProblem<T>& problem, const Choice& choice, const Queue& queue) {
