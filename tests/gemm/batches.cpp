@@ -58,9 +58,9 @@ TEST_P(LongBatchedGemm, SeededLargerShapesAndLayouts) {
 
 // A host cuts the first two into blocks, and the last along k.
 TEST_P(LongBatchedGemm, LongComplexProducts) {
-  check_complex({1, 1100, 300, 3, Layout::right, Layout::left, Layout::right, -1, 0.5}, 2);
-  check_complex({2, 260, 1030, 2, Layout::left, Layout::right, Layout::padded_left}, 5);
-  check_complex({1, 40, 3, 27000, Layout::right, Layout::right, Layout::right, 2, 0.5}, 7);
+  check_complex({1, 600, 150, 3, Layout::right, Layout::left, Layout::right, -1, 0.5}, 2);
+  check_complex({2, 130, 520, 2, Layout::left, Layout::right, Layout::padded_left}, 5);
+  check_complex({1, 40, 3, 7000, Layout::right, Layout::right, Layout::right, 2, 0.5}, 7);
 }
 
 TEST_P(BatchedGemm, AnOperandOfRankTwoServesTheBatch) {

@@ -132,7 +132,7 @@ TEST_P(ComplexSums, ADotProductConjugatesX) {
     for (const Index n : {0, 1, 37, 5000})
       expect_dot<decltype(in), decltype(out)>(30, n, all_layouts[n % 6]);
   });
-  expect_dot<c64, c64>(2, target().capability() > 0 ? 4200001 : 270001, Layout::right);
+  expect_dot<c64, c64>(2, target().capability() > 0 ? 4200001 : 70001, Layout::right);
 }
 
 }  // namespace

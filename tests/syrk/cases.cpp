@@ -135,8 +135,8 @@ TEST_P(Syrk, FewDeepProducts) {
     expect_random<double>({n, n}, 4200, {Triangle::lower, -1, 0.5});
   }
   expect_random<c64>({3}, 9001, SyrkCall{Triangle::upper, 2, 0, Layout::left}.as_herk());
-  expect_random<c128>({40}, 27000, SyrkCall{Triangle::lower, -1, 0.5}.as_herk());
-  expect_random<c64>({1100}, 5, {Triangle::upper, -1, 0.5});
+  expect_random<c128>({40}, 7000, SyrkCall{Triangle::lower, -1, 0.5}.as_herk());
+  expect_random<c64>({600}, 5, {Triangle::upper, -1, 0.5});
 }
 
 TEST_P(Syrk, AMixedBatchAndASharedOperand) {

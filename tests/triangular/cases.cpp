@@ -72,9 +72,9 @@ TEST_P(Triangular, OneColumnOfALargeMatrixAndManyColumnsOfASmallOne) {
   for (const int number : {0, 12}) {
     TriangularCall call = TriangularCall::numbered(number).conjugating();
     call.alpha = 3;
-    for_complex(number / 4, [&](auto zero) { expect_both<decltype(zero)>({1030}, 1, call); });
+    for_complex(number / 4, [&](auto zero) { expect_both<decltype(zero)>({530}, 1, call); });
   }
-  expect_both<c64>({40}, 26500, TriangularCall::numbered(5));
+  expect_both<c64>({40}, 6700, TriangularCall::numbered(5));
 }
 
 TEST_P(Triangular, AMixedBatch) {

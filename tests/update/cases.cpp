@@ -105,7 +105,7 @@ TEST_P(Update, TakesManyTilesAndDeepPanels) {
   check_update<float>({0, 1700, 100, 1, 0}, {0, 1700}, 3, Layout::left);
   check_update<float>({130, 260}, {0, 129}, 700, Layout::left);
   check_update<double>({130, 260}, {0, 129}, 700, Layout::right);
-  check_update<c64>({0, 2400, 100, 2, 1}, {0, 1700}, 3, Layout::left);
+  check_update<c64>({0, 1200, 100, 2, 1}, {0, 900}, 3, Layout::left);
 }
 
 TEST_P(Update, KeepsItsDigitsAtAnyScaleOfTheRows) {

@@ -8,8 +8,8 @@ namespace kiln {
 
 /// b = alpha·op(a)·b for `side` "L", or alpha·b·op(a) for "R", asynchronously on `exec`, with the
 /// arguments of KokkosBlas::trmm. `uplo` "L" or "U" names the triangle of a that counts, `trans`
-/// "T" or "C" transposes it, and `diag` "U" takes its diagonal as ones. If alpha is 0, b becomes
-/// zero and nothing is read.
+/// "T" transposes it, "C" conjugates it too, and `diag` "U" takes its diagonal as ones. If alpha is
+/// 0, b becomes zero and nothing is read.
 ///
 /// a(n, n) takes a vector b(n), a matrix, or a batch of matrices. a(batch, n, n) takes b(batch, n)
 /// or a batch of matrices.

@@ -137,12 +137,18 @@ bool lies_split(const Strided<T, 3>& x) {
   return x.stride[1] == 1 || x.extent[1] == 1;
 }
 
-template <class Machine, class T>
-Strided<const Real<T>, 3> split_rows(Steps<Machine>& steps, const Strided<const T, 3>& x) {
-  Strided<const Real<T>, 3> split = parts_of(x);
+// For an x that does.
+template <class T>
+Strided<Real<T>, 3> as_split(const Strided<T, 3>& x) {
+  Strided<Real<T>, 3> split = parts_of(x);
   split.extent[1] *= 2;
   split.stride[1] = 1;
-  if (lies_split(x)) return split;
+  return split;
+}
+
+template <class Machine, class T>
+Strided<const Real<T>, 3> split_rows(Steps<Machine>& steps, const Strided<const T, 3>& x) {
+  if (lies_split(x)) return as_split(x);
   const bool is_shared = x.stride[0] == 0;
   const Entries entries = Entries::of(is_shared ? segment(x, 0, 1) : x);
   const auto copy = steps.template take<Real<T>>(
@@ -178,7 +184,8 @@ void multiply_tile(Steps<Machine> steps, const Product<T>& p) {
     const BatchedGemmProblem<R, R> all{a, transposed(b), sums, 1, kept};
     c.batch == 1 ? inner.call(all.matrix(0)) : inner.call(all);
   });
-  steps.for_each("kiln::complex::fold", c, Fold<T>{p, sums, is_symmetric});
+  steps.for_each("kiln::complex::fold", is_symmetric ? c.only(Triangle::lower) : c,
+                 Fold<T>{p, sums, is_symmetric});
 }
 
 template <class Machine, class T>

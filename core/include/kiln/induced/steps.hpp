@@ -30,7 +30,7 @@ struct Limits {
   Index group_bytes;  // The scratch memory of the matrices that are taken together.
 };
 
-inline constexpr Limits host_limits{4, 4, 1024, Index{16} << 20};
+inline constexpr Limits host_limits{4, 4, 512, Index{16} << 20};
 inline constexpr Limits gpu_limits{16, 32, 4096, Index{512} << 20};
 
 // The entries of a batch of matrices, in the order in which some array holds them.
@@ -39,6 +39,11 @@ struct Entries {
 
   Index batch, rows, columns;
   Order order = by_rows;
+  // A hint that the body does nothing in the other triangle.
+  bool is_triangle = false;
+  Triangle triangle = Triangle::lower;
+
+  Entries only(Triangle wanted) const { return {batch, rows, columns, order, true, wanted}; }
 
   template <class T>
   static Entries of(const Strided<T, 3>& x) {
@@ -47,11 +52,9 @@ struct Entries {
 
   template <class T>
   static Order order_of(Strided<T, 3> x) {
-    // An upper triangle is reversed, one matrix may serve the batch, and a vector's other stride
-    // means nothing.
+    // One matrix may serve the batch, and a vector's other stride means nothing.
     for (int axis = 0; axis < 3; ++axis)
-      x.stride[axis] =
-          x.extent[axis] > 1 && x.stride[axis] != 0 ? std::abs(x.stride[axis]) : INT64_MAX;
+      x.stride[axis] = x.extent[axis] > 1 && x.stride[axis] != 0 ? x.stride[axis] : INT64_MAX;
     if (detail::is_batch_fastest(x)) return batch_fastest;
     return detail::lies_by_rows(x) ? by_rows : by_columns;
   }
@@ -132,9 +135,10 @@ class Steps {
     T* const data = reinterpret_cast<T*>(start_ + used_);
     used_ = aligned(used_ + entries.size() * sizeof(T));
     if (tally_ != nullptr) tally_->own = std::max(tally_->own, used_ + alignment);
-    const auto [batch, rows, columns, order] = entries;
-    if (order == Entries::by_rows) return row_major(data, batch, rows, columns);
-    if (order == Entries::by_columns) return transposed(row_major(data, batch, columns, rows));
+    const Index batch = entries.batch, rows = entries.rows, columns = entries.columns;
+    if (entries.order == Entries::by_rows) return row_major(data, batch, rows, columns);
+    if (entries.order == Entries::by_columns)
+      return transposed(row_major(data, batch, columns, rows));
     return {data, {batch, rows, columns}, {1, batch, batch * rows}};
   }
 

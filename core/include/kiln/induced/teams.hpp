@@ -70,10 +70,16 @@ struct Machine {
     Index slow = first / entries.middle();
     Index mid = first % entries.middle();
     for (Index line = first; line < end; ++line) {
-      if (entries.order == induced::Entries::by_rows) {
-        for (Index j = 0; j < length; ++j) body(slow, mid, j);
+      const bool by_rows = entries.order == induced::Entries::by_rows;
+      const bool ends_at_diagonal = (entries.triangle == Triangle::lower) == by_rows;
+      const Index from = entries.is_triangle && !ends_at_diagonal ? mid : 0;
+      const Index to = entries.is_triangle && ends_at_diagonal ? mid + 1 : length;
+      if (by_rows) {
+        for (Index j = from; j < to; ++j) body(slow, mid, j);
+      } else if (entries.order == induced::Entries::by_columns) {
+        for (Index i = from; i < to; ++i) body(slow, i, mid);
       } else {
-        for (Index fast = 0; fast < length; ++fast) entries.visit(body, slow, mid, fast);
+        for (Index at = 0; at < length; ++at) body(at, mid, slow);
       }
       if (++mid < entries.middle()) continue;
       mid = 0;

@@ -15,6 +15,18 @@ namespace kiln::induced {
 inline constexpr Index largest_leaf = 32;
 
 template <class T>
+struct CopyLower {
+  Strided<const T, 3> from;
+  Strided<T, 3> to;
+  OtherTriangle other;
+
+  KILN_FUNCTION void operator()(Index at, Index i, Index j) const {
+    if (j <= i || other == OtherTriangle::zero)
+      store(to(at, i, j), j <= i ? load(from(at, i, j)) : T{0});
+  }
+};
+
+template <class T>
 struct NoteFailure {
   CholeskyProblem<T> p;
 
@@ -41,7 +53,8 @@ void factor_halves(const Steps<Machine>& steps, const CholeskyProblem<T>& p) {
   const CholeskyProblem<T> bottom = on_diagonal(half, n);
   const Strided<T, 3> below = block(p.l, half, 0, n, half);
   factor_halves(steps, top);
-  run(steps, TrsmProblem<T>{top.l, below, Side::right, Triangle::lower, Transposition::conjugated});
+  const TrsmProblem<T> solve{top.l, below, Side::right, Triangle::lower, Transposition::conjugated};
+  apply<TriangularKind::solve>(steps, detail::form_of(solve), Pivots::real);
   multiply(steps, lower_product<T>(below, below, bottom.l, -1, 1));
   factor_halves(steps, bottom);
 }
@@ -57,12 +70,8 @@ void factor_padded(Steps<Machine> steps, const CholeskyProblem<T>& p) {
 
 template <class Machine, class T>
 void factor_regular(const Steps<Machine>& steps, CholeskyProblem<T> p) {
-  const Entries entries = Entries::of(p.l);
-  if (p.other == OtherTriangle::zero) {
-    steps.for_each("kiln::complex::copy", entries, Pad<T>{{p.a, {}, Shape::lower}, p.l});
-  } else if (!detail::coincide(p.a, p.l)) {
-    steps.for_each("kiln::complex::copy", entries, Unpad<T>{p.a, {p.l, {}, Shape::lower}});
-  }
+  if (p.other == OtherTriangle::zero || !detail::coincide(p.a, p.l))
+    steps.for_each("kiln::complex::copy", Entries::of(p.l), CopyLower<T>{p.a, p.l, p.other});
   p.a = p.l;
   p.other = OtherTriangle::keep;
   factor_halves(steps, p);

@@ -53,7 +53,7 @@ void invert(Steps<Machine> steps, const Strided<const T, 3>& l, const Strided<T,
     multiply(steps, lower_product<T>(block(v, first, first, count, n), block(v, 0, first, end, n),
                                      block(x, first, 0, count, end), 1, 0));
   });
-  steps.for_each("kiln::complex::mirror", Entries::of(x), MirrorLower<T>{x});
+  steps.for_each("kiln::complex::mirror", Entries::of(x).only(Triangle::upper), MirrorLower<T>{x});
 }
 
 template <class Machine, class T>

@@ -6,9 +6,9 @@
 //   ⎣ im   re ⎦
 //
 // and the rows of b are split in two. The real trsm or trmm then does just the complex one's
-// arithmetic (F. G. Van Zee's 1m method, SIAM J. Sci. Comput. 42, 2020). The −im on the diagonal
-// lies outside the real triangle. So trsm first scales each row to make its diagonal real, and
-// trmm adds that product last. Beyond one block, strips of rows are joined by products.
+// arithmetic (F. G. Van Zee's 1m method, SIAM J. Sci. Comput. 42, 2020). One im of each diagonal
+// entry lies outside the real triangle. So trsm first scales each row to make its diagonal real,
+// and trmm adds that product last. Beyond one block, strips of rows are joined by products.
 
 #include <kiln/induced/padding.hpp>
 #include <kiln/ops/gemm/complex.hpp>
@@ -17,7 +17,7 @@
 
 namespace kiln::induced {
 
-// A lower form, of a batch that is not mixed, beside its real matrices.
+// A form whose batch is not mixed, beside its real matrices.
 template <class T>
 struct Embedding {
   detail::LeftForm<T> p;
@@ -26,18 +26,16 @@ struct Embedding {
   KILN_FUNCTION T entry(Index at, Index i, Index j) const {
     return i == j && p.unit ? T{1} : conjugate(load(p.a(at, i, j)), p.conjugated);
   }
-  KILN_FUNCTION T scaled_as_row(Index at, Index i, T value) const {
-    if (!p.solves()) return value;
-    const T pivot = entry(at, i, i);
-    return ieee::is_zero(pivot.im) ? value : ieee::phase_remover(pivot) * value;
+  KILN_FUNCTION T row_factor(Index at, Index i) const {
+    return p.solves() ? ieee::phase_remover(entry(at, i, i)) : T{1};
   }
 };
 
 template <class T>
 struct EmbedTriangle : Embedding<T> {
   KILN_FUNCTION void operator()(Index at, Index i, Index j) const {
-    if (j > i) return;
-    T value = this->scaled_as_row(at, i, this->entry(at, i, j));
+    if (this->p.upper ? j < i : j > i) return;
+    T value = ieee::multiply(this->row_factor(at, i), this->entry(at, i, j));
     if (i == j && this->p.solves()) value.im = 0;
     const auto& to = this->triangle;
     to(at, 2 * i, 2 * j) = value.re;
@@ -47,11 +45,16 @@ struct EmbedTriangle : Embedding<T> {
   }
 };
 
+// `sides` may be b itself.
 template <class T>
 struct SplitSides : Embedding<T> {
+  bool in_place;
+
   KILN_FUNCTION void operator()(Index at, Index i, Index j) const {
+    const T factor = this->row_factor(at, i);
+    if (in_place && ieee::is_one(factor) && ieee::is_one(this->p.alpha)) return;
     const T value =
-        this->scaled_as_row(at, i, ieee::multiply(this->p.alpha, load(this->p.b(at, i, j))));
+        ieee::multiply(factor, ieee::multiply(this->p.alpha, load(this->p.b(at, i, j))));
     this->sides(at, 2 * i, j) = value.re;
     this->sides(at, 2 * i + 1, j) = value.im;
   }
@@ -60,13 +63,14 @@ struct SplitSides : Embedding<T> {
 template <class T>
 struct JoinSides : Embedding<T> {
   KILN_FUNCTION void operator()(Index at, Index i, Index j) const {
-    T& b = this->p.b(at, i, j);
+    const detail::LeftForm<T>& form = this->p;
     T value = {this->sides(at, 2 * i, j), this->sides(at, 2 * i + 1, j)};
-    if (!this->p.solves()) {
-      const Real<T> im = this->entry(at, i, i).im;
-      if (!ieee::is_zero(im)) value.re -= im * ieee::multiply(this->p.alpha, load(b)).im;
+    const Real<T> im = form.solves() ? 0 : this->entry(at, i, i).im;
+    if (!ieee::is_zero(im)) {
+      const T b = ieee::multiply(form.alpha, load(form.b(at, i, j)));
+      value += form.upper ? T{0, im * b.re} : T{-im * b.im, 0};
     }
-    store(b, value);
+    store(form.b(at, i, j), value);
   }
 };
 
@@ -80,51 +84,56 @@ struct ApplyToColumn {
   }
 };
 
-template <class T>
-Strided<T, 3> rows_reversed(Strided<T, 3> x) {
-  x.data += (x.extent[1] - 1) * x.stride[1];
-  x.stride[1] = -x.stride[1];
-  return x;
+// What is known of a triangle's diagonal.
+enum class Pivots { any, real };
+
+// A solve takes right-hand sides that lie by columns where they are.
+template <TriangularKind Kind, class Machine, class T>
+void apply_embedded(Steps<Machine> steps, Embedding<T> e, Pivots pivots) {
+  using R = Real<T>;
+  const Entries b = Entries::of(e.p.b);
+  const bool in_place = e.p.solves() && lies_split(e.p.b);
+  e.sides = in_place ? as_split(e.p.b)
+                     : steps.template take<R>({b.batch, 2 * b.rows, b.columns, b.order});
+  if (!in_place || !ieee::is_one(e.p.alpha) || (pivots == Pivots::any && !e.p.unit))
+    steps.for_each("kiln::complex::split", b, SplitSides<T>{e, in_place});
+  steps.call(TriangularProblem<Kind, R>{e.triangle, e.sides, Side::left,
+                                        e.p.upper ? Triangle::upper : Triangle::lower});
+  if (!in_place) steps.for_each("kiln::complex::join", b, JoinSides<T>{e});
 }
 
 // For an order within the limits.
 template <TriangularKind Kind, class Machine, class T>
-void apply_block(const Steps<Machine>& steps, detail::LeftForm<T> p) {
-  using R = Real<T>;
-  if (p.upper) {
-    p.a = transposed(rows_reversed(transposed(rows_reversed(p.a))));
-    p.b = rows_reversed(p.b);
-  }
+void apply_block(const Steps<Machine>& steps, const detail::LeftForm<T>& p, Pivots pivots) {
   const Index n = p.order();
   const Index side = steps.limits().side;
-  const Index widest = std::min(p.columns(), side * side / n);
+  const bool copies = !p.solves() || !lies_split(p.b);
+  const Index widest = copies ? std::min(p.columns(), side * side / n) : p.columns();
   const bool is_shared = p.a.stride[0] == 0;
-  const Index bytes = n * ((is_shared ? 0 : 2 * n) + widest) * Index{sizeof(T)};
+  const Index bytes = n * ((is_shared ? 0 : 2 * n) + (copies ? widest : 0)) * Index{sizeof(T)};
   steps.for_each_group(p.batch(), bytes, [&](Index first, Index count) {
     Steps<Machine> own = steps;
     Embedding<T> e{p, {}, {}};
     e.p.a = segment(p.a, first, count);
     const Entries a = Entries::of(segment(e.p.a, 0, is_shared ? 1 : count));
-    e.triangle = own.template take<R>({a.batch, 2 * n, 2 * n, a.order});
-    own.for_each("kiln::complex::embed", a, EmbedTriangle<T>{e});
+    e.triangle = own.template take<Real<T>>({a.batch, 2 * n, 2 * n, a.order});
+    own.for_each("kiln::complex::embed", a.only(p.upper ? Triangle::upper : Triangle::lower),
+                 EmbedTriangle<T>{e});
     e.triangle.extent[0] = count;
     if (is_shared) e.triangle.stride[0] = 0;
     for_each_block(p.columns(), widest, 1, [&](Index column, Index width) {
       e.p.b = block(segment(p.b, first, count), 0, column, n, width);
-      const Entries b = Entries::of(e.p.b);
-      e.sides = Steps<Machine>(own).template take<R>({count, 2 * n, width, b.order});
-      own.for_each("kiln::complex::split", b, SplitSides<T>{e});
-      own.call(TriangularProblem<Kind, R>{e.triangle, e.sides});
-      own.for_each("kiln::complex::join", b, JoinSides<T>{e});
+      apply_embedded<Kind>(own, e, pivots);
     });
   });
 }
 
 // For a batch that is not mixed.
 template <TriangularKind Kind, class Machine, class T>
-void apply(const Steps<Machine>& steps, const detail::LeftForm<T>& p) {
+void apply(const Steps<Machine>& steps, const detail::LeftForm<T>& p, Pivots pivots = Pivots::any) {
   const Index n = p.order();
-  if (n <= steps.limits().side && !ieee::is_zero(p.alpha)) return apply_block<Kind>(steps, p);
+  if (n <= steps.limits().side && !ieee::is_zero(p.alpha))
+    return apply_block<Kind>(steps, p, pivots);
   multiply(steps, Product<T>{{}, {}, p.b, 0, p.alpha, {}});
   if (ieee::is_zero(p.alpha)) return;
   const Index strips = ceil_div(n, steps.limits().side);
@@ -132,9 +141,9 @@ void apply(const Steps<Machine>& steps, const detail::LeftForm<T>& p) {
   for (Index at = 0; at < strips; ++at) {
     const auto strip =
         detail::strip_of(p, (p.upper == p.solves() ? strips - 1 - at : at) * rows, rows);
-    if (p.solves()) apply_block<Kind>(steps, strip.diagonal);
+    if (p.solves()) apply_block<Kind>(steps, strip.diagonal, pivots);
     run(steps, strip.rest);
-    if (!p.solves()) apply_block<Kind>(steps, strip.diagonal);
+    if (!p.solves()) apply_block<Kind>(steps, strip.diagonal, pivots);
   }
 }
 
