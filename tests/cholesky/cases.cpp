@@ -110,6 +110,27 @@ TEST_P(LongCholesky, SeveralBlocksInEveryLayout) {
   }
 }
 
+// A host writes so many factors past its caches.
+TEST_P(LongCholesky, ManyComplexMatricesHaveTheBitsOfOne) {
+  const auto check = [&](auto zero, Index n) {
+    using T = decltype(zero);
+    const Index batch = (Index{20} << 20) / (n * n * Index{sizeof(T)}) + 3;
+    const Buffer<T> a(target(), batch * n * n), l(target(), batch * n * n);
+    const Buffer<int> info(target(), batch);
+    const auto matrices = dense_batch<T>(1, n);
+    a.repeat(matrices[0]);
+    l.repeat({quiet_nan<T>()});
+    run(CholeskyProblem<T>{row_major(a.data(), batch, n, n), row_major(l.data(), batch, n, n),
+                           info.vector(), Triangle::lower, OtherTriangle::zero});
+    const std::vector<T> alone = narrowed<T>(factor(matrices, n).l[0]), all = l.read();
+    for (Index at = 0; at < batch; ++at)
+      ASSERT_TRUE(std::equal(alone.begin(), alone.end(), &all[at * n * n])) << n << ", " << at;
+  };
+  check(c64{}, 4);
+  check(c64{}, 16);
+  check(c128{}, 6);
+}
+
 TEST_P(Cholesky, EmptyBatchesAndMatrices) {
   EXPECT_EQ(factor<float>({{}, {}}, 0).info, (std::vector{0, 0}));
   for (const Index n : {4, 50, 200}) EXPECT_TRUE(factor<float>({}, n).info.empty());

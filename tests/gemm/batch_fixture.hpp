@@ -83,7 +83,7 @@ class BatchFixture : public GemmFixture {
     using Scalar = decltype(GemmProblem<In, Out>::alpha);
     constexpr int parts = detail::Scalar<In>::parts;
     const bool is_small =
-        is_complex<In> ? std::max(t.m, t.n) <= 32 && t.k <= 256 : std::max({t.m, t.n, t.k}) <= 16;
+        is_complex<In> ? std::max(t.m, t.n) <= 16 && t.k <= 256 : std::max({t.m, t.n, t.k}) <= 16;
     const bool covered = target().capability() >= 80 &&
                          (sizeof(Real<In>) != 4 ||
                           multiplies_floats(std::min({parts * t.m, parts * t.n, t.k})) || is_small);

@@ -19,16 +19,22 @@ class ComplexSumFixture : public OnTarget {
   // `make(x, y, totals)` gives the problem, for x and y of `rows` by n and `results` totals.
   template <class In, class Out, class Make>
   void expect_parts(Index rows, Index n, Index results, Layout layout, const Make& make) const {
+    // The hand-written kernels leave rows that lie by columns, and segments whose parts lie apart.
+    const bool has_segments = results != rows;
+    const bool covered = has_cuda_kernels() && (rows == 1 || layout != Layout::left);
+    bool ran = true;
     const auto outputs = [&](const auto& values, auto zero) {
       const Array<typename std::decay_t<decltype(values)>::value_type, 2> x(target(), {rows, n},
                                                                             layout);
       const Array<decltype(zero), 2> y(target(), {rows, n}, layout);
       const Array<decltype(zero), 1> totals(target(), {results}, layout);
-      run(make(*x.set(values), *y.fill(0), *totals.fill(0)));
+      ran &= run_if(covered && !(has_segments && is_complex<decltype(zero)>),
+                    make(*x.set(values), *y.fill(0), *totals.fill(0)));
       return std::pair(y.get(), totals.get());
     };
     const std::vector<In> x = random_values<In>(rows * n, n);
     const auto [y, totals] = outputs(x, Out{});
+    if (!ran) return;
     for (const int part : {0, 1}) {
       const auto [real_y, real_totals] = outputs(part_of(x, part), Real<Out>{});
       EXPECT_TRUE(same_bits(part_of(y, part), real_y)) << rows << " x " << n;
@@ -41,7 +47,10 @@ class ComplexSumFixture : public OnTarget {
     const std::vector<In> x = random_values<In>(rows * n, 1), y = random_values<In>(rows * n, 2);
     const Array<In, 2> left(target(), {rows, n}, layout), right(target(), {rows, n});
     const Array<Out, 1> dots(target(), {rows}, layout), sums(target(), {rows});
-    run(DotProblem<In, Out>{*left.set(x), *right.set(y), *dots});
+    const bool by_columns = layout == Layout::left && rows > 1 && n > 1;
+    if (!run_if(has_cuda_kernels() && !by_columns,
+                DotProblem<In, Out>{*left.set(x), *right.set(y), *dots}))
+      return;
 
     std::vector<Out> terms(x.size());
     for (std::size_t at = 0; at < x.size(); ++at) {

@@ -9,6 +9,7 @@
 #include <kiln/ops/update/complex.hpp>
 
 #include "blocks/divisor.hpp"
+#include "induced/products.hpp"
 #include "induced/rows.hpp"
 #include "runtime/kernel.cuh"
 
@@ -39,6 +40,7 @@ __global__ __launch_bounds__(threads, 1) void entries_kernel(const __grid_consta
 // After a failure it starts nothing more.
 struct Machine {
   static constexpr induced::Limits limits = induced::gpu_limits;
+  static constexpr bool has_own_kernels = true;
   static constexpr Index most_entries = INT_MAX - threads;
 
   Queue queue;
@@ -62,6 +64,16 @@ struct Machine {
     const auto chosen = select(problem);
     if (error == cudaSuccess)
       error = chosen ? chosen.row->launch(problem, chosen.plan, queue) : cudaErrorNotSupported;
+  }
+
+  template <class T>
+  bool takes(const induced::Product<T>& p) const {
+    return suits_fragments(p, queue.device);
+  }
+
+  template <class T>
+  void run_own(const induced::Product<T>& p) {
+    if (error == cudaSuccess) error = multiply_fragments(p, queue.stream);
   }
 
   template <class Body>

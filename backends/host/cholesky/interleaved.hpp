@@ -8,6 +8,31 @@
 namespace kiln::host {
 namespace {
 
+// Prefetches the lower triangles of a vector's worth of matrices, a line of each at a time.
+template <class T>
+class TrianglePrefetcher {
+ public:
+  explicit TrianglePrefetcher(const Strided<const T, 3>& matrices)
+      : by_rows_(detail::lies_by_rows(matrices)),
+        lines_(by_rows_ ? matrices : transposed(matrices)) {
+    if (lines_.stride[2] != 1) lines_.extent[0] = 0;
+  }
+
+  KILN_INLINE void advance() {
+    const Index bytes = (by_rows_ ? line_ + 1 : lines_.extent[1] - line_) * Index{sizeof(T)};
+    for (Index matrix = 0; matrix < lines_.extent[0]; ++matrix) {
+      for (Index at = 0; at < bytes; at += line_bytes)
+        prefetch(&lines_(matrix, line_, by_rows_ ? 0 : line_), at);
+    }
+    ++line_;
+  }
+
+ private:
+  bool by_rows_;
+  Strided<const T, 3> lines_;
+  Index line_ = 0;
+};
+
 template <class T>
 class MatrixLanes {
   using R = detail::Real<T>;
@@ -15,8 +40,9 @@ class MatrixLanes {
   static constexpr Index entry = Index{parts} * lanes<R>;
 
  public:
-  MatrixLanes(void* work, Index n) : data_(static_cast<R*>(work)), n_(n) {
-    std::fill_n(data_, n * n * entry, R{0});
+  MatrixLanes(void* work, Index n)
+      : data_(static_cast<R*>(work)), n_(n), pitch_(lanes_pitch<T>(n)) {
+    std::fill_n(data_, n * pitch_ * entry, R{0});
   }
 
   // Spare lanes get the identity.
@@ -36,7 +62,9 @@ class MatrixLanes {
 
   // Left-looking. A lane that fails carries on, and its first root that is not positive tells
   // where.
-  void factor(Prefetcher next_input, Prefetcher next_output) {
+  // It calls `after_row(j)` once that row is finished.
+  template <class Input, class AfterRow>
+  void factor(Input next_input, Prefetcher next_output, const AfterRow& after_row) {
     for (Index j = 0; j < n_; ++j) {
       next_input.advance();
       next_output.advance();
@@ -49,29 +77,59 @@ class MatrixLanes {
       for (; i + 6 <= n_; i += 6) finish_rows<6>(i, j, inverse);
       for (; i + 2 <= n_; i += 2) finish_rows<2>(i, j, inverse);
       if (i < n_) finish_rows<1>(i, j, inverse);
+      after_row(j);
     }
   }
 
-  void write(const Strided<T, 3>& l, OtherTriangle other, const Strided<int, 1>& info) {
+  // Whether every vector of l can be written past the caches.
+  static bool can_bypass(const Strided<T, 3>& l, OtherTriangle other) {
+    const Index entries = l.extent[1] * l.extent[2];
+    const auto bytes =
+        reinterpret_cast<std::uintptr_t>(l.data) | (l.stride[0] | entries) * sizeof(T);
+    return other == OtherTriangle::zero && l.stride[2] == 1 && l.stride[1] == l.extent[2] &&
+           bytes % line_bytes == 0;
+  }
+
+  // The vectors that end in this row. Row by row, their way to memory overlaps the arithmetic.
+  KILN_INLINE void write_bypassing(const Strided<T, 3>& l, Index row) const {
+    const Index length = n_ * parts;
+    for (Index k = row * length / lanes<R> * lanes<R>; k + lanes<R> <= (row + 1) * length;
+         k += lanes<R>) {
+      const R* const from = at(row, 0) + (k - row * length) * lanes<R>;
+      Vec<R> v[lanes<R>];
+      KILN_UNROLLED
+      for (int i = 0; i < lanes<R>; ++i) v[i] = load(from + i * lanes<R>);
+      transpose(v);
+      KILN_UNROLLED
+      for (int i = 0; i < lanes<R>; ++i) {
+        if (i < l.extent[0]) store_bypassing(detail::parts_of(slice(l, i)).data + k, v[i]);
+      }
+    }
+  }
+
+  void write(const Strided<T, 3>& l, OtherTriangle other) {
     const auto scatter = [](const auto& line, R* vectors, Index pitch) {
       scatter_columns(vectors, pitch, line);
     };
-    if (other == OtherTriangle::zero && l.stride[1] == n_ * l.stride[2]) {
+    if (other == OtherTriangle::zero && l.stride[1] == n_ * l.stride[2] && pitch_ == n_) {
       use_parts<T>({l.data, {l.extent[0], n_ * n_}, {l.stride[0], l.stride[2]}}, data_, entry,
                    scatter);
     } else {
       for_each_line(l, other == OtherTriangle::zero, scatter);
     }
+  }
+
+  void report(const Strided<int, 1>& info) const {
     int failed[lanes<R>] = {};
     for (auto j = static_cast<int>(n_); j > 0; --j) {
       const R* const roots = at(j - 1, j - 1);
       for (int lane = 0; lane < lanes<R>; ++lane) failed[lane] = roots[lane] > 0 ? failed[lane] : j;
     }
-    for (Index lane = 0; lane < l.extent[0]; ++lane) info(lane) = failed[lane];
+    for (Index lane = 0; lane < info.extent[0]; ++lane) info(lane) = failed[lane];
   }
 
  private:
-  R* at(Index i, Index j) const { return data_ + (i * n_ + j) * entry; }
+  R* at(Index i, Index j) const { return data_ + (i * pitch_ + j) * entry; }
 
   // Calls `use(a real line, its vectors, their pitch)` on the parts of a line.
   template <class Element, class Use>
@@ -99,7 +157,7 @@ class MatrixLanes {
       use_parts(
           Strided<Element, 2>{
               &m(0, i, j), {m.extent[0], length}, {m.stride[0], m.stride[rows ? 2 : 1]}},
-          at(i, j), (rows ? 1 : n_) * entry, use);
+          at(i, j), (rows ? 1 : pitch_) * entry, use);
     }
   }
 
@@ -107,7 +165,7 @@ class MatrixLanes {
   KILN_INLINE void finish_rows(Index first, Index j, Vec<R> inverse) {
     R* const rows = at(first, 0);
     const R* const pivot_row = at(j, 0);
-    const Index pitch = n_ * entry;
+    const Index pitch = pitch_ * entry;
     Vec<R> dot[Rows][parts];
     KILN_UNROLLED
     for (int i = 0; i < Rows * parts; ++i) dot[i / parts][i % parts] = zeros<R>();
@@ -133,7 +191,7 @@ class MatrixLanes {
   }
 
   R* data_;
-  Index n_;
+  Index n_, pitch_;
 };
 
 }  // namespace

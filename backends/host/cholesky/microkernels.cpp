@@ -30,14 +30,31 @@ struct Lanes final : LaneMicrokernels<T> {
   int lanes() const override { return host::lanes<detail::Real<T>>; }
 
   void factor_batch(const CholeskyProblem<T>& p, void* work) const override {
+    // Complex matrices wait for main memory, so they move no more of it than they must.
+    constexpr Index cached_bytes = 8 << 20;
+    const bool bypass = detail::is_complex<T> && p.l.size() * Index{sizeof(T)} > cached_bytes &&
+                        p.l.data != p.a.data && MatrixLanes<T>::can_bypass(p.l, p.other);
+    const auto input_prefetcher = [&](Index first) {
+      if constexpr (detail::is_complex<T>) {
+        return TrianglePrefetcher<T>(group_at(p.a, smaller(first, p.a.extent[0])));
+      } else {
+        return group_prefetcher(p.a, first);
+      }
+    };
     MatrixLanes<T> matrices(work, p.l.extent[1]);
     for (Index first = 0; first < p.l.extent[0]; first += lanes()) {
       matrices.read(group_at(p.a, first));
       if (p.shift.data != nullptr) matrices.shift(segment(p.shift, first, lanes()));
-      matrices.factor(group_prefetcher(p.a, first + lanes()),
-                      p.l.data == p.a.data ? Prefetcher{} : group_prefetcher(p.l, first));
-      matrices.write(group_at(p.l, first), p.other, segment(p.info, first, lanes()));
+      const Strided<T, 3> l = group_at(p.l, first);
+      matrices.factor(input_prefetcher(first + lanes()),
+                      p.l.data == p.a.data || bypass ? Prefetcher{} : group_prefetcher(p.l, first),
+                      [&](Index row) {
+                        if (bypass) matrices.write_bypassing(l, row);
+                      });
+      if (!bypass) matrices.write(l, p.other);
+      matrices.report(segment(p.info, first, lanes()));
     }
+    if (bypass) finish_bypass();
   }
 };
 

@@ -5,9 +5,16 @@
 namespace kiln::host {
 
 constexpr Index factor_work_bytes(Index n) { return round_up(n, strip_rows) * (panel_bytes + 8); }
+
+// The entries to a row of matrices in lanes. Complex rows of a power of two would share the sets of
+// L1.
+template <class T>
+constexpr Index lanes_pitch(Index n) {
+  return detail::is_complex<T> && n % 16 == 0 ? n + 1 : n;
+}
 template <class T>
 constexpr Index batch_work_bytes(Index n) {
-  return n * n * detail::Scalar<T>::parts * line_bytes;
+  return n * lanes_pitch<T>(n) * detail::Scalar<T>::parts * line_bytes;
 }
 
 // The diagonal beside a panel's rows. It is often large beside all that is subtracted from it, so

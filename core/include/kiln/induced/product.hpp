@@ -28,6 +28,11 @@ struct Product {
     return !is_lower || columns.at(static_cast<int>(j)) <= rows.at(static_cast<int>(i));
   }
 
+  bool is_lower_square() const {
+    return is_lower && rows.period == 1 && columns.period == 1 && rows.begin == columns.begin &&
+           rows.end == columns.end;
+  }
+
   KILN_FUNCTION void finish(Index at, Index i, Index j, T sum) const {
     T value = ieee::is_zero(beta) ? T{0} : load(c(at, i, j));
     detail::store_scaled(value, sum, alpha, beta);
@@ -66,7 +71,7 @@ struct Product {
 template <class T>
 struct MultiplyPatch {
   static constexpr int rows = 4, columns = 2;
-  static constexpr int terms = 16;  // Of a partial sum.
+  static constexpr int terms = 8;  // Of a partial sum.
 
   Product<T> p;
 
@@ -171,9 +176,7 @@ template <class Machine, class T>
 void multiply_tile(Steps<Machine> steps, const Product<T>& p) {
   using R = Real<T>;
   const Entries c = Entries::of(p.c);
-  const bool is_symmetric = p.is_lower && c.rows == c.columns && detail::coincide(p.a, p.b) &&
-                            p.rows.period == 1 && p.columns.period == 1 &&
-                            p.rows.begin == p.columns.begin;
+  const bool is_symmetric = p.is_lower_square() && detail::coincide(p.a, p.b);
   const auto sums = steps.template take<R>({c.batch, 2 * c.rows, 2 * c.columns, c.order});
   for_each_block(p.a.extent[2], depth_for(steps.limits(), p), 1, [&](Index first, Index k) {
     Steps<Machine> inner = steps;
@@ -198,6 +201,7 @@ void multiply(const Steps<Machine>& steps, Product<T> p) {
     p.a.extent[2] = 0;
     p.alpha = 0;
   }
+  if (steps.offer(p)) return;
   const Index k = p.a.extent[2];
   if (k == 0 || (std::max(c.rows, c.columns) <= limits.direct_product && k <= 256)) {
     using Patch = MultiplyPatch<T>;

@@ -10,6 +10,7 @@
 //   workspace_bytes(problem)        for a call that is a step
 //   run(problem)                    makes that call
 //   for_each(label, entries, body)  calls `body(matrix, i, j)` for all the `Entries`, in parallel
+//   has_own_kernels                 whether it has `takes(product)` and `run_own(product)`
 
 #include <algorithm>
 #include <kiln/base/problems.hpp>
@@ -31,7 +32,7 @@ struct Limits {
 };
 
 inline constexpr Limits host_limits{4, 4, 512, Index{16} << 20};
-inline constexpr Limits gpu_limits{16, 32, 4096, Index{512} << 20};
+inline constexpr Limits gpu_limits{8, 16, 4096, Index{512} << 20};
 
 // The entries of a batch of matrices, in the order in which some array holds them.
 struct Entries {
@@ -146,6 +147,16 @@ class Steps {
   void call(const Problem& problem) const {
     if (tally_ == nullptr) return machine_->run(problem);
     tally_->calls = std::max(tally_->calls, machine_->workspace_bytes(problem));
+  }
+
+  // Whether a kernel of the machine's own has taken the work.
+  template <class Work>
+  bool offer([[maybe_unused]] const Work& work) const {
+    if constexpr (Machine::has_own_kernels) {
+      if (!machine_->takes(work)) return false;
+      if (tally_ == nullptr) machine_->run_own(work);
+    }
+    return Machine::has_own_kernels;
   }
 
   template <class Body>

@@ -24,6 +24,7 @@ template <class Place>
 struct Machine {
   static constexpr induced::Limits limits =
       std::is_same_v<Place, Threads> ? induced::host_limits : induced::gpu_limits;
+  static constexpr bool has_own_kernels = false;
 
   const Place& place;
   const Options& options;

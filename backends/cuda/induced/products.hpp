@@ -1,0 +1,25 @@
+#pragma once
+
+#include <kiln/induced/product.hpp>
+
+#include "runtime/table.hpp"
+
+namespace kiln::cuda {
+
+// A shallow complex product would spend most of its time on the copies of its real sums, so it has
+// a kernel of its own. Warps take squares of this side.
+inline constexpr int complex_square = 16;
+inline constexpr Index deepest_complex_product = 256;
+
+template <class T>
+bool suits_fragments(const induced::Product<T>& p, const Device& device) {
+  const auto [batch, m, n] = p.c.extent;
+  const Index squares = detail::ceil_div(m, complex_square) * detail::ceil_div(n, complex_square);
+  return has_fast_fp64(device) && p.a.extent[2] > 0 && p.a.extent[2] <= deepest_complex_product &&
+         !detail::is_batch_fastest(p.c) && squares * batch <= max_blocks / 2;
+}
+
+template <class T>
+cudaError_t multiply_fragments(const induced::Product<T>& p, cudaStream_t stream);
+
+}  // namespace kiln::cuda
