@@ -8,7 +8,8 @@
 namespace kiln::host {
 namespace {
 
-// Prefetches the lower triangles of a vector's worth of matrices, a line of each at a time.
+// Prefetches the lower triangles of a vector's worth of matrices, in as many turns as each has
+// lines. They go in the order of memory, which is faster than a line of each at a time.
 template <class T>
 class TrianglePrefetcher {
  public:
@@ -19,18 +20,19 @@ class TrianglePrefetcher {
   }
 
   KILN_INLINE void advance() {
-    const Index bytes = (by_rows_ ? line_ + 1 : lines_.extent[1] - line_) * Index{sizeof(T)};
-    for (Index matrix = 0; matrix < lines_.extent[0]; ++matrix) {
-      for (Index at = 0; at < bytes; at += line_bytes)
-        prefetch(&lines_(matrix, line_, by_rows_ ? 0 : line_), at);
+    const Index n = lines_.extent[1];
+    for (const Index end = done_ + lines_.extent[0]; done_ < end; ++done_) {
+      const Index line = done_ % n;
+      const Index bytes = (by_rows_ ? line + 1 : n - line) * Index{sizeof(T)};
+      const T* const start = &lines_(done_ / n, line, by_rows_ ? 0 : line);
+      for (Index at = 0; at < bytes; at += line_bytes) prefetch<1>(start, at);
     }
-    ++line_;
   }
 
  private:
   bool by_rows_;
   Strided<const T, 3> lines_;
-  Index line_ = 0;
+  Index done_ = 0;  // Lines.
 };
 
 template <class T>
