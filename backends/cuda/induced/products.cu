@@ -1,35 +1,28 @@
 // A warp multiplies a square of c on the fp64 tensor cores, from operands as they lie. The warps of
 // a block take neighbouring squares, and share their operands through L1.
+//
+// An instruction's 16 rows are the real and the imaginary parts of 8 rows of a. Its 8 columns are
+// the parts, in turn, of 4 rows of b. So each lane gets the four real sums of one entry of c.
 
-#include "blocks/complex_warp_tile.cuh"
+#include "blocks/sizes.hpp"
+#include "blocks/warp_tile.cuh"
 #include "induced/products.hpp"
+#include "ptx/predicated.cuh"
 
 namespace kiln::cuda {
 namespace {
 
-constexpr int warps = 8;
+constexpr int warps = 6;  // With eight, two blocks would spill.
 
-// A lane's row of an operand. Rows past the end repeat the last one, and columns there are zeros.
+// A partial sum has this many terms, of which a lane loads every fourth.
+constexpr int terms = 16;
+constexpr int own_terms = terms / 4;
+
+// Where a lane's first term is. Rows past the end repeat the last one.
 template <class T>
-struct OperandRow {
-  const T* start;
-
-  OperandRow() = default;
-  __device__ OperandRow(const Strided<const T, 3>& x, int matrix, int first)
-      : start(&x(matrix, detail::smaller(first + lane_row(), x.extent[1] - 1), lane_index() % 4)) {}
-
-  // Four lanes read neighbouring columns. The order of k is the same in both operands.
-  __device__ Fragment<double> read(int k, int depth, Index step, bool conjugated) const {
-    Pair<complex<double>> numbers{};
-#pragma unroll
-    for (int e = 0; e < 2; ++e) {
-      if (k + 4 * e + lane_index() % 4 < depth)
-        numbers.at[e] = detail::conjugate(
-            convert<complex<double>>(induced::load(start[(k + 4 * e) * step])), conjugated);
-    }
-    return as_parts(numbers);
-  }
-};
+__device__ const Real<T>* first_term(const Strided<const T, 3>& x, int matrix, int row) {
+  return &x(matrix, detail::smaller(row, x.extent[1] - 1), lane_index() % 4).re;
+}
 
 // The squares of one matrix: all of them by rows, or those of its lower triangle.
 struct Squares {
@@ -40,8 +33,7 @@ struct Squares {
 
 // A square has `Side` by `Side` fragments.
 template <class T, int Side>
-__global__
-__launch_bounds__(warps* warp_size, Side == 1 ? 4 : resident_or_on_80(2, 1)) void products_kernel(
+__global__ __launch_bounds__(warps* warp_size, Side == 1 ? 5 : 2) void products_kernel(
     const __grid_constant__ induced::Product<T> p, const __grid_constant__ Squares squares) {
   const int square = blockIdx.x * warps + warp_index();
   if (square >= squares.count) return;
@@ -59,39 +51,46 @@ __launch_bounds__(warps* warp_size, Side == 1 ? 4 : resident_or_on_80(2, 1)) voi
   const int column = across * Side * core_size;
   if (!p.has(detail::smaller(row + Side * core_size, p.c.extent[1]) - 1, column)) return;
 
-  OperandRow<T> a[Side], b[Side];
+  using R = Real<T>;
+  const R *a[Side], *b[2 * Side];
 #pragma unroll
-  for (int i = 0; i < Side; ++i) {
-    a[i] = {p.a, matrix, row + i * core_size};
-    b[i] = {p.b, matrix, column + i * core_size};
-  }
-  // Less the sums of a·conj(y), where y is b or its conjugate.
-  Fragment<double> sums[Side][Side] = {};
-  const auto depth = static_cast<int>(p.a.extent[2]);
+  for (int i = 0; i < Side; ++i) a[i] = first_term(p.a, matrix, row + i * core_size + lane_row());
+#pragma unroll
+  for (int j = 0; j < 2 * Side; ++j)
+    b[j] = first_term(p.b, matrix, column + 4 * j + lane_row() / 2) + lane_row() % 2;
+
+  const double sign = p.conjugated.a == p.conjugated.b ? 1 : -1;  // Of im(b).
+  complex<double> totals[Side][2 * Side] = {};
 #pragma unroll 1
-  for (int k = 0; k < depth; k += core_size) {
-    Fragment<double> x[Side], y[Side];
+  for (int left = static_cast<int>(p.a.extent[2]); left > 0; left -= terms) {
+    R x[Side][own_terms][2] = {}, y[2 * Side][own_terms] = {};
 #pragma unroll
-    for (int i = 0; i < Side; ++i) {
-      x[i] = a[i].read(k, depth, p.a.stride[2], false);
-      y[i] = b[i].read(k, depth, p.b.stride[2], p.conjugated.a == p.conjugated.b);
+    for (int e = 0; e < own_terms; ++e) {
+      const bool exists = 4 * e + lane_index() % 4 < left;
+#pragma unroll
+      for (int i = 0; i < Side; a[i++] += 8 * p.a.stride[2]) ptx::load_if(exists, x[i][e], a[i]);
+#pragma unroll
+      for (int j = 0; j < 2 * Side; b[j++] += 8 * p.b.stride[2])
+        ptx::load_if(exists, y[j][e], b[j]);
     }
 #pragma unroll
-    for (int at = 0; at < Side * Side; ++at) {
-      const auto& [re, im] = y[at % Side].core;
-      Fragment<double>& sum = sums[at / Side][at % Side];
-      sum = minus_sum(sum, Panel<complex<double>>::of(x[at / Side]).operand,
-                      FragmentB<double>{re, im});
+    for (int at = 0; at < 2 * Side * Side; ++at) {
+      const int i = at % Side, j = at / Side;
+      double sum[4] = {};
+#pragma unroll
+      for (int e = 0; e < own_terms; e += 2)
+        ptx::mma(sum, {x[i][e][0], x[i][e][1], x[i][e + 1][0], x[i][e + 1][1]},
+                 {y[j][e], y[j][e + 1]});
+      totals[i][j] += {fma(-sign, sum[3], sum[0]), fma(sign, sum[1], sum[2])};
     }
   }
 #pragma unroll
   for (int at = 0; at < 2 * Side * Side; ++at) {
-    const int i = row + at / 2 / Side * core_size + lane_row();
-    const int j = column + at / 2 % Side * core_size + lane_column() + at % 2;
-    const complex<double> sum = as_numbers(sums[at / 2 / Side][at / 2 % Side]).at[at % 2];
+    const int i = row + at % Side * core_size + lane_row();
+    const int j = column + at / Side * 4 + lane_index() % 4;
     if (i < p.c.extent[1] && j < p.c.extent[2] && p.has(i, j))
       p.finish(matrix, i, j,
-               convert<T>(detail::conjugate(complex<double>{} - sum, p.conjugated.a)));
+               convert<T>(detail::conjugate(totals[at % Side][at / Side], p.conjugated.a)));
   }
 }
 

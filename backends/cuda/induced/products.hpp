@@ -15,8 +15,10 @@ template <class T>
 bool suits_fragments(const induced::Product<T>& p, const Device& device) {
   const auto [batch, m, n] = p.c.extent;
   const Index squares = detail::ceil_div(m, complex_square) * detail::ceil_div(n, complex_square);
-  return has_fast_fp64(device) && p.a.extent[2] > 0 && p.a.extent[2] <= deepest_complex_product &&
-         !detail::is_batch_fastest(p.c) && squares * batch <= max_blocks / 2;
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(p.a.data) % sizeof(T) == 0;
+  return has_fast_fp64(device) && is_aligned && p.a.extent[2] > 0 &&
+         p.a.extent[2] <= deepest_complex_product && !detail::is_batch_fastest(p.c) &&
+         squares * batch <= max_blocks / 2;
 }
 
 template <class T>
