@@ -101,6 +101,11 @@ TEST_P(Large, CholeskyNamesAPivotDeepInside) {
 
 TEST_P(Large, CholeskyOfEveryFamilyInFloat) { expect_families_accurate<float>(2501); }
 
+TEST_P(Large, CholeskyOfEveryComplexFamily) {
+  expect_families_accurate<c64>(1301);
+  expect_families_accurate<c128>(1301);
+}
+
 TEST_P(Large, CholeskyOfEveryFamilyInDouble) { expect_families_accurate<double>(2501); }
 
 }  // namespace

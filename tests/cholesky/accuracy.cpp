@@ -13,6 +13,8 @@ TEST_P(CholeskyAccuracy, EveryFamilyOnEveryKernel) {
   for (const Index n : {1, 3, 7, 11, 16, 22, 30, 64, 90, 128, 200}) {
     expect_families_accurate<float>(n);
     expect_families_accurate<double>(n);
+    expect_families_accurate<c64>(n);
+    expect_families_accurate<c128>(n);
   }
 }
 
@@ -20,6 +22,7 @@ TEST_P(CholeskyAccuracy, EveryFamilyOnEveryKernel) {
 TEST_P(LongCholeskyAccuracy, EveryFamilyOverManyTiles) {
   expect_families_accurate<float>(600);
   expect_families_accurate<double>(600);
+  expect_families_accurate<c64>(330);
   expect_accurate<double>({make_matrix<double>(Family::dense, 1300, 1)}, 1300);
 }
 
@@ -32,7 +35,9 @@ TEST_P(CholeskyAccuracy, NeighbouringRowsThatAreNearlyAlike) {
     for (Index i = 0; i < n; ++i) {
       for (Index j = 0; j < n; ++j) {
         const auto distance = static_cast<double>(i - j) / 8;
-        a[i * n + j] = static_cast<T>(std::exp(-distance * distance)) + (i == j ? jitter : 0);
+        const Wide<T> phase = i == j ? 1 : random_phase<T>(1, i) * conj_of(random_phase<T>(1, j));
+        a[i * n + j] =
+            from_double<T>(std::exp(-distance * distance) * phase) + (i == j ? jitter : T{0});
       }
     }
     expect_accurate<T>({a}, n);
@@ -40,6 +45,8 @@ TEST_P(CholeskyAccuracy, NeighbouringRowsThatAreNearlyAlike) {
   for (const Index n : {30, 120, 300}) {
     check(2e-5F, n);
     check(1e-13, n);
+    check(c64(2e-5F), n);
+    check(c128(1e-13), n);
   }
 }
 

@@ -87,10 +87,10 @@ class BatchFixture : public GemmFixture {
     const bool covered = target().capability() >= 80 &&
                          (sizeof(Real<In>) != 4 ||
                           multiplies_floats(std::min({parts * t.m, parts * t.n, t.k})) || is_small);
-    if (!run_if(covered, BatchedGemmProblem<In, Out>{a.for_batch(t.batch), b.for_batch(t.batch), *c,
-                                                     from_double<Scalar>(coefficient<In>(t.alpha)),
-                                                     from_double<Scalar>(coefficient<In>(t.beta)),
-                                                     t.conjugated}))
+    if (!run_product(covered, BatchedGemmProblem<In, Out>{
+                                  a.for_batch(t.batch), b.for_batch(t.batch), *c,
+                                  from_double<Scalar>(coefficient<In>(t.alpha)),
+                                  from_double<Scalar>(coefficient<In>(t.beta)), t.conjugated}))
       return {};
     const std::vector<Out> found = c.array.get();
     Verdict verdict;
@@ -105,6 +105,12 @@ class BatchFixture : public GemmFixture {
     }
     expect_right(verdict);
     return last_kernel().name;
+  }
+
+  // A single complex product goes to the call without a batch.
+  template <class In, class Out>
+  bool run_product(bool covered, const BatchedGemmProblem<In, Out>& p) const {
+    return is_complex<In> && p.batch() == 1 ? run_if(covered, p.matrix(0)) : run_if(covered, p);
   }
 
   template <class In, class Out = In>

@@ -27,6 +27,7 @@ class SampleCalls {
     add_family(400, 1);
     add_family(9, 5000);
     add_mixed();
+    for (const Index n : {7, 300}) add_complex(n);
     return std::move(calls_);
   }
 
@@ -97,6 +98,24 @@ class SampleCalls {
         {5}, [](int seed, Index at) { return static_cast<double>(at * at * at * 600 + seed); });
     add("segment sums",
         SegmentedSumProblem<float, float>{x, array<float, 1>({4}, constant(0)), offsets});
+  }
+
+  // The steps of the larger inverse need more and more scratch memory.
+  void add_complex(Index n) {
+    const auto numbers = [&](const auto& value) {
+      return row_major(reinterpret_cast<c64*>(array<float, 3>({1, n, 2 * n}, value).data), 1, n, n);
+    };
+    const auto dominant = [n](int seed, Index at) {
+      return at % (2 * n + 2) == 0 ? static_cast<double>(2 * n) : small(seed, at);
+    };
+    const auto info = array<int, 1>({1}, constant(-1));
+    auto a = numbers(dominant);
+    add("complex cholesky", CholeskyProblem<c64>{a, a, info});
+    a = numbers(dominant);
+    add("complex inverse", CholeskyInverseProblem<c64>{a, a});
+    a = numbers(small);
+    add("complex dot",
+        DotProblem<c64, c64>{slice(a, 0), slice(a, 0), slice(slice(numbers(constant(0)), 0), 0)});
   }
 
   void add_gemv() {

@@ -109,8 +109,10 @@ template <class Op>
 cudaError_t Induced<Op>::launch(Any<ops::Complex<Op>> problem, const Plan& plan,
                                 const Queue& queue) {
   std::shared_ptr<void> memory;
-  KILN_TRY(borrow(plan.taking(plan.parameters<induced::Tally>().own), queue, memory,
-                  Workspace::Part::induced));
+  const auto tally = plan.parameters<induced::Tally>();
+  if (tally.grows && queue.workspace != nullptr)
+    KILN_TRY(borrow(plan.taking(tally.calls), queue, memory));
+  KILN_TRY(borrow(plan.taking(tally.own), queue, memory, Workspace::Part::induced));
   Machine machine{queue};
   problem.visit([&](const auto& p) { induced::run_in(machine, memory.get(), p); });
   return machine.error;

@@ -9,7 +9,9 @@ namespace kiln::cuda {
 // A shallow complex product would spend most of its time on the copies of its real sums, so it has
 // a kernel of its own. Warps take squares of this side.
 inline constexpr int complex_square = 16;
-inline constexpr Index deepest_complex_product = 256;
+// On an H100, the real tile products repay those copies from about this depth.
+template <class T>
+inline constexpr Index deepest_product = 16 * sizeof(T);
 
 template <class T>
 bool suits_fragments(const induced::Product<T>& p, const Device& device) {
@@ -17,7 +19,7 @@ bool suits_fragments(const induced::Product<T>& p, const Device& device) {
   const Index squares = detail::ceil_div(m, complex_square) * detail::ceil_div(n, complex_square);
   const bool is_aligned = reinterpret_cast<std::uintptr_t>(p.a.data) % sizeof(T) == 0;
   return has_fast_fp64(device) && is_aligned && p.a.extent[2] > 0 &&
-         p.a.extent[2] <= deepest_complex_product && !detail::is_batch_fastest(p.c) &&
+         p.a.extent[2] <= deepest_product<T> && !detail::is_batch_fastest(p.c) &&
          squares * batch <= max_blocks / 2;
 }
 

@@ -116,6 +116,9 @@ void for_each_block(Index length, Index most, Index step, const Use& use) {
 struct Tally {
   std::size_t own = 0;    // For its copies,
   std::size_t calls = 0;  // and for the calls that are its steps.
+  // Whether one of those needs more than an earlier one. A workspace must then grow beforehand: a
+  // graph that is being captured would otherwise keep memory that has been freed.
+  bool grows = false;
 };
 
 // It is passed by value, and what a copy of it takes is free again once that copy has gone.
@@ -146,7 +149,9 @@ class Steps {
   template <class Problem>
   void call(const Problem& problem) const {
     if (tally_ == nullptr) return machine_->run(problem);
-    tally_->calls = std::max(tally_->calls, machine_->workspace_bytes(problem));
+    const std::size_t bytes = machine_->workspace_bytes(problem);
+    tally_->grows |= tally_->calls > 0 && bytes > tally_->calls;
+    tally_->calls = std::max(tally_->calls, bytes);
   }
 
   // Whether a kernel of the machine's own has taken the work.

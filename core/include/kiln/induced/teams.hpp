@@ -101,8 +101,11 @@ struct InducedTeams {
   static void run(const Place& place, const Problem& p, const Options& options) {
     Machine<Place> machine{place, options};
     std::shared_ptr<void> memory;
-    if (const std::size_t bytes = induced::tally_of(machine, p).own)
-      memory = dispatch::borrow(place, options.workspace, Workspace::Part::induced, bytes);
+    const induced::Tally tally = induced::tally_of(machine, p);
+    if (tally.grows && options.workspace != nullptr)
+      dispatch::borrow(place, options.workspace, Workspace::Part::scratch, tally.calls);
+    if (tally.own > 0)
+      memory = dispatch::borrow(place, options.workspace, Workspace::Part::induced, tally.own);
     induced::run_in(machine, memory.get(), p);
   }
 };
