@@ -46,7 +46,7 @@ TEST(HostMicrokernels, EachInstructionSetHasItsOwnVectors) {
   for (const auto& [simd, lanes] :
        {std::pair{Simd::avx512, 16}, {Simd::avx2, 8}, {Simd::neon, 8}, {Simd::plain, 4}}) {
     if (host::resolve(simd) != simd) continue;
-    EXPECT_EQ(host::cholesky_microkernels<float>({1, simd}).lanes(), lanes);
+    EXPECT_EQ(host::lane_microkernels<float>({1, simd}).lanes(), lanes);
   }
 }
 
