@@ -297,6 +297,7 @@ void list_complex(Lister& list) {
     list.shapes.push_back({"cholesky", name_of<T>, joined({size[0], size[1]}), "main", make});
     list.compare("cusolver", "lapack", size[1] <= 32 ? "n <= 32" : "n > 32");
     list.shapes.back().batched = size[0] > 1;
+    list.shapes.back().vendor_only = true;
   }
 }
 

@@ -31,6 +31,8 @@ void add_shape(Lister& list, const char* operation, const char* group, const std
                          [=](const Machine& on) { return make(on, size[0], size[1], size[2]); }});
   list.shapes.back().batched = size[0] > 1;
   list.shapes.back().has_kokkos_peer = false;
+  // The portable path would only repeat that of the real shapes, at four times the length.
+  list.shapes.back().vendor_only = is_complex<T>;
 }
 
 template <class T>
