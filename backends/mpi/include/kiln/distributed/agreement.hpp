@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <kiln/base/checker.hpp>
-#include <kiln/half.hpp>
+#include <kiln/base/types.hpp>
 #include <string>
 #include <vector>
 

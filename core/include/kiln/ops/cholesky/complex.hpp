@@ -41,17 +41,17 @@ template <class Machine, class T>
 void factor_halves(const Steps<Machine>& steps, const CholeskyProblem<T>& p) {
   const Index n = p.l.extent[1];
   if (n <= largest_leaf) return steps.call(p);
-  const Index leaf = n > 4 * largest_leaf ? largest_leaf : 8;
-  const Index half =
-      std::min(ceil_div(n / 2, leaf) * leaf, ceil_div(n, 2 * largest_leaf) * largest_leaf);
+  // Large halves are whole leaves, and small ones whole vectors.
+  const Index step = n > 4 * largest_leaf ? largest_leaf : 8;
+  const Index middle = ceil_div(n / 2, step) * step;
   const auto on_diagonal = [&](Index first, Index order) {
     CholeskyProblem<T> part = p;
     part.a = part.l = block(p.l, first, first, order, order);
     return part;
   };
-  const CholeskyProblem<T> top = on_diagonal(0, half);
-  const CholeskyProblem<T> bottom = on_diagonal(half, n);
-  const Strided<T, 3> below = block(p.l, half, 0, n, half);
+  const CholeskyProblem<T> top = on_diagonal(0, middle);
+  const CholeskyProblem<T> bottom = on_diagonal(middle, n);
+  const Strided<T, 3> below = block(p.l, middle, 0, n, middle);
   factor_halves(steps, top);
   const TrsmProblem<T> solve{top.l, below, Side::right, Triangle::lower, Transposition::conjugated};
   apply<TriangularKind::solve>(steps, detail::form_of(solve), Pivots::real);
