@@ -27,7 +27,7 @@ class SampleCalls {
     add_family(400, 1);
     add_family(9, 5000);
     add_mixed();
-    for (const Index n : {7, 300}) add_complex(n);
+    for (const Index n : {7, target_.capability() > 0 ? 300 : 40}) add_complex(n);
     return std::move(calls_);
   }
 

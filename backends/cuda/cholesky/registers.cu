@@ -89,7 +89,10 @@ __device__ int factor(T* staged, int n, int offset) {
 
 // The compiler would give the largest groups far more registers than they need.
 template <class T, int Size>
-constexpr int resident_blocks = detail::is_complex<T>          ? (Size > 8 ? 3 : 4)
+constexpr int resident_blocks = detail::is_complex<T>
+                                    ? (Size == largest_in_registers ? resident_or_on_80(3, 2)
+                                       : Size > 8                   ? 3
+                                                                    : 4)
                                 : Size == largest_in_registers ? 4
                                 : sizeof(T) == 8 && Size > 12  ? 3
                                                                : 0;

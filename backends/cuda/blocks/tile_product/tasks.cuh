@@ -159,6 +159,15 @@ struct TaskShared {
   }
 };
 
+// What the warps that do no arithmetic keep. With 40, the assembler for Hopper takes the task out
+// of the uniform registers, and the consumers of doubles spill it.
+template <class T>
+inline constexpr int spare_registers =
+#if __CUDA_ARCH__ == 900
+    sizeof(T) == 8 ? 32 :
+#endif
+                   40;
+
 template <class Product, class Job>
 __global__ __launch_bounds__(tile_threads,
                              1) void product_tiles_kernel(const __grid_constant__ Job job) {
@@ -180,9 +189,7 @@ __global__ __launch_bounds__(tile_threads,
     ptx::grow_registers<232 - for_tickets>();
     compute_tasks<Product>(job, shared, ring, [&](const auto& use) { shared.for_each_task(use); });
   } else {
-    // With more to spare here, the assembler takes the task out of the uniform registers in both
-    // branches, and the consumers of doubles spill it.
-    ptx::shrink_registers<sizeof(typename Product::T) == 8 ? 32 : 40 + 2 * for_tickets>();
+    ptx::shrink_registers<spare_registers<typename Product::T> + 2 * for_tickets>();
     if (threadIdx.x != consumer_threads) return;
     shared.assign_tasks(job, [&](const TileTask& task) {
       const auto feed = job.feed(followed<Product::group>(task));
