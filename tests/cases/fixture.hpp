@@ -67,9 +67,8 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
   // if the target has no way to run it.
   bool run_if(bool covered, const AnyProblem& problem, Workspace* workspace = nullptr) const {
     const Kernel& kernel = last_kernel_ = target_->kernel(problem);
-    const bool handwritten = kernel.name.rfind("kiln::cuda::", 0) == 0;
     const bool by_vendor = kernel.name == "kiln::kokkos_kernels::gemm";
-    EXPECT_EQ(handwritten, covered && !by_vendor && target_->uses_handwritten_kernels())
+    EXPECT_EQ(is_handwritten(kernel), covered && !by_vendor && target_->uses_handwritten_kernels())
         << "kernel: " << kernel.name << "; reason: " << kernel.reason;
     if (kernel.name.empty()) {
       EXPECT_THROW(target_->run(problem, workspace), std::runtime_error);
@@ -85,7 +84,19 @@ class OnTarget : public testing::TestWithParam<NamedTarget> {
     run_if(true, problem, workspace);
   }
 
+  // For a call in T that, if complex, may have a real gemm among its steps. Without fast fp64, a
+  // card declines some of those in floats.
+  template <class T>
+  bool run_with_products(const AnyProblem& problem) const {
+    const bool is_certain = !std::is_same_v<T, complex<float>> || has_fast_fp64();
+    return run_if(is_certain || is_handwritten(target_->kernel(problem)), problem);
+  }
+
  private:
+  static bool is_handwritten(const Kernel& kernel) {
+    return kernel.name.rfind("kiln::cuda::", 0) == 0;
+  }
+
   std::unique_ptr<Target> target_;
   mutable Kernel last_kernel_;
   mutable bool ran_ = false, declined_ = false;

@@ -59,7 +59,7 @@ class InverseFixture : public FamilyFixture {
     const CholeskyInverseProblem<T> problem{*l, *inverse, form.triangle, mix_if(mixed, a)};
     EXPECT_LE(target().workspace_bytes(problem),
               (form.in_place ? 1 : 2) * (*l).size() * sizeof(T) * copies_allowed<T> + (64 << 20));
-    run(problem);
+    if (!run_with_products<T>(problem)) return;
     if (!form.in_place) l.expect_unchanged();
     const Batch<T> x = inverse.get();
     for (std::size_t at = 0; at < a.size(); ++at) {

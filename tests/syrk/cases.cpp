@@ -219,6 +219,7 @@ TEST_P(LargeSyrk, GroupsOfMatricesAndOfColumns) {
   expect_random<float>(std::vector<int>(400, 130), 260, {Triangle::upper, 1, 1});
   expect_random<float>({2100}, 30000, {Triangle::lower, -1, 0.5, Layout::left});
   expect_random<double>({130}, 300000);
+  if (!has_fast_fp64()) return;  // The blocks beside the diagonal need a gemm of floats.
   expect_random<c64>({4200}, 40, SyrkCall{Triangle::lower, -1, 0.5, Layout::left}.as_herk());
 }
 

@@ -247,8 +247,9 @@ TEST_P(LargeTriangular, GroupsOfMatricesAndOfColumns) {
   expect_both<float>(std::vector<int>(400, 130), 260, TriangularCall::numbered(5));
   expect_both<double>(std::vector<int>(300, 260), 130, TriangularCall::numbered(2));
   expect_both<float>({1100}, 40000, TriangularCall::numbered(9));
-  expect_both<c64>({4200}, 3, TriangularCall::numbered(6).conjugating());
   expect_both<c128>(std::vector<int>(300, 260), 9, TriangularCall::numbered(1));
+  if (!has_fast_fp64()) return;  // The blocks beside the diagonal need a gemm of floats.
+  expect_both<c64>({4200}, 3, TriangularCall::numbered(6).conjugating());
 }
 
 }  // namespace

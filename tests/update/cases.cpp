@@ -34,7 +34,8 @@ class UpdateFixture : public OnTarget {
     const Array<T, 2> left(target(), {m, k}, layout);
     const Array<T, 2> above(target(), {n, k}, layout);
     const Array<T, 2> c(target(), {m, n}, layout);
-    run(UpdateProblem<T>{*left.set(a), *above.set(b), *c.set(before), rows, columns});
+    const UpdateProblem<T> problem{*left.set(a), *above.set(b), *c.set(before), rows, columns};
+    if (!run_with_products<T>(problem)) return;
 
     ProductOf<Wide<T>> product(m, n, k, doubles(a), doubles(b));
     std::vector<T> after = c.get();
