@@ -29,7 +29,7 @@ Plan plan(Any<Op> problem, const Device& device) {
   });
 }
 
-constexpr Row<Op> rows[] = {
+constexpr Row<Op> complex_rows[] = {
     {"kiln::cuda::complex_cholesky_registers", since<80>, plan<Scratch::none>,
      launch<factor_complex_in_registers>},
     {"kiln::cuda::sm90::complex_cholesky_tiles", exactly<90>, plan<Scratch::tiles>,
@@ -44,7 +44,7 @@ constexpr Row<Op> rows[] = {
 
 template <>
 Table<Op> table() {
-  return {rows, too_old<Op>};
+  return {complex_rows, too_old<Op>};
 }
 
 }  // namespace kiln::cuda
