@@ -13,14 +13,19 @@ KILN_INLINE Vec<T> zeros() {
   return broadcast(T{0});
 }
 
+template <class T>
+KILN_INLINE T lane_of(const Vec<T>& v, Index lane) {
+  T all[lanes<T>];
+  store(all, v);
+  return all[lane];
+}
+
 // The sum of the lanes, pairwise.
 template <class T>
 KILN_INLINE T add_lanes(Vec<T> v) {
   KILN_UNROLLED
   for (int count = lanes<T>; count > 1; count /= 2) v = add_pairs(v, v);
-  T all[lanes<T>];
-  store(all, v);
-  return all[0];
+  return lane_of<T>(v, 0);
 }
 
 // The first `count` lanes, at any stride; the others are 0.

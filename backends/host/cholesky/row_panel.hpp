@@ -57,9 +57,9 @@ class RowPanel {
   int factor(Index first, const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to) {
     const Index n = from.extent[0];
     T* const square = data_ + first * width;
-    std::fill_n(square, round_up(n, patch_rows) * width, T{0});
     for (Index i = 0; i < n; i += lanes<T>) {
       gather_columns(block(from, i, 0, lanes<T>, i), square + i, width);
+      for (Index j = i; j < round_up(n, patch_rows); ++j) store(square + j * width + i, zeros<T>());
       for_each_in_corner(i, n, [&](Index row, Index j) { square[j * width + row] = from(row, j); });
     }
     for (Index j = 0; j < n && shift != 0; ++j) square[j * width + j] += shift;
@@ -83,8 +83,11 @@ class RowPanel {
   // The triangle where a vector's rows meet the diagonal.
   template <class Body>
   KILN_INLINE static void for_each_in_corner(Index first, Index n, const Body& body) {
-    for (Index i = first; i < smaller(n, first + lanes<T>); ++i) {
-      for (Index j = first; j <= i; ++j) body(i, j);
+    KILN_UNROLLED
+    for (int i = 0; i < lanes<T>; ++i) {
+      if (first + i >= n) return;
+      KILN_UNROLLED
+      for (int j = 0; j <= i; ++j) body(first + i, first + j);
     }
   }
 
@@ -122,11 +125,19 @@ class RowPanel {
     }
   }
 
+  // With the bits that its lane will have. Waiting for the vector would put two trips through
+  // memory in the chain of pivots, which bounds a small matrix.
+  KILN_INLINE static T next_pivot(T entry, T products, T beside, T inverse) {
+    const Vec<T> solved = broadcast(beside) * broadcast(inverse);
+    return lane_of<T>(broadcast(entry) - multiply_add(solved, solved, broadcast(products)), 0);
+  }
+
   // `count` columns from `first` on, whose diagonal starts in `lane`. The `skipped` lanes lie
   // wholly above it.
   template <int Count>
   int factor_columns(Index first, Index lane, Index skipped, Index count) {
     Patch<T, Count> patch = products<Count>(data_ + lane, 1, width, data_ + skipped, first);
+    T pivot = 0;
     KILN_UNROLLED
     for (int j = 0; j < patch_rows; ++j) {
       if (j >= count) return 0;
@@ -136,10 +147,15 @@ class RowPanel {
       for (int v = 0; v < Count; ++v)
         solved[v] = load(column + skipped + v * lanes<T>) - patch.sum[j][v];
       store(column + skipped, solved[0]);
-      const T pivot = column[lane + j];
+      if (j == 0) pivot = column[lane];
       if (!(pivot > 0)) return static_cast<int>(first + j + 1);
       const T root = std::sqrt(pivot);
       const T inverse = inverse_[first + j] = 1 / root;
+      if (j + 1 < patch_rows) {
+        const Index next = lane + j + 1;
+        pivot = next_pivot(column[width + next], lane_of<T>(patch.sum[j + 1][0], next - skipped),
+                           column[next], inverse);
+      }
       KILN_UNROLLED
       for (int v = 0; v < Count; ++v) {
         solved[v] = solved[v] * broadcast(inverse);
