@@ -32,6 +32,9 @@ if(KILN_HAS_KOKKOS AND KILN_ENABLE_MPI AND NOT (MPI_CXX_FOUND AND TARGET MPI::MP
   find_package(MPI 3.0 QUIET COMPONENTS CXX)
 endif()
 kiln_settle(MPI "Kokkos or MPI 3 was not found. Set MPI_HOME." KILN_HAS_KOKKOS AND MPI_CXX_FOUND)
+if(KILN_HAS_MPI AND (KILN_BUILD_TESTS OR KILN_BUILD_PERF OR KILN_BUILD_LAPACK))
+  find_library(KILN_SCALAPACK NAMES scalapack scalapack-openmpi DOC "A ScaLAPACK for the MPI in use")
+endif()
 
 if(KILN_ENABLE_CUDA)
   include(CheckLanguage)

@@ -5,6 +5,7 @@ function(kiln_compile_settings target)
     set(warnings -Wall -Wextra -Wshadow)
     target_compile_options(${target} PRIVATE
       "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:${warnings}>"
+      "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra>"
       "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
   endif()
   set_target_properties(${target} PROPERTIES

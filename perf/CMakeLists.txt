@@ -58,3 +58,14 @@ elseif(KILN_HAS_KOKKOS AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
     SOURCES kokkos/blas_peers.cpp kokkos/host_machine.cpp ${on_kokkos}
     LINK kiln_kokkos_target)
 endif()
+
+# It opens both libraries itself, since they have the same names.
+if(TARGET Kiln::lapack)
+  add_executable(kiln_lapack_bench bindings/lapack.cpp)
+  target_include_directories(kiln_lapack_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(kiln_lapack_bench PRIVATE Kiln::base ${CMAKE_DL_LIBS})
+  target_link_options(kiln_lapack_bench PRIVATE $<TARGET_PROPERTY:kiln_lapack,INTERFACE_LINK_OPTIONS>)
+  target_compile_definitions(kiln_lapack_bench PRIVATE KILN_LAPACK_LIBRARY="$<TARGET_FILE:kiln_lapack>")
+  add_dependencies(kiln_lapack_bench kiln_lapack)
+  kiln_compile_settings(kiln_lapack_bench)
+endif()

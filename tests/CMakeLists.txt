@@ -142,6 +142,9 @@ elseif(KILN_HAS_MPI)
 endif()
 
 add_subdirectory(compile)
+if(TARGET kiln_hosts)
+  add_subdirectory(bindings)
+endif()
 
 set(discovery ${CMAKE_CURRENT_BINARY_DIR}/DiscoverBuilt.cmake)
 file(WRITE ${discovery} "include([[${CMAKE_CURRENT_SOURCE_DIR}/Discover.cmake]])\n"

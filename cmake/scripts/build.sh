@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # Takes --prebuilt and --pack from the arguments, and leaves the others in `arguments`.
 read_options() {
-  prebuilt='' pack='' arguments=()
+  prebuilt='' pack='' arguments=() more_flags=()
   while (($#)); do
     case $1 in
       --prebuilt | --pack)
@@ -79,6 +79,7 @@ choose_preset() {
 
 # build_programs tests|perf PACKAGE TARGET...
 # Installs the Debian package, builds the first of the targets that exists, and sets `build` to the build folder.
+# CMake also gets `more_flags`, which need no fresh configuration.
 build_programs() {
   local part=$1 package=$2 flags=() fingerprint target
   need g++ cmake ninja-build || exit 1
@@ -97,7 +98,7 @@ build_programs() {
   fi
   mkdir -p "$build"
   say "building in build/$preset"
-  if ! cmake -S "$kiln_root" --preset "$preset" "${flags[@]}" "-DKILN_BUILD_${part^^}=ON" >"$build/configure.log" 2>&1; then
+  if ! cmake -S "$kiln_root" --preset "$preset" "${flags[@]}" "${more_flags[@]}" "-DKILN_BUILD_${part^^}=ON" >"$build/configure.log" 2>&1; then
     cat "$build/configure.log" >&2
     die "CMake failed"
   fi

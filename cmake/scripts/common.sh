@@ -15,6 +15,10 @@ have() { command -v "$1" >/dev/null; }
 
 have_header() { have c++ && c++ -E -x c++ - <<<"#include <$1>" >/dev/null 2>&1; }
 
+# Where Debian has LAPACK's and ScaLAPACK's own test programs.
+lapack_testing() { compgen -G '/usr/lib/*/lapack/xlintstd' | sed 's|/[^/]*$||; q' | grep .; }
+scalapack_testing() { compgen -G '/usr/lib/*/scalapack/openmpi-tests' | grep -m1 .; }
+
 is_available() {
   case $1 in
     g++) have "${CXX:-c++}" ;;
@@ -29,6 +33,9 @@ is_available() {
     llvm-22) have llvm-mca-22 ;;
     g++-12-aarch64-linux-gnu) have aarch64-linux-gnu-g++-12 ;;
     qemu-user) have qemu-aarch64 ;;
+    liblapack-test) lapack_testing >/dev/null ;;
+    scalapack-mpi-test) scalapack_testing >/dev/null ;;
+    python3-dev) have python3 && [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ;;
     iproute2) have ip ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;

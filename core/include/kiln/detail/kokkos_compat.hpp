@@ -27,6 +27,18 @@ void fence(const Exec& exec, [[maybe_unused]] const char* label) {
 #endif
 }
 
+// False if Kokkos has ended, after which it cannot start again.
+inline bool initialize_quietly(int device) {
+#if KOKKOS_VERSION >= 30700
+  if (Kokkos::is_finalized()) return false;
+  Kokkos::initialize(
+      Kokkos::InitializationSettings().set_device_id(device).set_disable_warnings(true));
+#else
+  Kokkos::initialize(Kokkos::InitArguments(-1, -1, device, true));
+#endif
+  return true;
+}
+
 // On a GPU, an instance of the same device with a queue of its own. A host's threads stay together.
 template <class Exec>
 Exec instance_beside(const Exec& exec) {

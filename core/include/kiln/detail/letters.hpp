@@ -56,4 +56,10 @@ inline constexpr const char* triangle_letters = R"("L" or "U")";
 inline constexpr const char* transposition_letters = R"("N", "T" or "C")";
 inline constexpr const char* diagonal_letters = R"("N" or "U")";
 
+template <class T>
+const char* rank_k_letters(Symmetry symmetry) {
+  if (!is_complex<T>) return transposition_letters;
+  return symmetry == Symmetry::hermitian ? R"("N" or "C")" : R"("N" or "T")";
+}
+
 }  // namespace kiln::detail

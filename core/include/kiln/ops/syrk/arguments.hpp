@@ -31,10 +31,7 @@ auto syrk_problem(const char* uplo, const char* trans, const Alpha& alpha, const
   using T = Element<A>;
   const Checker checker(name_of(Kind));
   require_letter(checker, "uplo", uplo, triangle_letters);
-  require_letter(checker, "trans", trans,
-                 !is_complex<T> ? transposition_letters
-                 : hermitian    ? R"("N" or "C")"
-                                : R"("N" or "T")");
+  require_letter(checker, "trans", trans, rank_k_letters<T>(Kind));
   require_allocated(checker, "a", a);
   require_allocated(checker, "c", c);
   const auto results = strided<3>(c);

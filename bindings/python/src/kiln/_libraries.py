@@ -1,0 +1,217 @@
+"""What Kiln needs of each array library: its memory, its stream, and new arrays of its type."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy
+
+from . import _native
+
+Shape = tuple[int, ...]
+
+_CUDA = 2  # DLPack's number for such a device.
+_LEGACY_STREAM = 1  # And for CUDA's default stream.
+
+
+class Library:
+    """Any library with DLPack and the array API, such as JAX.
+
+    It has no current stream to share, so Kiln works on CUDA's default one, and DLPack orders the two.
+    """
+
+    def __init__(self, namespace: Any) -> None:
+        self.xp = namespace
+        self.is_mutable = not namespace.__name__.startswith("jax")
+
+    def readable(self, x: Any) -> Any:
+        """x, or a copy if Kiln cannot address it."""
+        return x
+
+    def is_writable(self, x: Any) -> bool:
+        """Whether Kiln can write x directly. Raises if nothing can."""
+        if not self.is_mutable:
+            raise TypeError("JAX's arrays are immutable, so out must be None")
+        return True
+
+    def stream(self, x: Any) -> int:
+        return _LEGACY_STREAM
+
+    def export(self, x: Any) -> Any:
+        if x.__dlpack_device__()[0] == _CUDA:
+            return x.__dlpack__(stream=_LEGACY_STREAM)
+        return x.__dlpack__()
+
+    def empty(self, like: Any, shape: Shape, dtype: Any) -> Any:
+        return self.xp.empty(shape, dtype=dtype, device=like.device)
+
+    def full(self, like: Any, shape: Shape, dtype: Any, value: float) -> Any:
+        return self.xp.full(shape, value, dtype=dtype, device=like.device)
+
+    def copy(self, x: Any, shape: Shape) -> Any:
+        return self.xp.asarray(self.xp.broadcast_to(x, shape), copy=True)
+
+    def sum_dtype(self, x: Any) -> Any:
+        return self.xp.sum(self.empty(x, (0,), x.dtype)).dtype
+
+    def keep(self, arrays: tuple[Any, ...]) -> None:
+        """Stops the library from reusing memory that queued work still needs."""
+        kind, device = arrays[0].__dlpack_device__()
+        if kind == _CUDA:
+            _waiter().submit(lambda _held: _native.wait(device, _LEGACY_STREAM), arrays)
+
+    def finished(self, x: Any) -> Any:
+        """A result, as the caller gets it."""
+        return self.xp.from_dlpack(_Queued(x)) if x.__dlpack_device__()[0] == _CUDA else x
+
+
+@cache
+def _waiter() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, "kiln")
+
+
+class _Queued:
+    """An array that Kiln's stream is still writing. Whoever imports it is made to wait for that."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+        self.__dlpack_device__ = array.__dlpack_device__
+
+    def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
+        if stream is not None and stream > _LEGACY_STREAM:
+            _native.order(self.__dlpack_device__()[1], _LEGACY_STREAM, stream)
+        return self.array.__dlpack__(stream=stream, **options)
+
+
+class _StreamOrdered(Library):
+    """A library whose allocator and operations follow the stream that Kiln works on."""
+
+    def keep(self, arrays: tuple[Any, ...]) -> None:
+        pass
+
+    def finished(self, x: Any) -> Any:
+        return x
+
+
+def _steps_forward(x: Any) -> bool:
+    return x.flags.c_contiguous or all(step >= 0 and step % x.itemsize == 0 for step in x.strides)
+
+
+class _NumPy(_StreamOrdered):
+    def readable(self, x: Any) -> Any:
+        if not isinstance(x, numpy.ndarray):
+            x = numpy.from_dlpack(x) if hasattr(x, "__dlpack__") else numpy.asarray(x)
+        if x.dtype.char not in "?bBhHiIlLqQefdFD":
+            raise TypeError(f"Kiln takes arrays of numbers, and none of {x.dtype}")
+        if x.flags.aligned and x.dtype.isnative and _steps_forward(x):
+            return x if type(x) is numpy.ndarray else numpy.asarray(x)
+        return numpy.array(x, x.dtype.newbyteorder("="))
+
+    def is_writable(self, x: Any) -> bool:
+        if not isinstance(x, numpy.ndarray):
+            raise TypeError(f"out must be a numpy.ndarray, not {type(x).__name__}")
+        if not x.flags.writeable:
+            raise ValueError("out is read-only")
+        return self.readable(x) is x
+
+    def export(self, x: Any) -> Any:
+        return x
+
+    def empty(self, like: Any, shape: Shape, dtype: Any) -> Any:
+        return numpy.empty(shape, dtype)
+
+    def full(self, like: Any, shape: Shape, dtype: Any, value: float) -> Any:
+        return numpy.full(shape, value, dtype)
+
+    def copy(self, x: Any, shape: Shape) -> Any:
+        return numpy.array(x) if x.shape == shape else numpy.broadcast_to(x, shape).copy()
+
+    def finished(self, x: Any) -> Any:
+        return x if x.ndim else x[()]
+
+
+class _CuPy(_StreamOrdered):
+    def readable(self, x: Any) -> Any:
+        return x if _steps_forward(x) else self.copy(x, x.shape)
+
+    def is_writable(self, x: Any) -> bool:
+        return _steps_forward(x)
+
+    def stream(self, x: Any) -> int:
+        return int(self.xp.cuda.get_current_stream(x.data.device_id).ptr)
+
+    def export(self, x: Any) -> Any:
+        return x.__dlpack__(stream=-1)
+
+    def empty(self, like: Any, shape: Shape, dtype: Any) -> Any:
+        if like.data.device_id == self.xp.cuda.runtime.getDevice():
+            return self.xp.ndarray(shape, dtype)
+        with like.device:
+            return self.xp.ndarray(shape, dtype)
+
+    def full(self, like: Any, shape: Shape, dtype: Any, value: float) -> Any:
+        with like.device:
+            return self.xp.full(shape, value, dtype)
+
+    def copy(self, x: Any, shape: Shape) -> Any:
+        with x.device:
+            return self.xp.broadcast_to(x, shape).copy()
+
+    def sum_dtype(self, x: Any) -> Any:
+        return {"b": numpy.int64, "i": numpy.int64, "u": numpy.uint64}.get(x.dtype.kind, x.dtype)
+
+
+class _Torch(_StreamOrdered):
+    def __init__(self, namespace: Any) -> None:
+        super().__init__(namespace)
+        self.export = namespace.utils.dlpack.to_dlpack  # type: ignore[method-assign]
+
+    def readable(self, x: Any) -> Any:
+        if x.requires_grad and self.xp.is_grad_enabled():
+            raise TypeError("Kiln has no autograd: detach the tensor, or use torch.no_grad()")
+        if x.layout is not self.xp.strided or not (x.is_cuda or x.is_cpu):
+            raise TypeError(f"Kiln takes dense tensors on a CPU or CUDA, not {x.layout} on {x.device}")
+        return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
+
+    def is_writable(self, x: Any) -> bool:
+        return self.readable(x) is x
+
+    def stream(self, x: Any) -> int:
+        # The public current_stream() takes longer than all the rest of a call.
+        return int(self.xp._C._cuda_getCurrentRawStream(x.get_device())) if x.is_cuda else 0
+
+    def empty(self, like: Any, shape: Shape, dtype: Any) -> Any:
+        return like.new_empty(shape, dtype=dtype)
+
+    def copy(self, x: Any, shape: Shape) -> Any:
+        return x.expand(shape).clone()
+
+    def sum_dtype(self, x: Any) -> Any:
+        return x.dtype if x.is_floating_point() or x.is_complex() else self.xp.int64
+
+
+@cache
+def _library_for(namespace: Any) -> Library:
+    kinds = {"numpy": _NumPy, "cupy": _CuPy, "torch": _Torch}
+    return kinds.get(namespace.__name__, Library)(namespace)
+
+
+_by_type: dict[type, Library] = {}
+
+
+def library_of(x: Any) -> Library:
+    """Anything that is of no other library is read by NumPy."""
+    if library := _by_type.get(type(x)):
+        return library
+    for name, array in (("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray")):
+        if name in sys.modules and isinstance(x, getattr(sys.modules[name], array, ())):
+            return _by_type.setdefault(type(x), _library_for(sys.modules[name]))
+    if hasattr(x, "__array_namespace__"):
+        return _library_for(x.__array_namespace__())
+    if hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] == _CUDA:
+        raise TypeError(
+            f"Kiln cannot make results of type {type(x).__name__}: pass it through the from_dlpack "
+            "of PyTorch, CuPy or JAX, which copies nothing"
+        )
+    return _library_for(numpy)

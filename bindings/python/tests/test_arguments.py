@@ -1,0 +1,137 @@
+"""Layouts, `out`, threads and misuse."""
+
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from inputs import assert_close, definite, random
+
+import kiln
+
+
+def laid_out(x, rng):
+    """The same entries, with the axes in any order in memory, stepped and reversed."""
+    order, steps = rng.permutation(x.ndim), rng.choice([1, 1, 2, -1], x.ndim)
+    room = np.full([2 * x.shape[axis] for axis in order], np.nan, x.dtype).transpose(np.argsort(order))
+    view = room[tuple(slice(None, None, step) for step in steps)][tuple(map(slice, x.shape))]
+    view[...] = x
+    return view
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_layout_gives_the_same_answer(seed):
+    rng = np.random.default_rng(seed)
+    batch, n = tuple(rng.integers(1, 4, rng.integers(4))), rng.integers(1, 40)
+    a, b = definite(batch, n), random((*batch, n, 2))
+    out = laid_out(0 * a, rng)
+    assert kiln.cholesky(laid_out(a, rng), out=out) is out
+    assert np.array_equal(out, kiln.cholesky(a))
+    x = laid_out(b, rng)
+    assert kiln.cholesky_solve(out, x, out=x) is x
+    assert_close(x, np.linalg.solve(a, b))
+    assert_close(kiln.gemm(laid_out(a, rng), x), b)
+    assert np.array_equal(kiln.sum(laid_out(a, rng)), kiln.sum(a))
+
+
+def test_numpys_odd_arrays():
+    a = definite((), 5)
+    unaligned = np.frombuffer(b"-" + a.tobytes(), offset=1).reshape(5, 5)
+    field = np.zeros((5, 5), [("a", "f8"), ("b", "f4")])["a"]
+    field[...] = a
+    for odd in (a.tolist(), a.astype(">f8"), unaligned, field, np.broadcast_to(a, (2, 5, 5))):
+        assert (kiln.cholesky(odd) == kiln.cholesky(a)).all()
+
+
+def test_out_is_written_and_inputs_are_not(on):
+    a, b = definite((2,), 6), random((2, 6, 3))
+    factor, sides, out = on(a), on(b), on(0 * b)
+    if not on.is_mutable:
+        with pytest.raises(TypeError, match="immutable"):
+            kiln.cholesky(factor, out=factor)
+        return
+    assert kiln.cholesky(factor, out=factor) is factor
+    assert kiln.cholesky_solve(factor, sides, out=out) is out
+    assert_close(on.get(out), np.linalg.solve(a, b))
+    kiln.cholesky_solve(factor, sides)
+    assert np.array_equal(on.get(sides), b)
+    assert kiln.inclusive_scan(sides, out=sides) is sides
+    assert_close(on.get(sides), b.cumsum(-1))
+    out = on(a)
+    assert kiln.syrk(on(b), out=out) is out
+    assert not np.triu(on.get(out), 1).any()
+
+
+def test_a_refused_call_leaves_out_as_it_was():
+    factor, b = np.linalg.cholesky(definite((), 4)), random((4, 4))
+    before = factor.copy()
+    with pytest.raises(ValueError, match="overlaps"):
+        kiln.cholesky_solve(factor, b, out=factor)
+    with pytest.raises(TypeError, match="float32"):
+        kiln.trsm(b.astype(np.float32), b, out=factor)
+    assert np.array_equal(factor, before)
+
+
+A, V, Q = np.eye(4), np.ones(4), kiln.quantize(np.ones((4, 16)))
+
+
+@pytest.mark.parametrize(
+    "error, message, call",
+    [
+        (TypeError, "a holds int64; it must hold float32", lambda: kiln.cholesky(A.astype(int))),
+        (TypeError, "float16", lambda: kiln.cholesky(A.astype(np.float16))),
+        (TypeError, "none of object", lambda: kiln.cholesky(None)),
+        (TypeError, "none of <U", lambda: kiln.sum("text")),
+        (TypeError, "none of float128", lambda: kiln.sum(V.astype(np.longdouble))),
+        (TypeError, "b holds float32", lambda: kiln.cholesky_solve(A, V.astype(np.float32))),
+        (TypeError, "out holds float32", lambda: kiln.cholesky(A, out=A.astype(np.float32))),
+        (TypeError, "out must be a numpy", lambda: kiln.cholesky(A, out=A.tolist())),
+        (TypeError, "offsets holds float64", lambda: kiln.sum(V, V)),
+        (TypeError, "result holds float32", lambda: kiln.sum(V, dtype=np.float32)),
+        (TypeError, "must be a kiln.Nvfp4", lambda: kiln.gemv(A, V)),
+        (ValueError, "at least 2 axes", lambda: kiln.cholesky(V)),
+        (ValueError, "at least 1 axes", lambda: kiln.inclusive_scan(np.float64(1))),
+        (ValueError, "equally long", lambda: kiln.cholesky(A[:3])),
+        (ValueError, "4 rows but b has 3", lambda: kiln.cholesky_solve(A, V[:3])),
+        (ValueError, "broadcast", lambda: kiln.gemm(np.ones((2, 4, 4)), np.ones((3, 4, 4)))),
+        (ValueError, "shift do not broadcast", lambda: kiln.cholesky(A, shift=V)),
+        (ValueError, r"\(m, k\)", lambda: kiln.gemm(A, A[:3])),
+        (ValueError, "out has", lambda: kiln.sum(A, out=np.ones(3))),
+        (ValueError, "read-only", lambda: kiln.cholesky(A, out=np.broadcast_to(A, (4, 4)))),
+        (ValueError, "trans is 'X'", lambda: kiln.trsm(A, V, trans="X")),
+        (ValueError, "must be real", lambda: kiln.gemm(A, A, alpha=1j)),
+        (ValueError, "accuracy", lambda: kiln.cholesky(A, accuracy="rough")),
+        (ValueError, "at least one offset", lambda: kiln.sum(V, np.zeros(0, int))),
+        (ValueError, "multiple of 16", lambda: kiln.quantize(A)),
+        (ValueError, "q.scales", lambda: kiln.dequantize(Q._replace(scales=Q.scales[:3]))),
+        (ValueError, "rank 4", lambda: kiln.gemm(Q, Q._replace(values=Q.values[None, None]), trans_b="T")),
+    ],
+)
+def test_misuse_is_named(error, message, call):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_libraries_do_not_mix(on):
+    if on.name != "numpy":
+        with pytest.raises(TypeError, match="b is an array of numpy"):
+            kiln.cholesky_solve(on(A), V)
+
+
+def test_torchs_odd_tensors(library):
+    torch = library("torch-cpu")
+    a = definite((), 5, np.complex128)
+    assert_close(kiln.cholesky(torch.from_numpy(a).mH).numpy(), np.linalg.cholesky(a))
+    for odd in (torch.eye(3, requires_grad=True), torch.eye(3).to_sparse(), torch.eye(3).to("meta")):
+        with pytest.raises(TypeError, match="autograd|dense"):
+            kiln.cholesky(odd)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_threads_and_forked_processes_call_at_once():
+    batches = [definite((8,), n) for n in range(60, 66)]
+    want = [kiln.cholesky(a) for a in batches]
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert all(map(np.array_equal, pool.map_async(kiln.cholesky, batches).get(60), want))
+    with ThreadPoolExecutor(4) as threads:
+        assert all(map(np.array_equal, threads.map(kiln.cholesky, batches), want))
