@@ -36,6 +36,7 @@ is_available() {
     liblapack-test) lapack_testing >/dev/null ;;
     scalapack-mpi-test) scalapack_testing >/dev/null ;;
     python3-dev) have python3 && [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ;;
+    libomp-22-dev) have clang-22 && [[ -f $(clang-22 -print-resource-dir)/include/omp.h ]] ;;
     iproute2) have ip ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;

@@ -22,6 +22,9 @@ namespace {
 using Potrf = void (*)(const char* uplo, const int* n, void* a, const int* lda, int* info);
 using Clock = std::chrono::steady_clock;
 
+// The libraries take turns, and each keeps its best round.
+constexpr int rounds = 3;
+
 Potrf routine_in(const std::string& library, const std::string& name) {
   void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const routine = handle == nullptr ? nullptr : dlsym(handle, name.c_str());
@@ -72,8 +75,11 @@ void compare(const std::string& name, const std::string& peer, const std::vector
     std::printf("| `%s` | %d |", name.c_str(), n);
     for (const char uplo : {'L', 'U'}) {
       std::vector<T> ours, reference;
-      const double kiln = median_time(own, uplo, n, a, ours);
-      const double other = median_time(theirs, uplo, n, a, reference);
+      double kiln = HUGE_VAL, other = HUGE_VAL;
+      for (int round = 0; round < rounds; ++round) {
+        kiln = std::min(kiln, median_time(own, uplo, n, a, ours));
+        other = std::min(other, median_time(theirs, uplo, n, a, reference));
+      }
       const double allowed =
           64 * std::numeric_limits<decltype(std::abs(T{}))>::epsilon() * std::sqrt(n);
       const auto agree = [&](T x, T y) { return std::abs(x - y) <= allowed; };

@@ -9,18 +9,26 @@ from typing import Any
 
 import cupy
 import jax
+import kiln
 import torch
 
-import kiln
-
-SHAPES = [(4096, 32), (1024, 64), (256, 128), (64, 256), (16, 512), (640, 512), (4, 1024), (60, 1024)]
+SHAPES = [
+    (4096, 32),
+    (1024, 64),
+    (256, 128),
+    (64, 256),
+    (16, 512),
+    (640, 512),
+    (4, 1024),
+    (60, 1024),
+]
 SHAPES += [(2, 2048), (8, 2048), (1, 4096), (2, 4096), (1, 8192), (1, 16384), (1, 32768)]
 
 
 def host_time(call: Callable[[], object]) -> float:
     """In µs, over calls that are queued without waiting."""
     samples = []
-    for _ in range(31):
+    for _ in range(15):
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(100):
@@ -30,8 +38,10 @@ def host_time(call: Callable[[], object]) -> float:
 
 
 def print_host_times() -> None:
-    print("| Library | `cholesky_ex` | `inclusive_scan` | The same with `out` | Its own `x + x` |")
-    print("|---|---|---|---|---|")
+    print(
+        "| Library | `cholesky_ex` | `inclusive_scan` | `gemm` | `cholesky_solve` | With `out=b` | `x + x` |"
+    )
+    print("|---|---|---|---|---|---|---|")
     makers: dict[str, Callable[[], Any]] = {
         "PyTorch": lambda: torch.eye(8, device="cuda"),
         "CuPy": lambda: cupy.eye(8, dtype="float32"),
@@ -42,7 +52,9 @@ def print_host_times() -> None:
         calls = [
             partial(kiln.cholesky_ex, a),
             partial(kiln.inclusive_scan, x),
-            None if name == "JAX" else partial(kiln.inclusive_scan, x, out=y),
+            partial(kiln.gemm, a, a),
+            partial(kiln.cholesky_solve, a, x),
+            None if name == "JAX" else partial(kiln.cholesky_solve, a, y, out=y),
             partial(x.__add__, x),
         ]
         cells = ["" if call is None else f"{host_time(call):.1f}" for call in calls]
@@ -53,7 +65,9 @@ def print_host_times() -> None:
 
     def native(only_checks: bool) -> None:
         arrays = map(torch.utils.dlpack.to_dlpack, (a, info, factor))
-        kiln._native.cholesky((0, only_checks), next(arrays), None, next(arrays), next(arrays), "L", 0)
+        kiln._native.cholesky(
+            (0, only_checks), next(arrays), None, next(arrays), next(arrays), "L", 0
+        )
 
     launch = host_time(partial(native, False)) - host_time(partial(native, True))
     print(f"\nOf `cholesky_ex`, the launch itself takes {launch:.1f} µs.\n")
@@ -84,7 +98,9 @@ def print_speedups() -> None:
         if info.any() or (ours - theirs).abs().max() > 1e-3:
             raise SystemExit(f"the factors of {batch}x{n} differ")
         del ours, theirs
-        rounds = [[device_time(call, flush) for call in calls] for _ in range(3 if n > 8192 else 11)]
+        rounds = [
+            [device_time(call, flush) for call in calls] for _ in range(3 if n > 8192 else 11)
+        ]
         own, peer = map(statistics.median, zip(*rounds))
         speedups.append(peer / own)
         print(f"| {batch}x{n} | {own:.1f} | {peer:.1f} | {peer / own:.2f} |")

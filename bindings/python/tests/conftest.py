@@ -3,10 +3,9 @@
 import importlib
 from dataclasses import dataclass
 
+import kiln
 import numpy as np
 import pytest
-
-import kiln
 
 
 @dataclass

@@ -3,17 +3,18 @@
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
+import kiln
 import numpy as np
 import pytest
 from inputs import assert_close, definite, random
-
-import kiln
 
 
 def laid_out(x, rng):
     """The same entries, with the axes in any order in memory, stepped and reversed."""
     order, steps = rng.permutation(x.ndim), rng.choice([1, 1, 2, -1], x.ndim)
-    room = np.full([2 * x.shape[axis] for axis in order], np.nan, x.dtype).transpose(np.argsort(order))
+    room = np.full([2 * x.shape[axis] for axis in order], np.nan, x.dtype).transpose(
+        np.argsort(order)
+    )
     view = room[tuple(slice(None, None, step) for step in steps)][tuple(map(slice, x.shape))]
     view[...] = x
     return view
@@ -104,7 +105,11 @@ A, V, Q = np.eye(4), np.ones(4), kiln.quantize(np.ones((4, 16)))
         (ValueError, "at least one offset", lambda: kiln.sum(V, np.zeros(0, int))),
         (ValueError, "multiple of 16", lambda: kiln.quantize(A)),
         (ValueError, "q.scales", lambda: kiln.dequantize(Q._replace(scales=Q.scales[:3]))),
-        (ValueError, "rank 4", lambda: kiln.gemm(Q, Q._replace(values=Q.values[None, None]), trans_b="T")),
+        (
+            ValueError,
+            "rank 4",
+            lambda: kiln.gemm(Q, Q._replace(values=Q.values[None, None]), trans_b="T"),
+        ),
     ],
 )
 def test_misuse_is_named(error, message, call):
@@ -122,7 +127,11 @@ def test_torchs_odd_tensors(library):
     torch = library("torch-cpu")
     a = definite((), 5, np.complex128)
     assert_close(kiln.cholesky(torch.from_numpy(a).mH).numpy(), np.linalg.cholesky(a))
-    for odd in (torch.eye(3, requires_grad=True), torch.eye(3).to_sparse(), torch.eye(3).to("meta")):
+    for odd in (
+        torch.eye(3, requires_grad=True),
+        torch.eye(3).to_sparse(),
+        torch.eye(3).to("meta"),
+    ):
         with pytest.raises(TypeError, match="autograd|dense"):
             kiln.cholesky(odd)
 

@@ -1,9 +1,8 @@
+import kiln
 import numpy as np
 import pytest
 import scipy.linalg
 from inputs import adjoint, assert_close, definite, random, transpose
-
-import kiln
 
 
 @pytest.mark.parametrize("batch, n", [((), 1), ((), 150), ((20,), 7), ((2, 1, 3), 40)])
@@ -74,7 +73,12 @@ def test_trsm_and_trmm_agree_with_scipy(on, dtype, upper, trans):
     for side, unit, shape in (("L", False, (37, 5)), ("R", True, (5, 37))):
         b = random(shape, dtype)
         options = {"side": side, "upper": upper, "trans": trans, "unit_diagonal": unit, "alpha": 2}
-        flags = {"side": side == "R", "lower": not upper, "trans_a": "NTC".index(trans), "diag": unit}
+        flags = {
+            "side": side == "R",
+            "lower": not upper,
+            "trans_a": "NTC".index(trans),
+            "diag": unit,
+        }
         for name in ("trsm", "trmm"):
             want = scipy.linalg.get_blas_funcs(name, (a,))(2, a, b, **flags)
             assert_close(on.get(getattr(kiln, name)(on(a), on(b), **options)), want)

@@ -1,14 +1,15 @@
+import kiln
 import numpy as np
 import pytest
 from inputs import adjoint, assert_close, random, transpose
-
-import kiln
 
 
 def test_gemm_agrees_with_matmul(on, dtype):
     a, b, c = random((2, 1, 9, 33), dtype), random((3, 33, 20), dtype), random((20,), dtype)
     assert_close(on.get(kiln.gemm(on(a), on(b))), a @ b)
-    got = kiln.gemm(on(adjoint(a[0, 0])), on(transpose(b[0])), on(c), trans_a="C", trans_b="T", alpha=2)
+    got = kiln.gemm(
+        on(adjoint(a[0, 0])), on(transpose(b[0])), on(c), trans_a="C", trans_b="T", alpha=2
+    )
     assert_close(on.get(got), 2 * a[0, 0] @ b[0] + c)
     assert on.get(kiln.gemm(on(a[0, 0, :0]), on(b[0]))).shape == (0, 20)
 
@@ -50,7 +51,9 @@ def test_quantize_rounds_to_the_nearest_code(on):
 
 def test_products_with_nvfp4(with_halves):
     on = with_halves
-    w = kiln.quantize(on(random((48, 128), np.float32)), on(np.linspace(1, 2, 48, dtype=np.float32)))
+    w = kiln.quantize(
+        on(random((48, 128), np.float32)), on(np.linspace(1, 2, 48, dtype=np.float32))
+    )
     stack = kiln.quantize(on(random((3, 48, 128), np.float32)))
     single = on(np.zeros(1, np.float32)).dtype
     for shape in ((128,), (2, 3, 128)):

@@ -1,10 +1,9 @@
 """On a GPU. A long kernel comes first, so that work on the wrong stream reads stale data."""
 
+import kiln
 import numpy as np
 import pytest
 from inputs import assert_close, definite, random
-
-import kiln
 
 A, B = definite((4,), 300, np.float32), random((4, 300, 2), np.float32)
 X = np.linalg.solve(A, B)
@@ -29,7 +28,9 @@ def test_torchs_side_stream(library):
 
 def test_cupys_side_stream(library):
     cupy = library("cupy-cuda")
-    code = f'extern "C" __global__ void f() {{ for (auto t = clock64(); clock64() < t + {CYCLES};); }}'
+    code = (
+        f'extern "C" __global__ void f() {{ for (auto t = clock64(); clock64() < t + {CYCLES};); }}'
+    )
     a, b = cupy.asarray(A), cupy.asarray(B)
     cupy.cuda.Device().synchronize()
     with cupy.cuda.Stream(non_blocking=True) as side:

@@ -1,8 +1,7 @@
+import kiln
 import numpy as np
 import pytest
 from inputs import assert_close, random
-
-import kiln
 
 
 @pytest.mark.parametrize("shape", [(0,), (3000,), (2, 3, 50), (0, 4), (4, 0)])

@@ -14,19 +14,20 @@ Array = Any
 class Call:
     """It starts from the first argument, which has at least `rank` axes."""
 
-    __slots__ = ("first", "library", "out", "start", "target")
+    out: Array = None
+    target: Array = None
+    start: Array = None
 
     def __init__(self, name: str, first: Array, rank: int) -> None:
-        self.library = library_of(first)
-        self.first = self.library.readable(first)
-        self.out: Array = None
-        self.target: Array = None
-        self.start: Array = None
-        if self.first.ndim < rank:
-            raise _too_few_axes(name, self.first, rank)
+        self.library = library = library_of(first)
+        self.first = first = library.readable(first)
+        self.shape: Shape = tuple(first.shape)
+        if len(self.shape) < rank:
+            raise _too_few_axes(name, first, rank)
 
     def read(self, name: str, x: Array, rank: int = 0) -> Array:
-        self._require_library(name, x)
+        if type(x) is not type(self.first):
+            self._require_library(name, x)
         x = self.library.readable(x)
         if x.ndim < rank:
             raise _too_few_axes(name, x, rank)
@@ -38,17 +39,17 @@ class Call:
             return self.library.full(self.first, (), dtype, float(x))
         return None if x is None else self.read(name, x)
 
-    def empty(self, shape: Shape, dtype: Any) -> Array:
-        return self.library.empty(self.first, shape, dtype)
-
     def real_dtype(self) -> Any:
         xp = self.library.xp
         return xp.float32 if self.first.dtype in (xp.float32, xp.complex64) else xp.float64
 
     def result(self, shape: Shape, dtype: Any, out: Array, start: Array = None) -> Array:
         """Where the kernel writes. It will hold `start`, an array or 0, when the kernel runs."""
+        if out is None and start is None:
+            self.target = self.library.empty(self.first, shape, dtype)
+            return self.target
         if start is not None and not isinstance(start, int):
-            if broadcast(tuple(start.shape), shape) != shape:
+            if start.shape != shape and broadcast(tuple(start.shape), shape) != shape:
                 raise ValueError(f"the result has shape {shape}, but c has {tuple(start.shape)}")
             if start.dtype != dtype:
                 raise TypeError(f"the result holds {dtype}, but c holds {start.dtype}")
@@ -82,13 +83,19 @@ class Call:
             function((stream, True), *[x if x is None else export(x) for x in arrays], *rest)
             self.out[...] = self.start
         function((stream, False), *[x if x is None else export(x) for x in arrays], *rest)
-        library.keep(arrays)
+        if not library.is_ordered:
+            library.keep(arrays)
+        elif self.out is None:
+            return self.target
         return self.finish()
+
+    def finished(self, x: Array) -> Array:
+        return x if self.library.is_ordered else self.library.finished(x)
 
     def finish(self) -> Array:
         """The result, once its kernel is queued."""
         if self.out is None:
-            return self.library.finished(self.target)
+            return self.finished(self.target)
         if self.target is not self.out:
             self.out[...] = self.target
         return self.out
@@ -111,9 +118,10 @@ def broadcast(first: Shape, second: Shape) -> Shape:
 
 def letter(name: str, given: str, allowed: str) -> str:
     """As in the BLAS, only the first letter counts, in either case."""
-    if not isinstance(given, str) or not given or given[0].upper() not in allowed:
+    first = given[:1].upper() if isinstance(given, str) else ""
+    if not first or first not in allowed:
         raise ValueError(f"{name} is {given!r}, but must be one of {', '.join(map(repr, allowed))}")
-    return given[0].upper()
+    return first
 
 
 def result_dtype(default: Any, dtype: Any, out: Array) -> Any:

@@ -40,15 +40,26 @@ def cholesky_ex(
     """
     if accuracy not in _ACCURACIES:
         raise ValueError(f"accuracy is {accuracy!r}, but must be 'full', 'fast' or 'native'")
+    uplo, library = "U" if upper else "L", library_of(a)
+    if library.is_ordered and out is None and shift is None:
+        # The same as below, without the steps that take longer than a small factorisation.
+        a, export = library.readable(a), library.export
+        shape = tuple(a.shape)
+        if len(shape) > 1 and shape[-1] == shape[-2]:
+            factor = library.empty_like(a)
+            info = library.empty(a, shape[:-2], library.xp.int32)
+            mode, level = (library.stream(a), False), _ACCURACIES[accuracy]
+            _native.cholesky(mode, export(a), None, export(info), export(factor), uplo, level)
+            return CholeskyResult(factor, info)
     call = Call("a", a, 2)
     a = call.first
     if shift is not None:
         shift = call.read_numbers("shift", shift, call.real_dtype())
-    shape = _square("a", a)
-    info = call.empty(shape[:-2], call.library.xp.int32)
+    shape = _square("a", call.shape)
+    info = library.empty(a, shape[:-2], library.xp.int32)
     arrays = (a, shift, info, call.result(shape, a.dtype, out))
-    factor = call.run(_native.cholesky, arrays, "U" if upper else "L", _ACCURACIES[accuracy])
-    return CholeskyResult(factor, call.library.finished(info))
+    factor = call.run(_native.cholesky, arrays, uplo, _ACCURACIES[accuracy])
+    return CholeskyResult(factor, call.finished(info))
 
 
 def cholesky(
@@ -82,14 +93,14 @@ def cholesky_solve(l: Array, b: Array, *, upper: bool = False, out: Array = None
 def cholesky_logdet(l: Array, *, out: Array = None) -> Array:
     """The real log-determinant of each A, given its lower or upper factor l[..., n, n]."""
     call = Call("l", l, 2)
-    logdet = call.result(_square("l", call.first)[:-2], call.real_dtype(), out)
+    logdet = call.result(_square("l", call.shape)[:-2], call.real_dtype(), out)
     return call.run(_native.cholesky_logdet, (call.first, logdet))
 
 
 def cholesky_inverse(l: Array, *, upper: bool = False, out: Array = None) -> Array:
     """Both triangles of each A's inverse, given its factor l[..., n, n]. `out` may be `l`."""
     call = Call("l", l, 2)
-    inverse = call.result(_square("l", call.first), call.first.dtype, out)
+    inverse = call.result(_square("l", call.shape), call.first.dtype, out)
     return call.run(_native.cholesky_inverse, (call.first, inverse), _uplo(upper))
 
 
@@ -102,10 +113,10 @@ def refined_solve(a: Array, b: Array, *, upper: bool = False, out: Array = None)
     b = call.read("b", b, 1)
     own = min(b.ndim, 2)
     shape = _solution_shape("a", call.first, b)
-    info = call.empty(shape[:-own], call.library.xp.int32)
+    info = call.library.empty(b, shape[:-own], call.library.xp.int32)
     arrays = (call.first, b, info, call.result(shape, b.dtype, out))
     x = call.run(_native.refined_solve, arrays, own, _uplo(upper))
-    _require_positive(call.library.finished(info))
+    _require_positive(call.finished(info))
     return x
 
 
@@ -166,8 +177,7 @@ def _uplo(upper: bool) -> str:
     return "U" if upper else "L"
 
 
-def _square(name: str, a: Array) -> Shape:
-    shape = tuple(a.shape)
+def _square(name: str, shape: Shape) -> Shape:
     if shape[-1] != shape[-2]:
         raise LinAlgError(f"{name} has shape {shape}, but its last two axes must be equally long")
     return shape
@@ -175,7 +185,7 @@ def _square(name: str, a: Array) -> Shape:
 
 def _solution_shape(name: str, a: Array, b: Array) -> Shape:
     sides = tuple(b.shape)
-    return broadcast(_square(name, a)[:-2], sides[:-2]) + sides[-2:]
+    return broadcast(_square(name, tuple(a.shape))[:-2], sides[:-2]) + sides[-2:]
 
 
 def _require_positive(info: Array) -> None:

@@ -1,8 +1,9 @@
 """What Kiln needs of each array library: its memory, its stream, and new arrays of its type."""
 
+import math
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy
@@ -20,6 +21,9 @@ class Library:
 
     It has no current stream to share, so Kiln works on CUDA's default one, and DLPack orders the two.
     """
+
+    is_ordered = False
+    """Whether its allocator and operations follow Kiln's stream, so that `keep` and `finished` need no call."""
 
     def __init__(self, namespace: Any) -> None:
         self.xp = namespace
@@ -45,6 +49,9 @@ class Library:
 
     def empty(self, like: Any, shape: Shape, dtype: Any) -> Any:
         return self.xp.empty(shape, dtype=dtype, device=like.device)
+
+    def empty_like(self, x: Any) -> Any:
+        return self.empty(x, x.shape, x.dtype)
 
     def full(self, like: Any, shape: Shape, dtype: Any, value: float) -> Any:
         return self.xp.full(shape, value, dtype=dtype, device=like.device)
@@ -84,21 +91,11 @@ class _Queued:
         return self.array.__dlpack__(stream=stream, **options)
 
 
-class _StreamOrdered(Library):
-    """A library whose allocator and operations follow the stream that Kiln works on."""
-
-    def keep(self, arrays: tuple[Any, ...]) -> None:
-        pass
-
-    def finished(self, x: Any) -> Any:
-        return x
-
-
 def _steps_forward(x: Any) -> bool:
     return x.flags.c_contiguous or all(step >= 0 and step % x.itemsize == 0 for step in x.strides)
 
 
-class _NumPy(_StreamOrdered):
+class _NumPy(Library):
     def readable(self, x: Any) -> Any:
         if not isinstance(x, numpy.ndarray):
             x = numpy.from_dlpack(x) if hasattr(x, "__dlpack__") else numpy.asarray(x)
@@ -127,11 +124,16 @@ class _NumPy(_StreamOrdered):
     def copy(self, x: Any, shape: Shape) -> Any:
         return numpy.array(x) if x.shape == shape else numpy.broadcast_to(x, shape).copy()
 
+    def keep(self, arrays: tuple[Any, ...]) -> None:
+        pass
+
     def finished(self, x: Any) -> Any:
         return x if x.ndim else x[()]
 
 
-class _CuPy(_StreamOrdered):
+class _CuPy(Library):
+    is_ordered = True
+
     def readable(self, x: Any) -> Any:
         return x if _steps_forward(x) else self.copy(x, x.shape)
 
@@ -156,22 +158,32 @@ class _CuPy(_StreamOrdered):
 
     def copy(self, x: Any, shape: Shape) -> Any:
         with x.device:
-            return self.xp.broadcast_to(x, shape).copy()
+            return (x if x.shape == shape else self.xp.broadcast_to(x, shape)).copy()
 
     def sum_dtype(self, x: Any) -> Any:
         return {"b": numpy.int64, "i": numpy.int64, "u": numpy.uint64}.get(x.dtype.kind, x.dtype)
 
 
-class _Torch(_StreamOrdered):
+@lru_cache(256)
+def _row_major(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class _Torch(Library):
+    is_ordered = True
+
     def __init__(self, namespace: Any) -> None:
         super().__init__(namespace)
         self.export = namespace.utils.dlpack.to_dlpack  # type: ignore[method-assign]
+        self.empty_like = namespace.empty_like  # type: ignore[method-assign]
 
     def readable(self, x: Any) -> Any:
         if x.requires_grad and self.xp.is_grad_enabled():
             raise TypeError("Kiln has no autograd: detach the tensor, or use torch.no_grad()")
-        if x.layout is not self.xp.strided or not (x.is_cuda or x.is_cpu):
-            raise TypeError(f"Kiln takes dense tensors on a CPU or CUDA, not {x.layout} on {x.device}")
+        if not (x.is_cuda or x.is_cpu) or x.layout is not self.xp.strided:
+            raise TypeError(
+                f"Kiln takes dense tensors on a CPU or CUDA, not {x.layout} on {x.device}"
+            )
         return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
 
     def is_writable(self, x: Any) -> bool:
@@ -179,13 +191,15 @@ class _Torch(_StreamOrdered):
 
     def stream(self, x: Any) -> int:
         # The public current_stream() takes longer than all the rest of a call.
-        return int(self.xp._C._cuda_getCurrentRawStream(x.get_device())) if x.is_cuda else 0
+        device = x.get_device()
+        return 0 if device < 0 else int(self.xp._C._cuda_getCurrentRawStream(device))
 
     def empty(self, like: Any, shape: Shape, dtype: Any) -> Any:
-        return like.new_empty(shape, dtype=dtype)
+        # It takes a third less time than empty().
+        return self.xp.empty_strided(shape, _row_major(shape), dtype=dtype, device=like.device)
 
     def copy(self, x: Any, shape: Shape) -> Any:
-        return x.expand(shape).clone()
+        return (x if x.shape == shape else x.expand(shape)).clone()
 
     def sum_dtype(self, x: Any) -> Any:
         return x.dtype if x.is_floating_point() or x.is_complex() else self.xp.int64

@@ -75,7 +75,7 @@ def dequantize(q: Nvfp4, *, dtype: Any = None, out: Array = None) -> Array:
     """The elements of q, by default in float32."""
     _require_quantized("q", q)
     call = start_call("q.values", q, 1)
-    shape = (*call.first.shape[:-1], 2 * call.first.shape[-1])
+    shape = (*call.shape[:-1], 2 * call.shape[-1])
     y = call.result(shape, result_dtype(call.library.xp.float32, dtype, out), out)
     return call.run(_native.dequantize, (*parts_of(call, "q", q, 1), y))
 
@@ -89,7 +89,7 @@ def gemv(a: Nvfp4, x: Array | Nvfp4, *, dtype: Any = None, out: Array = None) ->
     _require_quantized("a", a)
     call = start_call("a.values", a, 2)
     vectors = parts_of(call, "x", x, 1)
-    shape = tuple(call.first.shape)
+    shape = call.shape
     shape = (*broadcast(shape[:-2], tuple(vectors[0].shape[:-1])), shape[-2])
     default = call.library.xp.float32 if isinstance(x, Nvfp4) else vectors[0].dtype
     y = call.result(shape, result_dtype(default, dtype, out), out)

@@ -40,7 +40,7 @@ def gemm(
         c = call.read("c", c)
         default = c.dtype
     dtype = result_dtype(default, dtype, out)
-    left = tuple(call.first.shape)
+    left = call.shape
     if has_weights:
         if trans_a != "N" or trans_b == "N":
             raise ValueError("NVFP4 weights are [n, k], so trans_a must be 'N' and trans_b 'T'")
@@ -100,7 +100,7 @@ def _rank_k(
     out: Array,
 ) -> Array:
     call = Call("a", a, 2)
-    shape = tuple(call.first.shape)
+    shape = call.shape
     trans = letter("trans", trans, "NTC")
     batch, n = shape[:-2], shape[-2 if trans == "N" else -1]
     if c is None:

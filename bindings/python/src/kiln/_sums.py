@@ -15,7 +15,7 @@ def sum(x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None
     """
     call = Call("x", x, 1)
     offsets = _read_offsets(call, offsets)
-    shape = tuple(call.first.shape[:-1]) if offsets is None else (offsets.shape[0] - 1,)
+    shape = call.shape[:-1] if offsets is None else (offsets.shape[0] - 1,)
     result = call.result(shape, _dtype(call, dtype, out), out)
     return call.run(_native.sum, (call.first, offsets, result))
 
@@ -24,12 +24,14 @@ def dot(x: Array, y: Array, *, dtype: Any = None, out: Array = None) -> Array:
     """Σ conj(x)·y along the last axis, as `numpy.vecdot`."""
     call = Call("x", x, 1)
     y = call.read("y", y, 1)
-    shape = broadcast(tuple(call.first.shape[:-1]), tuple(y.shape[:-1]))
+    shape = broadcast(call.shape[:-1], tuple(y.shape[:-1]))
     result = call.result(shape, result_dtype(call.first.dtype, dtype, out), out)
     return call.run(_native.dot, (call.first, y, result))
 
 
-def inclusive_scan(x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None) -> Array:
+def inclusive_scan(
+    x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None
+) -> Array:
     """The running sums along the last axis, as `numpy.cumsum`, with the arguments of `sum`.
 
     An element in no segment is 0, or in `out` stays as it is. `out` may be `x`.
@@ -37,7 +39,9 @@ def inclusive_scan(x: Array, offsets: Array = None, *, dtype: Any = None, out: A
     return _scan(_native.inclusive_scan, x, offsets, dtype, out)
 
 
-def exclusive_scan(x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None) -> Array:
+def exclusive_scan(
+    x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None
+) -> Array:
     """As `inclusive_scan`, but each sum stops before its own element."""
     return _scan(_native.exclusive_scan, x, offsets, dtype, out)
 
@@ -46,7 +50,7 @@ def _scan(function: Callable[..., None], x: Array, offsets: Array, dtype: Any, o
     call = Call("x", x, 1)
     offsets = _read_offsets(call, offsets)
     start = None if offsets is None else 0 if out is None else call.read("out", out)
-    y = call.result(tuple(call.first.shape), _dtype(call, dtype, out), out, start)
+    y = call.result(call.shape, _dtype(call, dtype, out), out, start)
     return call.run(function, (call.first, offsets, y))
 
 
@@ -62,7 +66,7 @@ def _read_offsets(call: Call, offsets: Array) -> Array:
     offsets = call.read("offsets", offsets, 1)
     if call.first.ndim != 1 or offsets.ndim != 1 or offsets.shape[0] == 0:
         raise ValueError(
-            f"x has shape {tuple(call.first.shape)} and offsets {tuple(offsets.shape)}, but segments "
+            f"x has shape {call.shape} and offsets {tuple(offsets.shape)}, but segments "
             "need two vectors, and at least one offset"
         )
     return offsets
