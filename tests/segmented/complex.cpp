@@ -103,8 +103,7 @@ TEST_P(ComplexSums, OfAVector) {
       // A real scan's bits depend on its kernel, and so on its strides. These sums are exact.
       std::vector<decltype(in)> ones(n, {1, -2});
       std::vector<decltype(out)> counts(n);
-      for (int i = 0; i < n; ++i)
-        counts[i] = from_double<decltype(out)>({i + 1.0, -2 * (i + 1.0)});
+      for (int i = 0; i < n; ++i) counts[i] = from_double<decltype(out)>({i + 1.0, -2 * (i + 1.0)});
       const Array<decltype(in), 1> x(target(), {n}, layout);
       const Array<decltype(out), 1> y(target(), {n}, layout);
       run(ScanProblem<decltype(in), decltype(out)>{ScanKind::inclusive, *x.set(ones), *y});

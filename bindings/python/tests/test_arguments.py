@@ -44,7 +44,16 @@ def test_numpys_odd_arrays():
         assert (kiln.cholesky(odd) == kiln.cholesky(a)).all()
 
 
-def test_out_is_written_and_inputs_are_not(on):
+def test_results_share_no_memory_with_inputs_or_each_other(on):
+    a, b = definite((), 6), random((6, 3))
+    matrix, sides = on(a), on(b)
+    first, second = (kiln.cholesky_ex(x) for x in (-matrix, matrix))
+    kiln.cholesky_solve(second.L, sides)
+    assert (on.get(first.info), on.get(second.info)) == (1, 0)
+    assert np.array_equal(on.get(matrix), a) and np.array_equal(on.get(sides), b)
+
+
+def test_out_is_written(on):
     a, b = definite((2,), 6), random((2, 6, 3))
     factor, sides, out = on(a), on(b), on(0 * b)
     if not on.is_mutable:
@@ -54,8 +63,6 @@ def test_out_is_written_and_inputs_are_not(on):
     assert kiln.cholesky(factor, out=factor) is factor
     assert kiln.cholesky_solve(factor, sides, out=out) is out
     assert_close(on.get(out), np.linalg.solve(a, b))
-    kiln.cholesky_solve(factor, sides)
-    assert np.array_equal(on.get(sides), b)
     assert kiln.inclusive_scan(sides, out=sides) is sides
     assert_close(on.get(sides), b.cumsum(-1))
     out = on(a)
