@@ -5,7 +5,7 @@ target_include_directories(kiln_c_objects PUBLIC include)
 target_link_libraries(kiln_c_objects PRIVATE kiln_hosts)
 set_target_properties(kiln_c_objects PROPERTIES UNITY_BUILD ON)
 kiln_compile_quickly(kiln_c_objects)
-if(KILN_HAS_CUDA AND NOT KILN_CUDA_ON_DEMAND)
+if(KILN_HAS_CUDA)
   # With a runtime of its own, the library also loads on a machine without CUDA.
   if(NOT Kokkos_ENABLE_CUDA)
     target_link_libraries(kiln_c_objects PUBLIC CUDA::cudart_static)

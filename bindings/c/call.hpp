@@ -37,7 +37,8 @@ class Call : public Arguments {
   template <class Use>
   void with_instance([[maybe_unused]] std::string_view reason, const Use& use) const {
     require_settled();
-    if (given_.place == KILN_OPENMP) return use(OpenMpThreads{});
+    if (given_.place == KILN_OPENMP || (!is_on_cuda() && is_in_parallel_region()))
+      return use(OpenMpThreads{});
 #ifndef KILN_HAS_CUDA
     if (is_on_cuda()) refuse_stream(reason);
 #endif

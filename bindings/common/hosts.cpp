@@ -13,7 +13,7 @@ namespace {
 bool is_forked = false;
 
 int count_threads(const void* /*exec*/) {
-  return is_forked || omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+  return is_forked || bindings::is_in_parallel_region() ? 1 : omp_get_max_threads();
 }
 
 void for_each(const void* exec, const char* /*label*/, Index teams, dispatch::SoloBody body) {
@@ -47,6 +47,8 @@ const dispatch::HostSpace& dispatch::host_space<bindings::OpenMpThreads>() {
   }();
   return space;
 }
+
+bool bindings::is_in_parallel_region() { return omp_in_parallel() != 0; }
 
 void bindings::start_kokkos() {
   static std::mutex mutex;

@@ -16,6 +16,9 @@ struct OpenMpThreads {
   static void fence(const char* /*label*/ = nullptr) {}
 };
 
+// Of OpenMP. Kokkos cannot start there.
+bool is_in_parallel_region();
+
 // Unless it is running. It then ends with the program. Throws if it has ended already.
 void start_kokkos();
 

@@ -19,7 +19,7 @@ function(kiln_binding_test name)
 endfunction()
 
 if(TARGET Kiln::c)
-  kiln_binding_program(kiln_c_cases c.cpp Kiln::c GTest::gtest_main)
+  kiln_binding_program(kiln_c_cases c.cpp Kiln::c OpenMP::OpenMP_CXX GTest::gtest_main)
   if(KILN_HAS_CUDA)
     target_link_libraries(kiln_c_cases PRIVATE CUDA::cudart)
     target_compile_definitions(kiln_c_cases PRIVATE KILN_C_HAS_CUDA)

@@ -237,6 +237,18 @@ TEST_P(C, FaultsAreNamedAndWriteNothing) {
   EXPECT_EQ(get(data, 4), (Doubles{4, 2, 2, 5}));
 }
 
+// These two come first in the program, so Kokkos is not yet running.
+TEST(CThreads, CallFromAParallelRegion) {
+#pragma omp parallel for num_threads(3)
+  for (int value = 0; value < 3; ++value) {
+    const Doubles x(100000, value);
+    double sum = -1;
+    kiln_sum(nullptr, kiln_vector(KILN_F64, x.data(), 100000), nullptr,
+             kiln_scalar(KILN_F64, &sum));
+    EXPECT_EQ(sum, 100000 * value) << kiln_message();
+  }
+}
+
 TEST(CThreads, CallAtOnceWithoutOptionsAndKeepTheirOwnMessages) {
   std::vector<std::thread> threads;
   threads.reserve(4);
