@@ -23,6 +23,13 @@ if(TARGET Kokkos::kokkoscore)
   list(FILTER loader_options INCLUDE REGEX "--dynamic-linker")
 endif()
 
+# CMake would leave out the folder of a Kokkos that lies in this checkout.
+set(search_path $ORIGIN)
+if(Kokkos_DIR)
+  get_filename_component(folder ${Kokkos_DIR}/../.. ABSOLUTE)
+  list(APPEND search_path ${folder})
+endif()
+
 # kiln_binding(NAME EXPORTS PATTERN... SOURCES FILE...) makes Kiln::NAME.
 function(kiln_binding name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXPORTS;SOURCES")
@@ -34,7 +41,7 @@ function(kiln_binding name)
     PRIVATE LINKER:--version-script=${script},--as-needed,--gc-sections INTERFACE ${loader_options})
   set_target_properties(kiln_${name} PROPERTIES
     EXPORT_NAME ${name} LINK_DEPENDS ${script} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-    INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+    INSTALL_RPATH "${search_path}" INSTALL_RPATH_USE_LINK_PATH ON)
   add_library(Kiln::${name} ALIAS kiln_${name})
   install(TARGETS kiln_${name} EXPORT KilnBindingTargets)
 endfunction()
