@@ -63,6 +63,7 @@ MixedOrders Call::mixed() {
 }
 
 void Call::answer(const dispatch::Answer& found) const {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it views a whole std::string.
   *given_.query = {dispatch::lasting(std::string(found.kernel.name)).data(), found.workspace_bytes};
 }
 

@@ -62,7 +62,7 @@ struct Operand {
   // Collective.
   void agree(const char* uplo, int& info) const {
     const int one = 1;
-    const int triangle = detail::starts_with(uplo, 'U') ? 'U' : 'L';
+    const int triangle = static_cast<int>(detail::triangle_of(uplo));
     pchk1mat_(&m, &m_at, &n, &n_at, &i, &j, descriptor, &descriptor_at, &one, &triangle, &one,
               &info);
   }

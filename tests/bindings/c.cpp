@@ -167,8 +167,8 @@ TEST_P(C, Nvfp4) {
       kiln_row_major(KILN_F16, put(std::vector<std::uint16_t>(64, 0x3C00)), 1, 64);
   gives(kiln_gemv(options, &q, ones, one), 64 * 2688);
   gives(kiln_nvfp4_gemm(options, 2, ones, &q, 1, one), 3 * 64 * 2688);
-  gives(kiln_gemv_quantized(options, &q, &q, one), 64 * 2688 * 2688);
-  gives(kiln_nvfp4_gemm_quantized(options, 0.5, &q, &q, 0, one), 32 * 2688 * 2688);
+  gives(kiln_gemv_quantized(options, &q, &q, one), 64.0F * 2688 * 2688);
+  gives(kiln_nvfp4_gemm_quantized(options, 0.5, &q, &q, 0, one), 32.0F * 2688 * 2688);
 }
 
 TEST_P(C, SumsAndScans) {
