@@ -22,6 +22,10 @@ if(TARGET Kokkos::kokkoscore)
   get_target_property(loader_options Kokkos::kokkoscore INTERFACE_LINK_OPTIONS)
   list(FILTER loader_options INCLUDE REGEX "--dynamic-linker")
 endif()
+# One with CUDA needs the driver, which a login node lacks.
+if(Kokkos_ENABLE_CUDA)
+  list(APPEND loader_options LINKER:--allow-shlib-undefined)
+endif()
 
 # CMake would leave out the folder of a Kokkos that lies in this checkout.
 set(search_path $ORIGIN)

@@ -20,5 +20,6 @@ kiln_headers(kiln_c include)
 
 list(TRANSFORM loader_options REPLACE "^LINKER:" "-Wl," OUTPUT_VARIABLE loader_flags)
 file(RELATIVE_PATH up ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN loader_flags " " loader_flags)
 configure_file(kiln.pc.in kiln.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

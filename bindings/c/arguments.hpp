@@ -52,7 +52,7 @@ class Arguments : public detail::Checker {
   template <class T, int Rank>
   Strided<T, Rank> take(const char* name, const kiln_array& array, int least_rank = 0,
                         int most_rank = Rank) {
-    if (array.type != type_of<T>) refuse_type(name, array.type, {type_of<T>});
+    if (array.type != type_of<T>) refuse_type(name, array.type, std::vector<int>(1, type_of<T>));
     require_rank(name, array, least_rank, most_rank);
     require(reinterpret_cast<std::uintptr_t>(array.data) % alignof(T) == 0, name,
             " is not aligned to ", alignof(T), " bytes");

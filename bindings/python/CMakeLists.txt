@@ -36,7 +36,7 @@ set(KILN_ENABLE_KOKKOS_KERNELS OFF CACHE STRING "")
 set(KILN_ENABLE_MPI OFF)
 add_subdirectory(${root} kiln EXCLUDE_FROM_ALL)
 get_target_property(loader_options Kiln::c INTERFACE_LINK_OPTIONS)
-if(loader_options)
+if(loader_options MATCHES "--dynamic-linker")
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} needs a loader of its own, so Python cannot load it. Unset Kokkos_ROOT.")
 endif()
 
