@@ -59,6 +59,8 @@ def print_host_times() -> None:
         ]
         cells = ["" if call is None else f"{host_time(call):.1f}" for call in calls]
         print(f"| {name} | {' | '.join(cells)} |")
+    own = host_time(partial(jax.numpy.linalg.cholesky, jax.numpy.eye(8)))
+    print(f"\nJAX's own Cholesky takes {own:.1f} µs.")
     # A native call that only checks and plans lacks nothing but the launch.
     a, factor = torch.eye(8, device="cuda"), torch.eye(8, device="cuda")
     info = torch.zeros((), dtype=torch.int32, device="cuda")

@@ -278,7 +278,6 @@ NB_MODULE(_native, m) {
 #ifdef KILN_C_HAS_CUDA
   m.attr("has_cuda") = true;
   m.def("release_memory", [] { workspaces().clear(); });
-  m.def("order", order);
   m.def("wait", wait, nb::call_guard<nb::gil_scoped_release>());
 #else
   m.attr("has_cuda") = false;

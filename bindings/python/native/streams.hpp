@@ -79,16 +79,6 @@ inline Workspaces& workspaces() {
   return all;
 }
 
-// Later work on `second` waits for what is on `first` now.
-inline void order(int device, std::uintptr_t first, std::uintptr_t second) {
-  const OnDevice scope(device);
-  cudaEvent_t event = nullptr;
-  require(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(event, cudaEventDestroy);
-  require(cudaEventRecord(event, as_stream(first)));
-  require(cudaStreamWaitEvent(as_stream(second), event));
-}
-
 inline void wait(int device, std::uintptr_t stream) {
   const OnDevice scope(device);
   require(cudaStreamSynchronize(as_stream(stream)));

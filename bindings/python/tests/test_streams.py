@@ -1,5 +1,7 @@
 """On a GPU. A long kernel comes first, so that work on the wrong stream reads stale data."""
 
+from types import ModuleType
+
 import kiln
 import numpy as np
 import pytest
@@ -52,6 +54,27 @@ def test_jax_orders_its_own_stream(library):
         # And the other way: JAX must wait for a long factorisation, and keep its input meanwhile.
         factor = kiln.cholesky_ex(scale**2 * large).L
         assert (jax.numpy.trace(factor), (0 * large).sum()) == (8192 * scale, 0)
+
+
+def test_a_call_on_another_library_waits(library):
+    cupy = library("cupy-cuda")
+
+    class Foreign:
+        def __init__(self, x):
+            self.x = x
+
+        def __getattr__(self, name):
+            return getattr(self.x, name)
+
+        def __array_namespace__(self):
+            return namespace
+
+    namespace = ModuleType("foreign")
+    namespace.int32 = np.int32
+    namespace.empty = lambda shape, dtype, device: Foreign(cupy.empty(shape, dtype))
+    factor = kiln.cholesky_ex(Foreign(4 * cupy.eye(8192, dtype="float32"))).L
+    assert cupy.cuda.Stream.null.done
+    assert type(factor) is Foreign and factor.sum() == 2 * 8192
 
 
 @pytest.mark.parametrize("is_warm", [False, True])

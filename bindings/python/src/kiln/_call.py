@@ -1,11 +1,10 @@
 """One call's arrays: reading its arguments, and making or filling its result."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy
 
-from ._libraries import Shape, library_of
+from ._libraries import Native, Shape, library_of
 
 Array = Any
 """An array of NumPy, PyTorch, CuPy or JAX. All those of one call are of one library and device."""
@@ -73,29 +72,19 @@ class Call:
             self.target = self.library.copy(start, shape)
         return self.target
 
-    def run(self, function: Callable[..., None], arrays: tuple[Array, ...], *rest: object) -> Array:
+    def run(self, function: Native, arrays: tuple[Array, ...], *rest: object) -> Array:
         """Calls the native function, and returns the result."""
-        library = self.library
-        export = library.export
-        stream = library.stream(self.first)
         if self.start is not None:
             # A call that is refused must leave out as it was.
-            function((stream, True), *[x if x is None else export(x) for x in arrays], *rest)
+            self.library.check(function, arrays, rest)
             self.out[...] = self.start
-        function((stream, False), *[x if x is None else export(x) for x in arrays], *rest)
-        if not library.is_ordered:
-            library.keep(arrays)
-        elif self.out is None:
-            return self.target
+        self.library.call(function, arrays, rest)
         return self.finish()
-
-    def finished(self, x: Array) -> Array:
-        return x if self.library.is_ordered else self.library.finished(x)
 
     def finish(self) -> Array:
         """The result, once its kernel is queued."""
         if self.out is None:
-            return self.finished(self.target)
+            return self.library.finished(self.target)
         if self.target is not self.out:
             self.out[...] = self.target
         return self.out

@@ -1,6 +1,5 @@
 """Cholesky and its family."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy
@@ -8,7 +7,7 @@ from numpy.linalg import LinAlgError
 
 from . import _native
 from ._call import Array, Call, broadcast, letter
-from ._libraries import Shape, library_of
+from ._libraries import Native, Shape, library_of
 
 Accuracy = Literal["full", "fast", "native"]
 _ACCURACIES = {"full": 0, "fast": 1, "native": 2}
@@ -41,7 +40,7 @@ def cholesky_ex(
     if accuracy not in _ACCURACIES:
         raise ValueError(f"accuracy is {accuracy!r}, but must be 'full', 'fast' or 'native'")
     uplo, library = "U" if upper else "L", library_of(a)
-    if library.is_ordered and out is None and shift is None:
+    if library.has_streams and out is None and shift is None:
         # The same as below, without the steps that take longer than a small factorisation.
         a, export = library.readable(a), library.export
         shape = tuple(a.shape)
@@ -59,7 +58,7 @@ def cholesky_ex(
     info = library.empty(a, shape[:-2], library.xp.int32)
     arrays = (a, shift, info, call.result(shape, a.dtype, out))
     factor = call.run(_native.cholesky, arrays, uplo, _ACCURACIES[accuracy])
-    return CholeskyResult(factor, call.finished(info))
+    return CholeskyResult(factor, library.finished(info))
 
 
 def cholesky(
@@ -116,7 +115,7 @@ def refined_solve(a: Array, b: Array, *, upper: bool = False, out: Array = None)
     info = call.library.empty(b, shape[:-own], call.library.xp.int32)
     arrays = (call.first, b, info, call.result(shape, b.dtype, out))
     x = call.run(_native.refined_solve, arrays, own, _uplo(upper))
-    _require_positive(call.finished(info))
+    _require_positive(call.library.finished(info))
     return x
 
 
@@ -155,7 +154,7 @@ def trmm(
 
 
 def _triangular(
-    function: Callable[..., None],
+    function: Native,
     a: Array,
     b: Array,
     side: str,

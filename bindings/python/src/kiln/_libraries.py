@@ -2,7 +2,7 @@
 
 import math
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -11,23 +11,24 @@ import numpy
 from . import _native
 
 Shape = tuple[int, ...]
+Native = Callable[..., None]
 
-_CUDA = 2  # DLPack's number for such a device.
+NUMBERS = "?bBhHiIlLqQefdFD"  # NumPy's codes for the types that Kiln takes.
+CUDA = 2  # DLPack's number for such a device.
 _LEGACY_STREAM = 1  # And for CUDA's default stream.
 
 
 class Library:
-    """Any library with DLPack and the array API, such as JAX.
+    """Any library with DLPack and the array API.
 
-    It has no current stream to share, so Kiln works on CUDA's default one, and DLPack orders the two.
+    It has no current stream to share, so Kiln works on CUDA's default one, and waits.
     """
 
-    is_ordered = False
-    """Whether its allocator and operations follow Kiln's stream, so that `keep` and `finished` need no call."""
+    has_streams = False
+    """Whether it has a current stream, which its allocator and operations follow."""
 
     def __init__(self, namespace: Any) -> None:
         self.xp = namespace
-        self.is_mutable = not namespace.__name__.startswith("jax")
 
     def readable(self, x: Any) -> Any:
         """x, or a copy if Kiln cannot address it."""
@@ -35,15 +36,13 @@ class Library:
 
     def is_writable(self, x: Any) -> bool:
         """Whether Kiln can write x directly. Raises if nothing can."""
-        if not self.is_mutable:
-            raise TypeError("JAX's arrays are immutable, so out must be None")
         return True
 
     def stream(self, x: Any) -> int:
         return _LEGACY_STREAM
 
     def export(self, x: Any) -> Any:
-        if x.__dlpack_device__()[0] == _CUDA:
+        if x.__dlpack_device__()[0] == CUDA:
             return x.__dlpack__(stream=_LEGACY_STREAM)
         return x.__dlpack__()
 
@@ -62,33 +61,26 @@ class Library:
     def sum_dtype(self, x: Any) -> Any:
         return self.xp.sum(self.empty(x, (0,), x.dtype)).dtype
 
-    def keep(self, arrays: tuple[Any, ...]) -> None:
-        """Stops the library from reusing memory that queued work still needs."""
-        kind, device = arrays[0].__dlpack_device__()
-        if kind == _CUDA:
-            _waiter().submit(lambda _held: _native.wait(device, _LEGACY_STREAM), arrays)
+    def call(self, function: Native, arrays: tuple[Any, ...], rest: tuple[object, ...]) -> None:
+        export = self.export
+        mode = self.stream(arrays[0]), False
+        function(mode, *[x if x is None else export(x) for x in arrays], *rest)
+        if not self.has_streams and (device := arrays[0].__dlpack_device__())[0] == CUDA:
+            _native.wait(device[1], _LEGACY_STREAM)
+
+    def check(self, function: Native, arrays: tuple[Any, ...], rest: tuple[object, ...]) -> None:
+        """Raises what `call` would, and runs nothing."""
+        mode = self.stream(arrays[0]), True
+        function(mode, *[x if x is None else self.export(x) for x in arrays], *rest)
 
     def finished(self, x: Any) -> Any:
         """A result, as the caller gets it."""
-        return self.xp.from_dlpack(_Queued(x)) if x.__dlpack_device__()[0] == _CUDA else x
+        return x
 
 
-@cache
-def _waiter() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, "kiln")
-
-
-class _Queued:
-    """An array that Kiln's stream is still writing. Whoever imports it is made to wait for that."""
-
-    def __init__(self, array: Any) -> None:
-        self.array = array
-        self.__dlpack_device__ = array.__dlpack_device__
-
-    def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
-        if stream is not None and stream > _LEGACY_STREAM:
-            _native.order(self.__dlpack_device__()[1], _LEGACY_STREAM, stream)
-        return self.array.__dlpack__(stream=stream, **options)
+def widened(dtype: Any) -> Any:
+    """The type of NumPy's sum."""
+    return {"b": numpy.int64, "i": numpy.int64, "u": numpy.uint64}.get(dtype.kind, dtype)
 
 
 def _steps_forward(x: Any) -> bool:
@@ -99,7 +91,7 @@ class _NumPy(Library):
     def readable(self, x: Any) -> Any:
         if not isinstance(x, numpy.ndarray):
             x = numpy.from_dlpack(x) if hasattr(x, "__dlpack__") else numpy.asarray(x)
-        if x.dtype.char not in "?bBhHiIlLqQefdFD":
+        if x.dtype.char not in NUMBERS:
             raise TypeError(f"Kiln takes arrays of numbers, and none of {x.dtype}")
         if x.flags.aligned and x.dtype.isnative and _steps_forward(x):
             return x if type(x) is numpy.ndarray else numpy.asarray(x)
@@ -124,15 +116,12 @@ class _NumPy(Library):
     def copy(self, x: Any, shape: Shape) -> Any:
         return numpy.array(x) if x.shape == shape else numpy.broadcast_to(x, shape).copy()
 
-    def keep(self, arrays: tuple[Any, ...]) -> None:
-        pass
-
     def finished(self, x: Any) -> Any:
         return x if x.ndim else x[()]
 
 
 class _CuPy(Library):
-    is_ordered = True
+    has_streams = True
 
     def readable(self, x: Any) -> Any:
         return x if _steps_forward(x) else self.copy(x, x.shape)
@@ -161,7 +150,7 @@ class _CuPy(Library):
             return (x if x.shape == shape else self.xp.broadcast_to(x, shape)).copy()
 
     def sum_dtype(self, x: Any) -> Any:
-        return {"b": numpy.int64, "i": numpy.int64, "u": numpy.uint64}.get(x.dtype.kind, x.dtype)
+        return widened(x.dtype)
 
 
 @lru_cache(256)
@@ -170,7 +159,7 @@ def _row_major(shape: Shape) -> Shape:
 
 
 class _Torch(Library):
-    is_ordered = True
+    has_streams = True
 
     def __init__(self, namespace: Any) -> None:
         super().__init__(namespace)
@@ -207,10 +196,15 @@ class _Torch(Library):
 
 @cache
 def _library_for(namespace: Any) -> Library:
+    if namespace.__name__ == "jax":
+        from ._jax import Jax  # It imports JAX, which few programs have.
+
+        return Jax()
     kinds = {"numpy": _NumPy, "cupy": _CuPy, "torch": _Torch}
     return kinds.get(namespace.__name__, Library)(namespace)
 
 
+_ARRAY_TYPES = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
 _by_type: dict[type, Library] = {}
 
 
@@ -218,12 +212,12 @@ def library_of(x: Any) -> Library:
     """Anything that is of no other library is read by NumPy."""
     if library := _by_type.get(type(x)):
         return library
-    for name, array in (("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray")):
+    for name, array in _ARRAY_TYPES.items():
         if name in sys.modules and isinstance(x, getattr(sys.modules[name], array, ())):
             return _by_type.setdefault(type(x), _library_for(sys.modules[name]))
     if hasattr(x, "__array_namespace__"):
         return _library_for(x.__array_namespace__())
-    if hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] == _CUDA:
+    if hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] == CUDA:
         raise TypeError(
             f"Kiln cannot make results of type {type(x).__name__}: pass it through the from_dlpack "
             "of PyTorch, CuPy or JAX, which copies nothing"

@@ -1,10 +1,10 @@
 """Products of matrices."""
 
-from collections.abc import Callable
 from typing import Any
 
 from . import _native
 from ._call import Array, Call, broadcast, letter, result_dtype
+from ._libraries import Native
 from ._nvfp4 import Nvfp4, parts_of, start_call
 
 
@@ -90,7 +90,7 @@ def herk(
 
 
 def _rank_k(
-    function: Callable[..., None],
+    function: Native,
     a: Array,
     c: Array,
     upper: bool,

@@ -1,10 +1,10 @@
 """Sums, dot products and scans."""
 
-from collections.abc import Callable
 from typing import Any
 
 from . import _native
 from ._call import Array, Call, broadcast, result_dtype
+from ._libraries import Native
 
 
 def sum(x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None) -> Array:
@@ -46,7 +46,7 @@ def exclusive_scan(
     return _scan(_native.exclusive_scan, x, offsets, dtype, out)
 
 
-def _scan(function: Callable[..., None], x: Array, offsets: Array, dtype: Any, out: Array) -> Array:
+def _scan(function: Native, x: Array, offsets: Array, dtype: Any, out: Array) -> Array:
     call = Call("x", x, 1)
     offsets = _read_offsets(call, offsets)
     start = None if offsets is None else 0 if out is None else call.read("out", out)
