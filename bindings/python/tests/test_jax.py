@@ -28,6 +28,14 @@ def test_jit_traces_arguments_and_constants(on):
     assert np.array_equal(on.get(b), B)
 
 
+def test_jit_gives_the_same_bits(on):
+    def several(x):
+        return kiln.gemv(kiln.quantize(x), x[0]), kiln.syrk(x), kiln.inclusive_scan(x)
+
+    x = on(random((32, 64), np.float32))
+    assert all(map(np.array_equal, jax.jit(several)(x), several(x)))
+
+
 def test_vmap_keeps_a_vector_a_vector(on):
     x = jax.vmap(solve, (0, 0, None))(on(A), on(B[..., 0]), None)
     assert_close(on.get(x), np.linalg.solve(A, B)[..., 0])
