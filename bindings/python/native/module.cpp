@@ -61,7 +61,7 @@ template <class Use>
 void on_stream([[maybe_unused]] int device, [[maybe_unused]] std::uintptr_t stream,
                [[maybe_unused]] kiln_options options, [[maybe_unused]] const Use& use) {
 #ifdef KILN_C_HAS_CUDA
-  const OnDevice scope(device);
+  const cuda::OnDevice scope(device);
   options.place = KILN_CUDA;
   options.stream = as_stream(stream);
   options.workspace = workspaces().of(as_stream(stream));

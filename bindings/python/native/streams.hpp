@@ -5,39 +5,15 @@
 #include <cuda_runtime.h>
 #include <kiln.h>
 
+#include <kiln/cuda/on_device.hpp>
 #include <list>
 #include <memory>
-#include <stdexcept>
-#include <string>
 
 namespace kiln::python {
-
-inline void require(cudaError_t error) {
-  if (error != cudaSuccess)
-    throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(error));
-}
 
 inline cudaStream_t as_stream(std::uintptr_t handle) {
   return reinterpret_cast<cudaStream_t>(handle);  // NOLINT(performance-no-int-to-ptr)
 }
-
-// Makes a device current for a scope.
-class OnDevice {
- public:
-  explicit OnDevice(int wanted) : wanted_(wanted) {
-    require(cudaGetDevice(&previous_));
-    if (previous_ != wanted_) require(cudaSetDevice(wanted_));
-  }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() {
-    if (previous_ != wanted_) cudaSetDevice(previous_);
-  }
-
- private:
-  int wanted_;
-  int previous_ = 0;
-};
 
 // The workspaces of the streams that were used last.
 class Workspaces {
@@ -45,10 +21,10 @@ class Workspaces {
   // None during a capture, so that a graph has memory of its own.
   kiln_workspace* of(cudaStream_t stream) {
     cudaStreamCaptureStatus capture{};
-    require(cudaStreamIsCapturing(stream, &capture));
+    cuda::throw_if_failed(cudaStreamIsCapturing(stream, &capture), "asking about a capture");
     if (capture != cudaStreamCaptureStatusNone) return nullptr;
     unsigned long long id = 0;  // A handle may come back as another stream's.
-    require(cudaStreamGetId(stream, &id));
+    cuda::throw_if_failed(cudaStreamGetId(stream, &id), "identifying the stream");
     auto found = entries_.begin();
     while (found != entries_.end() && found->stream != id) ++found;
     if (found != entries_.end()) {
@@ -80,8 +56,8 @@ inline Workspaces& workspaces() {
 }
 
 inline void wait(int device, std::uintptr_t stream) {
-  const OnDevice scope(device);
-  require(cudaStreamSynchronize(as_stream(stream)));
+  const cuda::OnDevice scope(device);
+  cuda::throw_if_failed(cudaStreamSynchronize(as_stream(stream)), "waiting");
 }
 
 }  // namespace kiln::python

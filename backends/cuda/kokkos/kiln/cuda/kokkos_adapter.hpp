@@ -5,33 +5,10 @@
 
 #include <Kokkos_Core.hpp>
 #include <kiln/cuda/interface.hpp>
+#include <kiln/cuda/on_device.hpp>
 #include <kiln/options.hpp>
 
 namespace kiln::cuda {
-
-inline void throw_if_failed(cudaError_t error, const char* doing) {
-  if (error != cudaSuccess) {
-    throw std::runtime_error(std::string("kiln: ") + doing + ": " + cudaGetErrorString(error));
-  }
-}
-
-// Makes the instance's device current for a scope.
-class OnDevice {
- public:
-  explicit OnDevice(const Kokkos::Cuda& exec) : wanted_(exec.cuda_device()) {
-    throw_if_failed(cudaGetDevice(&previous_), "finding the current device");
-    if (previous_ != wanted_) throw_if_failed(cudaSetDevice(wanted_), "selecting the device");
-  }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() {
-    if (previous_ != wanted_) cudaSetDevice(previous_);
-  }
-
- private:
-  int wanted_;
-  int previous_ = 0;
-};
 
 class Backend {
  public:
@@ -44,7 +21,7 @@ class Backend {
   Queue queue;
 
   Backend(const Kokkos::Cuda& exec, const Options& options)
-      : queue{exec.cuda_stream(), options.workspace, {}}, scope_(exec) {
+      : queue{exec.cuda_stream(), options.workspace, {}}, scope_(exec.cuda_device()) {
     throw_if_failed(current_device(queue.device), "reading the device's properties");
   }
 
@@ -60,7 +37,7 @@ class Backend {
   }
 
   static SelfCheckReport self_check(const Kokkos::Cuda& exec) {
-    const OnDevice scope(exec);
+    const OnDevice scope(exec.cuda_device());
     SelfCheckReport report;
     const Status status = cuda::self_check(exec.cuda_stream(), report);
     if (status.code == Status::failed) throw std::runtime_error(status.message);
@@ -69,7 +46,7 @@ class Backend {
 
   static std::shared_ptr<void> borrow(const Kokkos::Cuda& exec, Workspace* workspace,
                                       Workspace::Part part, std::size_t bytes) {
-    const OnDevice scope(exec);
+    const OnDevice scope(exec.cuda_device());
     std::shared_ptr<void> memory;
     throw_if_failed(cuda::borrow(exec.cuda_stream(), workspace, part, bytes, memory),
                     "allocating scratch memory");
