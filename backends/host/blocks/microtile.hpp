@@ -154,11 +154,32 @@ void pack_strips(const Strided<const In, 2>& from, T* to) {
   std::fill(to + rows * product_depth, to + round_up(rows, patch_rows) * product_depth, T{0});
 }
 
+// Whole lines of a panel, each in one visit: where their pitch is a large power of two, they share
+// cache sets and would be gone by a second.
+template <class In, class T>
+__attribute__((noinline)) void copy_panel(Lines<const In> from, Lines<T> to, Index depth) {
+  for (Index k = 0; k < depth; ++k, from.data += from.pitch, to.data += to.pitch) {
+    KILN_UNROLLED
+    for (int i = 0; i < panel_width<T>; i += lanes<T>) store(to.data + i, load(from.data + i));
+  }
+}
+
 // The rows of `from` become the panel's lanes.
 template <class In, class T>
 void pack_panel(const Strided<const In, 2>& from, T* panel) {
+  if (from.stride[0] == 1 && from.extent[0] == panel_width<T>)
+    return copy_panel<In, T>({from.data, from.stride[1]}, {panel, panel_width<T>}, from.extent[1]);
   for (Index i = 0; i < from.extent[0]; i += lanes<T>)
     gather_columns(block(from, i, 0, lanes<T>, from.extent[1]), panel + i, panel_width<T>);
+}
+
+// The reverse.
+template <class T>
+void unpack_panel(const T* panel, const Strided<T, 2>& to) {
+  if (to.stride[0] == 1 && to.extent[0] == panel_width<T>)
+    return copy_panel<T, T>({panel, panel_width<T>}, {to.data, to.stride[1]}, to.extent[1]);
+  for (Index i = 0; i < to.extent[0]; i += lanes<T>)
+    scatter_columns(panel + i, panel_width<T>, block(to, i, 0, lanes<T>, to.extent[1]));
 }
 
 // Cuts a·bᵀ into patches, for a(m, k) and b(n, k), and k into slices of `depth`. Calls

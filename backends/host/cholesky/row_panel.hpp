@@ -32,8 +32,7 @@ class RowPanel {
         solve_columns<decltype(count)::value>(&l(j, 0), l.stride[0], l.stride[1], j);
       }
     });
-    for (Index i = 0; i < to.extent[0]; i += lanes<T>)
-      scatter_columns(data_ + i, width, block(to, i, 0, lanes<T>, to.extent[1]));
+    unpack_panel(data_, to);
   }
 
   // Of each row just solved, in the order of base/summation.hpp.

@@ -78,8 +78,12 @@ class BlockStep {
     if (detail::skips(p_, matrix)) return;
     if (task > 0) {
       const Index rows = block_order / parts_;
-      const Index row = next_ + block_order + (task - 1) / blocks_ * rows;
-      const Index column = next_ + (task - 1) % blocks_ * block_order;
+      // Tiles are taken in the order in which they lie in memory.
+      const Index at = task - 1;
+      const Index down = (blocks_ - 1) * parts_;
+      const bool by_rows = detail::lies_by_rows(slice(p_.l, matrix));
+      const Index row = next_ + block_order + (by_rows ? at / blocks_ : at % down) * rows;
+      const Index column = next_ + (by_rows ? at % blocks_ : at / down) * block_order;
       if (column <= row && row < p_.l.extent[1]) update_tile(matrix, row, column, rows, work);
     } else if (p_.info(matrix) == 0) {
       update_tile(matrix, next_, next_, block_order, work);
