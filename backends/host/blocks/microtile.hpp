@@ -108,7 +108,13 @@ KILN_INLINE void with_summation(Index depth, const Use& use) {
   use(std::integral_constant<Summation, Summation::short_blocks>{});
 }
 
-template <Summation summation, class T, int Count>
+// The distances in a patch's operands, as `pack_strips` and `pack_panel` leave them.
+template <class T>
+struct PackedSteps {
+  static constexpr Index down = product_depth, along = 1, pitch = panel_width<T>;
+};
+
+template <Summation summation, class T, int Count, class Steps>
 __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index depth, T sign,
                                          Lines<const T> from, Lines<T> to) {
   // If GCC saw that these are the addresses of the loads below, it would keep them in vector
@@ -120,7 +126,8 @@ __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index d
     if (at % Count * sizeof(Vec<T>) % line_bytes == 0)
       prefetch(ahead.data + at / Count * ahead.pitch + at % Count * lanes<T>);
   }
-  const auto patch = summed<summation, Count>(strip, product_depth, 1, panel, depth);
+  const auto patch =
+      summed<summation, Count>(strip, Steps::down, Steps::along, panel, depth, Steps::pitch);
   KILN_UNROLLED
   for (int at = 0; at < patch_rows * Count; ++at) {
     const int i = at / Count;
@@ -131,11 +138,11 @@ __attribute__((noinline)) void add_patch(const T* strip, const T* panel, Index d
 }
 
 // to = from + sign·strip·panel, over a whole strip and the whole vectors that cover `columns`.
-template <Summation summation, class T>
+template <Summation summation, class T, class Steps = PackedSteps<T>>
 KILN_INLINE void add_product(const T* strip, const T* panel, Index depth, Index columns, T sign,
                              Lines<const T> from, Lines<T> to) {
   with_vectors<T>(columns, [&](auto count) {
-    add_patch<summation, T, decltype(count)::value>(strip, panel, depth, sign, from, to);
+    add_patch<summation, T, decltype(count)::value, Steps>(strip, panel, depth, sign, from, to);
   });
 }
 

@@ -21,45 +21,57 @@ inline Index even_slice(Index depth) {
   return detail::ceil_div(depth, detail::ceil_div(depth, product_depth));
 }
 
+// Operands as they lie, which are packed slice by slice. Others have a `for_each_patch` like it.
+template <class T>
+struct Unpacked {
+  using Steps = PackedSteps<T>;
+
+  const Strided<const T, 2>& a;
+  const Strided<const T, 2>& b;
+  T* strips;
+
+  template <class Use>
+  KILN_INLINE void for_each_patch(const Use& use) const {
+    host::for_each_patch(a, b, even_slice(a.extent[1]), strips, use);
+  }
+};
+
 // An update where `least` ≤ j − i ≤ `most`.
-template <Summation summation, class T>
-void add_diagonals(T scale, const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index least,
-                   Index most, const Strided<const T, 2>& from, const Strided<T, 2>& to,
-                   T* strips) {
+template <Summation summation, class T, class Factors>
+void add_diagonals(T scale, const Factors& factors, Index least, Index most,
+                   const Strided<const T, 2>& from, const Strided<T, 2>& to) {
+  using Steps = typename Factors::Steps;
   const Index m = to.extent[0];
   const Index n = to.extent[1];
-  const Index depth = even_slice(a.extent[1]);
   const Strided<const T, 2> so_far = to;
-  for_each_patch(
-      a, b, depth, strips,
-      [&](Index i, Index j, Index k, const T* strip, const T* panel, Index slice) {
-        const Strided<const T, 2>& source = k == 0 ? from : so_far;
-        const bool adds = source.data != nullptr;
-        const Index rows = smaller(patch_rows, m - i);
-        const Index columns = std::min({Index{panel_width<T>}, n - j, i + rows + most - j});
-        if (columns <= 0 || j + columns - 1 - i < least) return;
-        if (rows == patch_rows && columns % lanes<T> == 0 && j - (i + rows - 1) >= least &&
-            j + columns - 1 - i <= most && (!adds || source.stride[1] == 1) && to.stride[1] == 1) {
-          return add_product<summation, T>(
-              strip, panel, slice, columns, scale,
-              adds ? Lines<const T>{&source(i, j), source.stride[0]} : lines_of_zeros<T>(),
-              {&to(i, j), to.stride[0]});
-        }
-        alignas(line_bytes) T sums[patch_rows][panel_width<T>];
-        add_product<summation, T>(strip, panel, slice, columns, 1, lines_of_zeros<T>(),
-                                  {sums[0], panel_width<T>});
-        for (Index row = i; row < i + rows; ++row) {
-          const Index end = smaller(j + columns, row + most + 1);
-          for (Index at = std::max(j, row + least); at < end; at += lanes<T>) {
-            const Vec<T> old =
-                adds ? load_some(&source(row, at), end - at, source.stride[1]) : zeros<T>();
-            store_some(
-                &to(row, at),
-                multiply_add(broadcast(scale), load_some(&sums[row - i][at - j], end - at), old),
-                end - at, to.stride[1]);
-          }
-        }
-      });
+  factors.for_each_patch([&](Index i, Index j, Index k, const T* strip, const T* panel,
+                             Index slice) {
+    const Strided<const T, 2>& source = k == 0 ? from : so_far;
+    const bool adds = source.data != nullptr;
+    const Index rows = smaller(patch_rows, m - i);
+    const Index columns = std::min({Index{panel_width<T>}, n - j, i + rows + most - j});
+    if (columns <= 0 || j + columns - 1 - i < least) return;
+    if (rows == patch_rows && columns % lanes<T> == 0 && j - (i + rows - 1) >= least &&
+        j + columns - 1 - i <= most && (!adds || source.stride[1] == 1) && to.stride[1] == 1) {
+      return add_product<summation, T, Steps>(
+          strip, panel, slice, columns, scale,
+          adds ? Lines<const T>{&source(i, j), source.stride[0]} : lines_of_zeros<T>(),
+          {&to(i, j), to.stride[0]});
+    }
+    alignas(line_bytes) T sums[patch_rows][panel_width<T>];
+    add_product<summation, T, Steps>(strip, panel, slice, columns, 1, lines_of_zeros<T>(),
+                                     {sums[0], panel_width<T>});
+    for (Index row = i; row < i + rows; ++row) {
+      const Index end = smaller(j + columns, row + most + 1);
+      for (Index at = std::max(j, row + least); at < end; at += lanes<T>) {
+        const Vec<T> old =
+            adds ? load_some(&source(row, at), end - at, source.stride[1]) : zeros<T>();
+        store_some(&to(row, at),
+                   multiply_add(broadcast(scale), load_some(&sums[row - i][at - j], end - at), old),
+                   end - at, to.stride[1]);
+      }
+    }
+  });
 }
 
 // Whichever side of `to` lies closer together goes in the lanes. The other is packed in `work`.
@@ -67,10 +79,10 @@ template <Summation summation, class T>
 void add_product(const Update<T>& u, void* work) {
   T* const strips = static_cast<T*>(work);
   if (detail::lies_by_rows(u.to))
-    return add_diagonals<summation>(u.scale, u.a, u.b, -u.to.extent[0], u.lead, u.from, u.to,
-                                    strips);
-  add_diagonals<summation>(u.scale, u.b, u.a, -u.lead, u.to.extent[0], transposed(u.from),
-                           transposed(u.to), strips);
+    return add_diagonals<summation>(u.scale, Unpacked<T>{u.a, u.b, strips}, -u.to.extent[0], u.lead,
+                                    u.from, u.to);
+  add_diagonals<summation>(u.scale, Unpacked<T>{u.b, u.a, strips}, -u.lead, u.to.extent[0],
+                           transposed(u.from), transposed(u.to));
 }
 
 // As a part of a product that has this depth in GEMM's accuracy rule.

@@ -5,6 +5,7 @@
 // These use its vectors.
 #include "blocks/update.hpp"
 #include "cholesky/interleaved.hpp"
+#include "cholesky/packed.hpp"
 #include "cholesky/row_panel.hpp"
 
 namespace kiln::host {
@@ -79,7 +80,7 @@ struct Factors final : CholeskyMicrokernels<T> {
   }
 
   void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from, const Strided<T, 2>& to,
-             const RunningDiagonal<T>& diagonal, void* work) const override {
+             T* packed, const RunningDiagonal<T>& diagonal, void* work) const override {
     const Index n = l.extent[0];
     RowPanel<T> panel(work, n);
     panel.invert_diagonal(l);
@@ -88,6 +89,7 @@ struct Factors final : CholeskyMicrokernels<T> {
       for (Index row = i; row < i + rows; ++row) prefetch(&diagonal.from(row));
       panel.solve(l, block(from, i, 0, height, n), block(to, i, 0, height, n),
                   next_rows(from, i, n, n));
+      panel.copy_to({packed + Packed<T>::at(i, 0), Packed<T>::group}, n);
       T squares[height];
       panel.sum_squares(rows, n, squares);
       for (Index row = i; row < i + rows; ++row) {
@@ -102,6 +104,16 @@ struct Factors final : CholeskyMicrokernels<T> {
   void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
               const Strided<const T, 2>& from, const Strided<T, 2>& to, void* work) const override {
     add_product<Summation::blocked>(Update<T>{-1, a, b, lead, from, to}, work);
+  }
+
+  void update_packed(const T* a, const T* b, Index lead, const Strided<const T, 2>& from,
+                     const Strided<T, 2>& to) const override {
+    const Index m = to.extent[0];
+    const Index n = to.extent[1];
+    if (detail::lies_by_rows(to))
+      return add_diagonals<Summation::blocked, T>(-1, Packed<T>{a, b, m, n}, -m, lead, from, to);
+    add_diagonals<Summation::blocked, T>(-1, Packed<T>{b, a, n, m}, -lead, m, transposed(from),
+                                         transposed(to));
   }
 
  private:

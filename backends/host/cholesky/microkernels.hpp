@@ -1,10 +1,21 @@
 #pragma once
 
+#include <kiln/host/backend.hpp>
+
 #include "runtime/microkernels.hpp"
 
 namespace kiln::host {
 
 constexpr Index factor_work_bytes(Index n) { return round_up(n, strip_rows) * (panel_bytes + 8); }
+
+// Rows of `block_order` columns are packed in groups of this many,
+template <class T>
+inline constexpr Index packed_group = panel_bytes / sizeof(T);
+// and take this many elements.
+template <class T>
+constexpr Index packed_size(Index rows) {
+  return round_up(rows, packed_group<T>) * block_order;
+}
 
 // The entries to a row of matrices in lanes. Complex rows of a power of two would share the sets of
 // L1.
@@ -45,15 +56,18 @@ class CholeskyMicrokernels {
   // Factors from + shift·I, and returns info. Takes factor_work_bytes(n).
   virtual int factor(const Strided<const T, 2>& from, T shift, const Strided<T, 2>& to,
                      void* work) const = 0;
-  // to = from·L⁻ᵀ, and the squares of each of its rows are subtracted from the diagonal. L's order
-  // n is a multiple of strip_rows. Takes factor_work_bytes(n).
+  // to = from·L⁻ᵀ, for L of `block_order`. The rows are also packed, and the squares of each are
+  // subtracted from the diagonal. Takes factor_work_bytes(block_order).
   virtual void solve(const Strided<const T, 2>& l, const Strided<const T, 2>& from,
-                     const Strided<T, 2>& to, const RunningDiagonal<T>& diagonal,
+                     const Strided<T, 2>& to, T* packed, const RunningDiagonal<T>& diagonal,
                      void* work) const = 0;
   // to = from − a·bᵀ, where j ≤ i + lead. Takes the strips_work_bytes of its longer side.
   virtual void update(const Strided<const T, 2>& a, const Strided<const T, 2>& b, Index lead,
                       const Strided<const T, 2>& from, const Strided<T, 2>& to,
                       void* work) const = 0;
+  // The same for operands that start at groups of what `solve` packed.
+  virtual void update_packed(const T* a, const T* b, Index lead, const Strided<const T, 2>& from,
+                             const Strided<T, 2>& to) const = 0;
 
  protected:
   ~CholeskyMicrokernels() = default;

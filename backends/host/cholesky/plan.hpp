@@ -17,16 +17,27 @@ struct CholeskyPlan {
   ThreadPlan thread_plan;
 };
 
-template <class T>
-inline constexpr Index step_work_bytes = std::max(strips_work_bytes<T>(block_order),
-                                                  factor_work_bytes(block_order));
+inline constexpr Index step_work_bytes = factor_work_bytes(block_order);
 
-// For any matrix of order up to n. The excess of a large one's diagonal follows the steps'
-// workspace.
+// The elements that the tasks of a large matrix share: the excess of its diagonal, and then a
+// step's packed rows.
+template <class T>
+constexpr Index excess_size(Index n) {
+  return round_up(n, line_bytes / sizeof(T));
+}
+template <class T>
+constexpr Index shared_size(Index n) {
+  return excess_size<T>(n) + packed_size<T>(n - block_order);
+}
+
+// For any matrix of order up to n. What a large one's tasks share follows their workspace.
 template <class T>
 constexpr Index whole_work_bytes(Index n) {
-  static_assert(step_work_bytes<T> >= factor_work_bytes(largest_unblocked));
-  return n <= largest_unblocked ? factor_work_bytes(n) : step_work_bytes<T> + n * Index{sizeof(T)};
+  constexpr auto blocked = [](Index order) {
+    return step_work_bytes + shared_size<T>(order) * Index{sizeof(T)};
+  };
+  static_assert(blocked(largest_unblocked) >= factor_work_bytes(largest_unblocked));
+  return n <= largest_unblocked ? factor_work_bytes(n) : blocked(n);
 }
 
 template <class T>
@@ -46,11 +57,9 @@ CholeskyPlan plan_cholesky(Index threads, Index lanes, Index batch, Index n) {
   if (n <= largest_unblocked || 4 * batch >= 3 * round_up(batch, threads))
     return {CholeskyPlan::by_matrix,
             ThreadPlan::within(threads, batch, whole_work_bytes<T>(n), budget)};
-  const Index excess = batch * n * Index{sizeof(T)};
-  ThreadPlan thread_plan =
-      ThreadPlan::within(threads, threads, step_work_bytes<T>, budget - excess);
-  thread_plan.shared_bytes = excess;
-  return {CholeskyPlan::by_step, thread_plan};
+  const Index shared = batch * shared_size<T>(n) * Index{sizeof(T)};
+  return {CholeskyPlan::by_step,
+          ThreadPlan::within(threads, threads, step_work_bytes, budget - shared).sharing(shared)};
 }
 
 template <class T>

@@ -35,6 +35,8 @@ class RowPanel {
     unpack_panel(data_, to);
   }
 
+  void copy_to(Lines<T> to, Index columns) const { copy_panel<T, T>({data_, width}, to, columns); }
+
   // Of each row just solved, in the order of base/summation.hpp.
   void sum_squares(Index rows, Index columns, T* sums) const {
     for (Index i = 0; i < rows; i += lanes<T>) {

@@ -33,29 +33,30 @@ void zero_upper(const Strided<T, 2>& l, Index first, Index count) {
 }
 
 // One step of the blocked factorisation, cut into tasks for `teams` teams on each matrix. The
-// solves update the diagonal, and `excess` holds what each entry of it owes.
+// solves update the diagonal, and pack their rows. `shared` has the `shared_size` of each matrix.
 template <class T>
 class BlockStep {
  public:
   BlockStep(const CholeskyMicrokernels<T>& microkernels, const CholeskyProblem<T>& p, Index first,
-            Index teams, const Strided<T, 2>& excess)
+            Index teams, const Strided<T, 2>& shared)
       : microkernels_(&microkernels),
         p_(p),
-        excess_(excess),
+        shared_(shared),
         first_(first),
         next_(first + block_order),
         left_(p.l.extent[1] - next_) {
     using detail::ceil_div;
-    constexpr Index panel = panel_bytes / sizeof(T);
-    solved_rows_ = round_up(ceil_div(left_, teams), panel);
+    solved_rows_ = round_up(ceil_div(left_, teams), packed_group<T>);
     blocks_ = ceil_div(left_, block_order);
     // Tiles are cut shorter when too few are left to keep the teams even.
     const Index tiles = blocks_ * (blocks_ + 1) / 2;
-    parts_ = teams == 1 || tiles >= 6 * teams ? 1 : tiles >= 2 * teams ? 2 : 5;
+    const Index parts = teams == 1 || tiles >= 6 * teams ? 1 : tiles >= 2 * teams ? 2 : 5;
+    tile_rows_ = round_up(block_order / parts, packed_group<T>);
+    tiles_down_ = ceil_div(std::max<Index>(left_ - block_order, 0), tile_rows_);
   }
 
   Index solves() const { return detail::ceil_div(left_, solved_rows_); }
-  Index updates() const { return 1 + (blocks_ - 1) * parts_ * blocks_; }
+  Index updates() const { return 1 + tiles_down_ * blocks_; }
 
   void solve(Index matrix, Index task, void* work) const {
     if (detail::skips(p_, matrix) || p_.info(matrix) != 0) return;
@@ -64,11 +65,11 @@ class BlockStep {
     const auto diagonal = [&](const auto& m) {
       return decltype(slice(m, 0)){&m(row, row), {m.extent[0] - row}, {m.stride[0] + m.stride[1]}};
     };
-    T* const excess = &excess_(matrix, row);
+    T* const excess = &shared_(matrix, row);
     if (first_ == 0) std::fill_n(excess, detail::smaller(solved_rows_, l.extent[0] - row), T{0});
     microkernels_->solve(block(l, first_, first_, block_order, block_order),
                          block(source(matrix), row, first_, solved_rows_, block_order),
-                         block(l, row, first_, solved_rows_, block_order),
+                         block(l, row, first_, solved_rows_, block_order), packed(matrix, row),
                          {diagonal(source(matrix)), diagonal(l), excess}, work);
   }
 
@@ -77,16 +78,15 @@ class BlockStep {
   void update(Index matrix, Index task, void* work) const {
     if (detail::skips(p_, matrix)) return;
     if (task > 0) {
-      const Index rows = block_order / parts_;
       // Tiles are taken in the order in which they lie in memory.
       const Index at = task - 1;
-      const Index down = (blocks_ - 1) * parts_;
       const bool by_rows = detail::lies_by_rows(slice(p_.l, matrix));
-      const Index row = next_ + block_order + (by_rows ? at / blocks_ : at % down) * rows;
-      const Index column = next_ + (by_rows ? at % blocks_ : at / down) * block_order;
-      if (column <= row && row < p_.l.extent[1]) update_tile(matrix, row, column, rows, work);
+      const Index row =
+          next_ + block_order + (by_rows ? at / blocks_ : at % tiles_down_) * tile_rows_;
+      const Index column = next_ + (by_rows ? at % blocks_ : at / tiles_down_) * block_order;
+      if (column < row + tile_rows_) update_tile(matrix, row, column, tile_rows_);
     } else if (p_.info(matrix) == 0) {
-      update_tile(matrix, next_, next_, block_order, work);
+      update_tile(matrix, next_, next_, block_order);
       const auto diagonal = block(slice(p_.l, matrix), next_, next_, block_order, block_order);
       const int info =
           microkernels_->factor(diagonal, detail::shift_at(p_, matrix), diagonal, work);
@@ -100,20 +100,22 @@ class BlockStep {
     return first_ == 0 ? slice(p_.a, matrix) : Strided<const T, 2>(slice(p_.l, matrix));
   }
 
-  void update_tile(Index matrix, Index row, Index column, Index rows, void* work) const {
-    const auto l = slice(p_.l, matrix);
+  T* packed(Index matrix, Index row) const {
+    return &shared_(matrix, excess_size<T>(p_.l.extent[1]) + packed_size<T>(row - next_));
+  }
+
+  void update_tile(Index matrix, Index row, Index column, Index rows) const {
     const Index columns = detail::smaller(block_order, row + rows - column);
-    microkernels_->update(block(l, row, first_, rows, block_order),
-                          block(l, column, first_, columns, block_order), row - column - 1,
-                          block(source(matrix), row, column, rows, columns),
-                          block(l, row, column, rows, columns), work);
+    microkernels_->update_packed(packed(matrix, row), packed(matrix, column), row - column - 1,
+                                 block(source(matrix), row, column, rows, columns),
+                                 block(slice(p_.l, matrix), row, column, rows, columns));
   }
 
   const CholeskyMicrokernels<T>* microkernels_;
   CholeskyProblem<T> p_;
-  Strided<T, 2> excess_;
+  Strided<T, 2> shared_;
   Index first_, next_, left_;
-  Index solved_rows_, blocks_, parts_;
+  Index solved_rows_, blocks_, tile_rows_, tiles_down_;
 };
 
 // Of a small matrix, all; of a large one, the first block.
@@ -134,8 +136,9 @@ void factor_whole(const CholeskyMicrokernels<T>& microkernels, const CholeskyPro
   factor_first(microkernels, p, matrix, work);
   for (Index first = 0; n > largest_unblocked && first + block_order < n && p.info(matrix) == 0;
        first += block_order) {
-    T* const excess = static_cast<T*>(work) + step_work_bytes<T> / sizeof(T);
-    const BlockStep<T> step(microkernels, p, first, 1, {excess, {p.l.extent[0], n}, {0, 1}});
+    T* const shared = static_cast<T*>(work) + step_work_bytes / sizeof(T);
+    const BlockStep<T> step(microkernels, p, first, 1,
+                            {shared, {p.l.extent[0], shared_size<T>(n)}, {0, 1}});
     step.solve(matrix, 0, work);
     for (Index task = 0; task < step.updates(); ++task) step.update(matrix, task, work);
   }
@@ -156,9 +159,9 @@ void factor_by_step(const Launcher& launcher, Index teams,
         zero_upper(slice(p.l, task % batch), (task / batch - 1) * strip, strip);
       });
   for (Index first = 0; first + block_order < n; first += block_order) {
-    const BlockStep<T> step(microkernels, p, first,
-                            std::max<Index>(2, teams / std::gcd(teams, batch)),
-                            row_major(static_cast<T*>(launcher.shared()), batch, n));
+    const BlockStep<T> step(
+        microkernels, p, first, std::max<Index>(2, teams / std::gcd(teams, batch)),
+        row_major(static_cast<T*>(launcher.shared()), batch, shared_size<T>(n)));
     launcher.for_each_ticket(
         "kiln::cholesky::solve", batch * step.solves(),
         [=](Index task, void* work) { step.solve(task % batch, task / batch, work); });
