@@ -105,8 +105,9 @@ int main(int argc, char** argv) try {
     compare<double>("dpotrf_", peer, {16, 600});
     return 0;
   }
-  compare<double>("dpotrf_", peer,
-                  {4, 8, 16, 24, 32, 48, 64, 100, 128, 200, 256, 384, 512, 700, 1024, 2048, 4096});
+  compare<double>(
+      "dpotrf_", peer,
+      {4, 8, 16, 24, 32, 48, 64, 100, 128, 200, 256, 384, 512, 700, 1024, 2048, 4096, 8192});
   compare<float>("spotrf_", peer, {16, 64, 256, 2048});
   compare<std::complex<double>>("zpotrf_", peer, {16, 64, 256, 2048});
 } catch (const std::exception& fault) {

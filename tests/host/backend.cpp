@@ -3,11 +3,37 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "cholesky/plan.hpp"
 #include "gemm/plan.hpp"
 #include "sum/microkernels.hpp"
 #include "support/random.hpp"
+
+namespace kiln {
+
+// Runs any number of teams one after another, last first.
+struct PosedThreads {
+  using execution_space = PosedThreads;
+};
+
+template <>
+const dispatch::HostSpace& dispatch::host_space<PosedThreads>() {
+  static const HostSpace space{
+      "posed", nullptr,
+      // NOLINTNEXTLINE(performance-unnecessary-value-param): the type is HostSpace's.
+      [](const void*, const char*, Index teams, SoloBody body) {
+        while (teams > 0) body(--teams);
+      },
+      nullptr,
+      [](const void*, Workspace*, Workspace::Part, std::size_t bytes) -> std::shared_ptr<void> {
+        const auto memory = std::make_shared<std::vector<char>>(bytes, '\xff');
+        return {memory, memory->data()};
+      }};
+  return space;
+}
+
+}  // namespace kiln
 
 namespace kiln::support {
 namespace {
@@ -84,6 +110,48 @@ TEST(HostPlans, BorrowLessThanTheInputWithAnyNumberOfThreads) {
   for (std::uint64_t seed = 0; seed < 3000; ++seed) {
     check(0.0F, seed);
     check(0.0, seed);
+  }
+}
+
+// The number of threads decides how a step's rows and tiles are cut.
+template <class T>
+void expect_one_factor(Index n, Simd simd) {
+  std::vector<T> a(n * n);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j)
+      a[i * n + j] = a[j * n + i] = i == j ? T(n) : T(random_bits(n, i * n + j) % 1024) / 1024;
+  }
+  const auto factor = [&](int threads, bool by_rows) {
+    std::vector<T> l(n * n), rows(n * n);
+    int info = -1;
+    const Strided<T, 3> to{l.data(), {1, n, n}, {n * n, by_rows ? n : 1, by_rows ? 1 : n}};
+    const CholeskyProblem<T> problem{row_major(a.data(), 1, n, n), to, row_major(&info, 1)};
+    const PosedThreads exec;
+    const dispatch::Threads posed(exec);
+    const host::Queue queue{posed, nullptr, {threads, host::resolve(simd)}};
+    const auto chosen = host::table<ops::Cholesky>().select(problem, queue.device);
+    chosen.row->launch(problem, chosen.plan, queue);
+    EXPECT_EQ(info, 0);
+    for (Index at = 0; at < n * n; ++at) rows[at] = to(0, at / n, at % n);
+    return rows;
+  };
+  const std::vector<T> l = factor(1, true);
+  for (Index j = 0; j < n; ++j) {
+    const T* const last = &l[(n - 1) * n];
+    EXPECT_NEAR(std::inner_product(last, last + n, &l[j * n], 0.0), a[(n - 1) * n + j], 1e-6 * n);
+  }
+  for (const int threads : {2, 5, 64}) {
+    for (const bool by_rows : {true, false})
+      EXPECT_TRUE(factor(threads, by_rows) == l) << threads << " threads, by rows: " << by_rows;
+  }
+}
+
+TEST(HostCholesky, HasTheSameBitsWithAnyNumberOfThreads) {
+  for (const Simd simd : {Simd::avx512, Simd::avx2, Simd::neon, Simd::plain}) {
+    if (host::resolve(simd) != simd) continue;
+    SCOPED_TRACE(host::name_of(simd));
+    expect_one_factor<float>(917, simd);
+    expect_one_factor<double>(769, simd);
   }
 }
 
