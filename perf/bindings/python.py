@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
 """Times the Python package on a GPU, and prints two tables. It needs PyTorch, CuPy and JAX."""
 
+import itertools
+import multiprocessing
+import random
 import statistics
-import time
 from collections.abc import Callable
 from functools import partial
+from timeit import timeit
 from typing import Any
 
 import cupy
@@ -25,57 +28,58 @@ SHAPES = [
 SHAPES += [(2, 2048), (8, 2048), (1, 4096), (2, 4096), (1, 8192), (1, 16384), (1, 32768)]
 
 
-def host_time(call: Callable[[], object]) -> float:
-    """In µs, over calls that are queued without waiting."""
-    samples = []
-    for _ in range(15):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(100):
-            call()
-        samples.append((time.perf_counter() - start) * 1e4)
-    return statistics.median(samples)
+Call = Callable[[], object]
+
+
+def host_times(calls: dict[str, Call], wait: Call) -> dict[str, float]:
+    """In µs, over calls that are queued without waiting. They take turns, in a shuffled order."""
+    samples: dict[str, list[float]] = {name: [] for name in calls}
+    turns = random.Random(0)
+    for _ in range(101):
+        for name in turns.sample(list(calls), len(calls)):
+            timeit(calls[name], number=5)
+            wait()
+            samples[name].append(timeit(calls[name], number=100) * 1e4)
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def time_library(name: str) -> dict[str, float]:
+    xp = {"PyTorch": torch, "CuPy": cupy, "JAX": jax.numpy}[name]
+    where = {"device": "cuda"} if xp is torch else {}
+    a, factor = xp.eye(8, dtype=xp.float32, **where), xp.eye(8, dtype=xp.float32, **where)
+    x, info = a[0] + 0, xp.zeros((), dtype=xp.int32, **where)
+    calls: dict[str, Call] = {
+        "`cholesky_ex`": partial(kiln.cholesky_ex, a),
+        "`inclusive_scan`": partial(kiln.inclusive_scan, x),
+        "`gemm`": partial(kiln.gemm, a, a),
+        "`cholesky_solve`": partial(kiln.cholesky_solve, a, x),
+    }
+    own = {"The library's `x + x`": partial(x.__add__, x)}
+    if name == "JAX":
+        calls["`gemm` under `jit`"] = partial(jax.jit(kiln.gemm), a, a)
+        return host_times(calls | own, lambda: (x + x).block_until_ready())
+    calls["`cholesky_solve`, `out=b`"] = partial(kiln.cholesky_solve, a, x, out=x)
+    alphas = itertools.count(2)
+    calls["`gemm`, with a new `alpha` each time"] = lambda: kiln.gemm(a, a, alpha=next(alphas))
+    launch = kiln._native.cholesky(a, None, info, factor, "L", 0)
+    calls["C's `kiln_cholesky`"] = partial(launch.run, 0)
+    return host_times(calls | own, partial(kiln._native.wait, 0, 0))
 
 
 def print_host_times() -> None:
-    print(
-        "| Library | `cholesky_ex` | `inclusive_scan` | `gemm` | `cholesky_solve` | With `out=b` | `x + x` |"
-    )
-    print("|---|---|---|---|---|---|---|")
-    makers: dict[str, Callable[[], Any]] = {
-        "PyTorch": lambda: torch.eye(8, device="cuda"),
-        "CuPy": lambda: cupy.eye(8, dtype="float32"),
-        "JAX": lambda: jax.numpy.eye(8),
-    }
-    for name, make in makers.items():
-        a, x, y = make(), make()[0], make()[0]
-        calls = [
-            partial(kiln.cholesky_ex, a),
-            partial(kiln.inclusive_scan, x),
-            partial(kiln.gemm, a, a),
-            partial(kiln.cholesky_solve, a, x),
-            None if name == "JAX" else partial(kiln.cholesky_solve, a, y, out=y),
-            partial(x.__add__, x),
-        ]
-        cells = ["" if call is None else f"{host_time(call):.1f}" for call in calls]
-        print(f"| {name} | {' | '.join(cells)} |")
-    own = host_time(partial(jax.numpy.linalg.cholesky, jax.numpy.eye(8)))
-    print(f"\nJAX's own Cholesky takes {own:.1f} µs.")
-    # A native call that only checks and plans lacks nothing but the launch.
-    a, factor = torch.eye(8, device="cuda"), torch.eye(8, device="cuda")
-    info = torch.zeros((), dtype=torch.int32, device="cuda")
-
-    def native(only_checks: bool) -> None:
-        arrays = map(torch.utils.dlpack.to_dlpack, (a, info, factor))
-        kiln._native.cholesky(
-            (0, only_checks), next(arrays), None, next(arrays), next(arrays), "L", 0
-        )
-
-    launch = host_time(partial(native, False)) - host_time(partial(native, True))
-    print(f"\nOf `cholesky_ex`, the launch itself takes {launch:.1f} µs.\n")
+    names = "PyTorch", "CuPy", "JAX"
+    # Each has a process to itself, since each is slower beside the others.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        columns = pool.map(time_library, names, chunksize=1)
+    print(f"| Call | {' | '.join(names)} |")
+    print("|---|---|---|---|")
+    for row in columns[0] | columns[-1]:
+        cells = [f"{column[row]:.1f}" if row in column else "" for column in columns]
+        print(f"| {row} | {' | '.join(cells)} |")
+    print()
 
 
-def device_time(call: Callable[[], object], flush: Any) -> float:
+def device_time(call: Call, flush: Any) -> float:
     """In µs. The flush empties the cache, and hides the host's time."""
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     flush.zero_()

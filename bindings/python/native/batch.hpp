@@ -16,6 +16,9 @@ namespace kiln::python {
 
 using Array = nanobind::ndarray<nanobind::ro>;
 
+inline constexpr std::size_t most_operands = 7;
+using Addresses = std::array<void*, most_operands>;
+
 struct Operand {
   static constexpr int whole = -1;  // For `own`: it has no batch, and serves every member.
 
@@ -53,6 +56,8 @@ inline int type_of(const Array& array) {
 // The last operand is an output, and has the whole batch.
 template <std::size_t Count>
 class Batch {
+  static_assert(Count <= most_operands);
+
  public:
   using Arrays = std::array<kiln_array, Count>;
 
@@ -73,10 +78,12 @@ class Batch {
     }
   }
 
-  // Calls `use(arrays)` on each part of the batch, until one fails.
+  // Calls `use(arrays)` on each part of the batch that lies at these addresses, until one fails.
   template <class Use>
-  kiln_status for_each(const Use& use) const {
-    return from_axis(1, first_, use);
+  kiln_status for_each(const Addresses& addresses, const Use& use) const {
+    Arrays first = first_;
+    for (std::size_t at = 0; at < Count; ++at) first[at].data = addresses[at];
+    return from_axis(1, first, use);
   }
 
  private:
@@ -103,7 +110,7 @@ class Batch {
   }
 
   static kiln_array member_of(const Operand& operand) {
-    auto array = kiln_scalar(KILN_U8, operand.array.data());
+    auto array = kiln_scalar(KILN_U8, nullptr);
     array.type = type_of(operand.array);
     for (int axis = operand.rank() - 1; axis >= operand.leading(); --axis)
       array = kiln_batch(array, operand.extent(axis), operand.stride(axis));

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the module needs of CUDA. The interpreter's lock guards the workspaces.
+// What the module needs of CUDA.
 
 #include <cuda_runtime.h>
 #include <kiln.h>
@@ -8,6 +8,7 @@
 #include <kiln/cuda/on_device.hpp>
 #include <list>
 #include <memory>
+#include <mutex>
 
 namespace kiln::python {
 
@@ -18,6 +19,19 @@ inline cudaStream_t as_stream(std::uintptr_t handle) {
 // The workspaces of the streams that were used last.
 class Workspaces {
  public:
+  // Calls `use(workspace)`. JAX's threads launch too, so the interpreter's lock is not enough.
+  template <class Use>
+  kiln_status lend(cudaStream_t stream, const Use& use) {
+    const std::scoped_lock lock(mutex_);
+    return use(of(stream));
+  }
+
+  void clear() {
+    const std::scoped_lock lock(mutex_);
+    entries_.clear();
+  }
+
+ private:
   // None during a capture, so that a graph has memory of its own.
   kiln_workspace* of(cudaStream_t stream) {
     cudaStreamCaptureStatus capture{};
@@ -36,9 +50,6 @@ class Workspaces {
     return entries_.front().workspace.get();
   }
 
-  void clear() { entries_.clear(); }
-
- private:
   static constexpr std::size_t most = 32;  // PyTorch's pool has as many streams.
 
   struct Entry {
@@ -46,6 +57,7 @@ class Workspaces {
     std::unique_ptr<kiln_workspace, void (*)(kiln_workspace*)> workspace;
   };
 
+  std::mutex mutex_;
   std::list<Entry> entries_;
 };
 
@@ -53,6 +65,27 @@ class Workspaces {
 inline Workspaces& workspaces() {
   static auto& all = *new Workspaces;
   return all;
+}
+
+// Calls `use(options)` for a stream of the current device.
+template <class Use>
+kiln_status on_stream(std::uintptr_t stream, kiln_options options, const Use& use) {
+  options.place = KILN_CUDA;
+  options.stream = as_stream(stream);
+  return workspaces().lend(as_stream(stream), [&](kiln_workspace* workspace) {
+    options.workspace = workspace;
+    return use(&options);
+  });
+}
+
+// It clears if `from` is null.
+inline void copy_or_clear(int device, std::uintptr_t stream, void* to, const void* from,
+                          std::size_t bytes) {
+  const cuda::OnDevice scope(device);
+  cuda::throw_if_failed(from == nullptr ? cudaMemsetAsync(to, 0, bytes, as_stream(stream))
+                                        : cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice,
+                                                          as_stream(stream)),
+                        "filling the result");
 }
 
 inline void wait(int device, std::uintptr_t stream) {

@@ -143,6 +143,26 @@ def test_torchs_odd_tensors(library):
             kiln.cholesky(odd)
 
 
+def test_an_export_that_is_a_copy_lasts_for_the_call(library):
+    xp = library("array_api_strict")
+
+    class Copying:
+        def __init__(self, x):
+            self.x = x
+
+        def __getattr__(self, name):
+            return getattr(self.x, name)
+
+        def __array_namespace__(self):
+            return xp
+
+        def __dlpack__(self):
+            return np.from_dlpack(self.x).copy().__dlpack__()
+
+    n = 1 << 23  # Memory of this size is unmapped when it is freed.
+    assert int(kiln.sum(Copying(xp.ones(n)))) == n
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_threads_and_forked_processes_call_at_once():
     batches = [definite((8,), n) for n in range(60, 66)]

@@ -12,6 +12,12 @@ X = np.linalg.solve(A, B)
 CYCLES = 500_000_000
 
 
+@pytest.fixture(autouse=True, params=["read", "replayed"])
+def way(request, monkeypatch):
+    if request.param == "read":
+        monkeypatch.setattr(kiln._replay, "signature", lambda *_: (None, None))
+
+
 def solve(a, b):
     return kiln.cholesky_solve(kiln.cholesky_ex(a).L, b)
 
@@ -19,6 +25,8 @@ def solve(a, b):
 def test_torchs_side_stream(library):
     torch = library("torch-cuda")
     a, b = torch.from_numpy(A).cuda(), torch.from_numpy(B).cuda()
+    solve(a, b)
+    solve(a, b)
     torch.cuda.synchronize()
     with torch.cuda.stream(side := torch.cuda.Stream()):
         solve(2 * a, b)
@@ -34,6 +42,8 @@ def test_cupys_side_stream(library):
         f'extern "C" __global__ void f() {{ for (auto t = clock64(); clock64() < t + {CYCLES};); }}'
     )
     a, b = cupy.asarray(A), cupy.asarray(B)
+    solve(a, b)
+    solve(a, b)
     cupy.cuda.Device().synchronize()
     with cupy.cuda.Stream(non_blocking=True) as side:
         solve(2 * a, b)
@@ -85,6 +95,7 @@ def test_a_torch_graph_replays_on_new_data(library, is_warm):
     torch.cuda.synchronize()
     if is_warm:
         with torch.cuda.stream(side):
+            solve(a, b)
             solve(a, b)
     with torch.cuda.graph(graph, stream=side):
         sums = kiln.inclusive_scan(solve(a, b).flatten())

@@ -1,13 +1,18 @@
 """One call's arrays: reading its arguments, and making or filling its result."""
 
+from contextvars import ContextVar
 from typing import Any
 
 import numpy
 
-from ._libraries import Native, Shape, library_of
+from ._libraries import library_of
+from ._library import Library, Native, Record, Shape
 
 Array = Any
 """An array of NumPy, PyTorch, CuPy or JAX. All those of one call are of one library and device."""
+
+recorded: ContextVar[list[tuple[Library, Record]] | None] = ContextVar("recorded", default=None)
+"""Where the native calls are noted, if they are being recorded."""
 
 
 class Call:
@@ -47,6 +52,7 @@ class Call:
         if out is None and start is None:
             self.target = self.library.empty(self.first, shape, dtype)
             return self.target
+        self.start = None if start is out else start
         if start is not None and not isinstance(start, int):
             if start.shape != shape and broadcast(tuple(start.shape), shape) != shape:
                 raise ValueError(f"the result has shape {shape}, but c has {tuple(start.shape)}")
@@ -61,7 +67,6 @@ class Call:
             if out.dtype != dtype:
                 raise TypeError(f"the result holds {dtype}, but out holds {out.dtype}")
             if is_direct:
-                self.start = None if start is out else start
                 self.target = out
                 return out
         if start is None:
@@ -72,13 +77,19 @@ class Call:
             self.target = self.library.copy(start, shape)
         return self.target
 
+    def result_like_first(self, out: Array) -> Array:
+        """The same for a result that is best laid out as the first argument is."""
+        if out is not None:
+            return self.result(self.shape, self.first.dtype, out)
+        self.target = self.library.empty_like(self.first)
+        return self.target
+
     def run(self, function: Native, arrays: tuple[Array, ...], *rest: object) -> Array:
         """Calls the native function, and returns the result."""
-        if self.start is not None:
-            # A call that is refused must leave out as it was.
-            self.library.check(function, arrays, rest)
-            self.out[...] = self.start
-        self.library.call(function, arrays, rest)
+        needs_start = self.start is not None and self.target is self.out
+        launch = self.library.call(function, arrays, rest, self._start_out if needs_start else None)
+        if (calls := recorded.get()) is not None:
+            calls.append((self.library, Record(launch, arrays, self.target, self.start)))
         return self.finish()
 
     def finish(self) -> Array:
@@ -88,6 +99,9 @@ class Call:
         if self.target is not self.out:
             self.out[...] = self.target
         return self.out
+
+    def _start_out(self) -> None:
+        self.out[...] = self.start
 
     def _require_library(self, name: str, x: Array) -> None:
         if (library := library_of(x)) is not self.library:

@@ -7,7 +7,9 @@ from numpy.linalg import LinAlgError
 
 from . import _native
 from ._call import Array, Call, broadcast, letter
-from ._libraries import Native, Shape, library_of
+from ._libraries import library_of
+from ._library import Native, Shape
+from ._replay import replayed
 
 Accuracy = Literal["full", "fast", "native"]
 _ACCURACIES = {"full": 0, "fast": 1, "native": 2}
@@ -22,6 +24,7 @@ class CholeskyResult(NamedTuple):
     """For each matrix, 0, or the number (from 1) of its first pivot that is not positive."""
 
 
+@replayed
 def cholesky_ex(
     a: Array,
     *,
@@ -39,26 +42,15 @@ def cholesky_ex(
     """
     if accuracy not in _ACCURACIES:
         raise ValueError(f"accuracy is {accuracy!r}, but must be 'full', 'fast' or 'native'")
-    uplo, library = "U" if upper else "L", library_of(a)
-    if library.has_streams and out is None and shift is None:
-        # The same as below, without the steps that take longer than a small factorisation.
-        a, export = library.readable(a), library.export
-        shape = tuple(a.shape)
-        if len(shape) > 1 and shape[-1] == shape[-2]:
-            factor = library.empty_like(a)
-            info = library.empty(a, shape[:-2], library.xp.int32)
-            mode, level = (library.stream(a), False), _ACCURACIES[accuracy]
-            _native.cholesky(mode, export(a), None, export(info), export(factor), uplo, level)
-            return CholeskyResult(factor, info)
     call = Call("a", a, 2)
     a = call.first
     if shift is not None:
         shift = call.read_numbers("shift", shift, call.real_dtype())
     shape = _square("a", call.shape)
-    info = library.empty(a, shape[:-2], library.xp.int32)
-    arrays = (a, shift, info, call.result(shape, a.dtype, out))
-    factor = call.run(_native.cholesky, arrays, uplo, _ACCURACIES[accuracy])
-    return CholeskyResult(factor, library.finished(info))
+    info = call.library.empty(a, shape[:-2], call.library.xp.int32)
+    arrays = (a, shift, info, call.result_like_first(out))
+    factor = call.run(_native.cholesky, arrays, _uplo(upper), _ACCURACIES[accuracy])
+    return CholeskyResult(factor, call.library.finished(info))
 
 
 def cholesky(
@@ -78,6 +70,7 @@ def cholesky(
     return factor
 
 
+@replayed
 def cholesky_solve(l: Array, b: Array, *, upper: bool = False, out: Array = None) -> Array:
     """Solves A·x = b, given A's factor l[..., n, n].
 
@@ -89,6 +82,7 @@ def cholesky_solve(l: Array, b: Array, *, upper: bool = False, out: Array = None
     return call.run(_native.cholesky_solve, (call.first, x), min(b.ndim, 2), _uplo(upper))
 
 
+@replayed
 def cholesky_logdet(l: Array, *, out: Array = None) -> Array:
     """The real log-determinant of each A, given its lower or upper factor l[..., n, n]."""
     call = Call("l", l, 2)
@@ -96,6 +90,7 @@ def cholesky_logdet(l: Array, *, out: Array = None) -> Array:
     return call.run(_native.cholesky_logdet, (call.first, logdet))
 
 
+@replayed
 def cholesky_inverse(l: Array, *, upper: bool = False, out: Array = None) -> Array:
     """Both triangles of each A's inverse, given its factor l[..., n, n]. `out` may be `l`."""
     call = Call("l", l, 2)
@@ -119,6 +114,7 @@ def refined_solve(a: Array, b: Array, *, upper: bool = False, out: Array = None)
     return x
 
 
+@replayed
 def trsm(
     a: Array,
     b: Array,
@@ -138,6 +134,7 @@ def trsm(
     return _triangular(_native.trsm, a, b, side, upper, trans, unit_diagonal, alpha, out)
 
 
+@replayed
 def trmm(
     a: Array,
     b: Array,

@@ -2,15 +2,36 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from hashlib import blake2b
+from operator import attrgetter
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.experimental.buffer_callback import buffer_callback
+import numpy
 
-from ._libraries import CUDA, NUMBERS, Library, Native, Shape, widened
+from . import _native
+from ._library import (
+    NUMBERS,
+    Arrays,
+    Getters,
+    Library,
+    Native,
+    Pack,
+    Prepare,
+    Record,
+    Replay,
+    Shape,
+    position,
+    widened,
+)
 
 _TYPES = frozenset(map(jnp.dtype, [*NUMBERS, "bfloat16"]))
+_DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}  # By kind. V is bfloat16.
+_TARGET = "kiln_launch"
+
+jax.ffi.register_ffi_target(_TARGET, _native.xla_on_host, platform="cpu")
+jax.ffi.register_ffi_target(_TARGET, _native.xla_on_cuda, platform="CUDA")
 
 
 @dataclass(slots=True)
@@ -19,69 +40,82 @@ class _Result:
 
     shape: Shape
     dtype: Any
-    start: Any = None  # A number or an array that it holds when the kernel runs.
+    start: Any = None  # The int 0, a float or an array, which it holds when the kernel runs.
     made: Any = None
 
 
 # None, or an operand's shape, its type, and one of the roles below or else its sharding.
 _Signature = tuple[Shape, Any, object] | None
-_WRITTEN, _UPDATED, _TRACED = "written", "updated", "traced"
+_WRITTEN, _ZEROED, _UPDATED, _TRACED = "written", "zeroed", "updated", "traced"
 
 
 def _signature(x: Any) -> _Signature:
     if type(x) is _Result:
-        return x.shape, x.dtype, _WRITTEN if x.start is None else _UPDATED
+        role = _WRITTEN if x.start is None else _ZEROED if type(x.start) is int else _UPDATED
+        return x.shape, x.dtype, role
     return None if x is None else (x.shape, x.dtype, getattr(x, "sharding", _TRACED))
+
+
+def _inputs(operands: Arrays) -> list[Any]:
+    starts = (x.start if type(x) is _Result else x for x in operands)
+    return [x for x in starts if x is not None and type(x) is not int]
+
+
+def _layout(x: Any) -> tuple[Shape, int, int]:
+    return x.shape, _DLPACK_CODES[x.dtype.kind], 8 * x.dtype.itemsize
 
 
 class _Program:
     """A native function, with its operands' signatures and its other arguments.
 
-    `run` takes the inputs and the starts, and returns the results. Both are dictionaries, by the
-    operand's position.
+    `run` takes the inputs and the starts but 0, and returns the results, all in the operands' order.
     """
 
     def __init__(self, function: Native, rest: tuple[object, ...], *operands: _Signature) -> None:
         self.function, self.rest, self.count = function, rest, len(operands)
         present = {at: operand for at, operand in enumerate(operands) if operand}
+        self.inputs = [at for at, (_, _, role) in present.items() if role is not _WRITTEN]
         self.results = {
             at: _Result(shape, jax.dtypes.canonicalize_dtype(dtype))
             for at, (shape, dtype, role) in present.items()
-            if role is _WRITTEN or role is _UPDATED
+            if role is _WRITTEN or role is _ZEROED or role is _UPDATED
         }
+        self.zeroed = [at for at, (_, _, role) in present.items() if role is _ZEROED]
         self.needs_check = all(role is not _TRACED for _, _, role in present.values())
         self.run = jax.jit(self._trace)
 
-    def _trace(self, given: dict[int, Any]) -> Any:
-        aliases = {}
-        for index, at in enumerate(given):
-            if at in self.results:
-                given[at] = jnp.full(self.results[at].shape, given[at], self.results[at].dtype)
+    def _trace(self, *given: Any) -> Any:
+        inputs, aliases = list(given), {}
+        for index, at in enumerate(self.inputs):
+            if result := self.results.get(at):
+                if at in self.zeroed:
+                    inputs.insert(index, 0)
+                inputs[index] = jnp.full(result.shape, inputs[index], result.dtype)
                 aliases[index] = list(self.results).index(at)
+        results = list(self.results.values())
+        buffers, places = [*results, *inputs], [*self.results, *self.inputs]
+        order = [places.index(at) if at in places else -1 for at in range(self.count)]
+        layouts = [None if at < 0 else _layout(buffers[at]) for at in order]
+        # The same in every process, so that JAX's persistent cache can serve.
+        text = repr((self.function.__name__, self.rest, layouts, order))
+        number = int.from_bytes(
+            blake2b(text.encode(), digest_size=8).digest(), "little", signed=True
+        )
+        stand_ins = [layout and _native.stand_in(*layout) for layout in layouts]
+        self.function(*stand_ins, *self.rest).offer_to_xla(number, order)
+        call = jax.ffi.ffi_call(
+            _TARGET, results, vmap_method="sequential", input_output_aliases=aliases
+        )
+        return call(*inputs, launch=numpy.int64(number))
 
-        def launch(context: Any, results: dict[int, Any], *inputs: Any) -> None:
-            buffers = dict(zip(positions, inputs)) | results
-            stream = context.stream if inputs[0].__dlpack_device__()[0] == CUDA else 0
-            self._call(stream, False, buffers)
-
-        positions = list(given)
-        return buffer_callback(
-            launch, self.results, vmap_method="sequential", input_output_aliases=aliases
-        )(*given.values())
-
-    def _call(self, stream: int, only_checks: bool, arrays: dict[int, Any]) -> None:
-        capsules = [arrays[at].__dlpack__() if at in arrays else None for at in range(self.count)]
-        self.function((stream, only_checks), *capsules, *self.rest)
-
-    def check(self, given: dict[int, Any]) -> None:
+    def check(self, operands: Arrays) -> None:
         """Raises Kiln's own exception, where a run would raise JAX's, and perhaps later."""
-        like = next(x for at, x in given.items() if at not in self.results)
+        like = next(x for x in operands if x is not None and type(x) is not _Result)
+        arrays = list(operands)
         with jax.ensure_compile_time_eval():
-            stand_ins = {
-                at: jnp.empty(result.shape, result.dtype, device=like.device)
-                for at, result in self.results.items()
-            }
-        self._call(0, True, given | stand_ins)
+            for at, result in self.results.items():
+                arrays[at] = jnp.empty(result.shape, result.dtype, device=like.device)
+        self.function(*[x if x is None else x.__dlpack__() for x in arrays], *self.rest).check(0)
         self.needs_check = False
 
 
@@ -112,14 +146,33 @@ class Jax(Library):
     def sum_dtype(self, x: Any) -> Any:
         return jax.dtypes.canonicalize_dtype(widened(x.dtype))
 
-    def call(self, function: Native, arrays: tuple[Any, ...], rest: tuple[object, ...]) -> None:
+    def call(
+        self, function: Native, arrays: Arrays, rest: tuple[object, ...], prepare: Prepare
+    ) -> Any:
         program = _program(function, rest, *map(_signature, arrays))
-        starts = (x.start if type(x) is _Result else x for x in arrays)
-        given = {at: x for at, x in enumerate(starts) if x is not None}
         if program.needs_check:
-            program.check(given)
-        for at, made in program.run(given).items():
+            program.check(arrays)
+        for at, made in zip(program.results, program.run(*_inputs(arrays))):
             arrays[at].made = made
+        return program
 
     def finished(self, x: Any) -> Any:
         return x.made
+
+    def getters(self, kind: type) -> Getters | None:
+        facts = attrgetter("shape", "dtype", "sharding"), lambda _: jax.config.jax_enable_x64
+        return None if issubclass(kind, jax.core.Tracer) else facts
+
+    def replay(self, record: Record, given: Arrays, results: Arrays, pack: Pack) -> Replay | None:
+        run, inputs = record.launch.run, _inputs(record.operands)
+        numbers = tuple(x for x in inputs if isinstance(x, float))
+        taken = [position(x, given + numbers) for x in inputs]
+        made = [record.operands[at].made for at in record.launch.results]
+        returned = [position(x, made) for x in results]
+
+        def replay(arrays: Arrays) -> Any:
+            arrays += numbers
+            made = run(*[arrays[at] for at in taken])
+            return made[returned[0]] if len(returned) == 1 else pack([made[at] for at in returned])
+
+        return replay if min(taken) >= 0 else None

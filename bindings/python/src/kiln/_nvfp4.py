@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._call import Array, Call, broadcast, result_dtype
-from ._libraries import Shape
+from ._library import Shape
+from ._replay import replayed
 
 _BLOCK = 16
 
@@ -41,6 +42,7 @@ def _require_quantized(name: str, q: object) -> None:
         raise TypeError(f"{name} must be a kiln.Nvfp4, not {type(q).__name__}")
 
 
+@replayed
 def find_global_scale(x: Array, *, out: Array = None) -> Array:
     """The one float32 scale under which `quantize` uses the whole range of block scales for x."""
     call = Call("x", x, 1)
@@ -57,6 +59,14 @@ def quantize(x: Array, global_scale: Array = None, *, out: Nvfp4 | None = None) 
     """
     if out is not None:
         _require_quantized("out", out)
+    if global_scale is None:
+        global_scale = find_global_scale(x)
+    values, scales = _quantize(x, global_scale, out)
+    return Nvfp4(values, scales, global_scale)
+
+
+@replayed
+def _quantize(x: Array, global_scale: Array, out: Nvfp4 | None) -> tuple[Array, Array]:
     call, scales_call = Call("x", x, 1), Call("x", x, 1)
     x, xp = call.first, call.library.xp
     rows: Shape = tuple(x.shape[:-1])
@@ -64,13 +74,12 @@ def quantize(x: Array, global_scale: Array = None, *, out: Nvfp4 | None = None) 
         raise ValueError(f"x has rows of {x.shape[-1]} values, which is not a multiple of {_BLOCK}")
     values = call.result((*rows, x.shape[-1] // 2), xp.uint8, out and out.values)
     scales = scales_call.result((*rows, x.shape[-1] // _BLOCK), xp.uint8, out and out.scales)
-    if global_scale is None:
-        global_scale = find_global_scale(x)
     scale = call.read_numbers("global_scale", global_scale, xp.float32)
     values = call.run(_native.quantize, (values, scales, scale, x))
-    return Nvfp4(values, scales_call.finish(), global_scale)
+    return values, scales_call.finish()
 
 
+@replayed
 def dequantize(q: Nvfp4, *, dtype: Any = None, out: Array = None) -> Array:
     """The elements of q, by default in float32."""
     _require_quantized("q", q)
@@ -80,6 +89,7 @@ def dequantize(q: Nvfp4, *, dtype: Any = None, out: Array = None) -> Array:
     return call.run(_native.dequantize, (*parts_of(call, "q", q, 1), y))
 
 
+@replayed
 def gemv(a: Nvfp4, x: Array | Nvfp4, *, dtype: Any = None, out: Array = None) -> Array:
     """a·x for each matrix of a[..., m, k] and vector of x[..., k].
 

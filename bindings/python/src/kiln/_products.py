@@ -4,10 +4,12 @@ from typing import Any
 
 from . import _native
 from ._call import Array, Call, broadcast, letter, result_dtype
-from ._libraries import Native
+from ._library import Native
 from ._nvfp4 import Nvfp4, parts_of, start_call
+from ._replay import replayed
 
 
+@replayed
 def gemm(
     a: Array | Nvfp4,
     b: Array | Nvfp4,
@@ -58,6 +60,7 @@ def gemm(
     return call.run(_native.gemm, (call.first, dense, y), trans_a, trans_b, *scalars)
 
 
+@replayed
 def syrk(
     a: Array,
     c: Array = None,
@@ -75,6 +78,7 @@ def syrk(
     return _rank_k(_native.syrk, a, c, upper, trans, alpha, beta, out)
 
 
+@replayed
 def herk(
     a: Array,
     c: Array = None,

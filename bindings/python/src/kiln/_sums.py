@@ -4,9 +4,11 @@ from typing import Any
 
 from . import _native
 from ._call import Array, Call, broadcast, result_dtype
-from ._libraries import Native
+from ._library import Native
+from ._replay import replayed
 
 
+@replayed
 def sum(x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None) -> Array:
     """The sum along the last axis, with the same bits on every device.
 
@@ -20,6 +22,7 @@ def sum(x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None
     return call.run(_native.sum, (call.first, offsets, result))
 
 
+@replayed
 def dot(x: Array, y: Array, *, dtype: Any = None, out: Array = None) -> Array:
     """Σ conj(x)·y along the last axis, as `numpy.vecdot`."""
     call = Call("x", x, 1)
@@ -29,6 +32,7 @@ def dot(x: Array, y: Array, *, dtype: Any = None, out: Array = None) -> Array:
     return call.run(_native.dot, (call.first, y, result))
 
 
+@replayed
 def inclusive_scan(
     x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None
 ) -> Array:
@@ -39,6 +43,7 @@ def inclusive_scan(
     return _scan(_native.inclusive_scan, x, offsets, dtype, out)
 
 
+@replayed
 def exclusive_scan(
     x: Array, offsets: Array = None, *, dtype: Any = None, out: Array = None
 ) -> Array:

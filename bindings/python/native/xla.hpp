@@ -1,0 +1,66 @@
+#pragma once
+
+// The handler through which JAX's compiled programs run a launch, without the interpreter.
+
+#include <map>
+#include <mutex>
+
+#include "launch.hpp"
+#include "xla_abi.hpp"
+
+namespace kiln::python {
+
+// A program names its launch by a number. They are kept for good, since JAX may keep the program.
+class XlaLaunches {
+ public:
+  struct Entry {
+    Launch launch;
+    std::vector<int> places;  // Of each operand among the results and then the inputs, or -1.
+  };
+
+  void add(std::int64_t number, Entry entry) {
+    const std::scoped_lock lock(mutex_);
+    entries_.try_emplace(number, std::move(entry));
+  }
+
+  const Entry& at(std::int64_t number) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find(number);
+    if (found == entries_.end())
+      throw std::runtime_error("kiln: this program was traced by another process");
+    return found->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::int64_t, Entry> entries_;
+};
+
+// Never destroyed, since JAX's threads may end later.
+inline XlaLaunches& xla_launches() {
+  static auto& all = *new XlaLaunches;
+  return all;
+}
+
+template <bool IsOnCuda>
+xla::Error* handle(xla::CallFrame* frame) noexcept {
+  if (xla::answers_metadata(*frame)) return nullptr;
+  try {
+    const auto& [launch, places] = xla_launches().at(xla::first_attribute(*frame));
+    Addresses addresses{};
+    for (std::size_t at = 0; at < places.size(); ++at) {
+      if (places[at] >= 0) addresses.at(at) = xla::buffer(*frame, places[at]);
+    }
+    std::uintptr_t stream = 0;
+    if (IsOnCuda) {
+      if (xla::Error* error = xla::find_stream(*frame, stream)) return error;
+    }
+    // XLA has made its device current.
+    const kiln_status status = launch.attempt({IsOnCuda, stream}, addresses, false);
+    return status == KILN_SUCCESS ? nullptr : xla::error(*frame, kiln_message());
+  } catch (const std::exception& fault) {
+    return xla::error(*frame, fault.what());
+  }
+}
+
+}  // namespace kiln::python
