@@ -121,7 +121,7 @@ void expect_one_factor(Index n, Simd simd) {
     for (Index j = 0; j <= i; ++j)
       a[i * n + j] = a[j * n + i] = i == j ? T(n) : T(random_bits(n, i * n + j) % 1024) / 1024;
   }
-  const auto factor = [&](int threads, bool by_rows) {
+  const auto factor = [&](int threads, bool by_rows, int bad_pivot = 0) {
     std::vector<T> l(n * n), rows(n * n);
     int info = -1;
     const Strided<T, 3> to{l.data(), {1, n, n}, {n * n, by_rows ? n : 1, by_rows ? 1 : n}};
@@ -131,7 +131,7 @@ void expect_one_factor(Index n, Simd simd) {
     const host::Queue queue{posed, nullptr, {threads, host::resolve(simd)}};
     const auto chosen = host::table<ops::Cholesky>().select(problem, queue.device);
     chosen.row->launch(problem, chosen.plan, queue);
-    EXPECT_EQ(info, 0);
+    EXPECT_EQ(info, bad_pivot);
     for (Index at = 0; at < n * n; ++at) rows[at] = to(0, at / n, at % n);
     return rows;
   };
@@ -144,6 +144,9 @@ void expect_one_factor(Index n, Simd simd) {
     for (const bool by_rows : {true, false})
       EXPECT_TRUE(factor(threads, by_rows) == l) << threads << " threads, by rows: " << by_rows;
   }
+  // The scratch memory holds NaNs, which would make these differ.
+  a[3 * n + 3] = -1;
+  EXPECT_TRUE(factor(2, true, 4) == factor(5, false, 4));
 }
 
 TEST(HostCholesky, HasTheSameBitsWithAnyNumberOfThreads) {

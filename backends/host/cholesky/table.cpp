@@ -59,9 +59,15 @@ class BlockStep {
   Index updates() const { return 1 + tiles_down_ * blocks_; }
 
   void solve(Index matrix, Index task, void* work) const {
-    if (detail::skips(p_, matrix) || p_.info(matrix) != 0) return;
+    if (detail::skips(p_, matrix)) return;
     const auto l = slice(p_.l, matrix);
     const Index row = next_ + task * solved_rows_;
+    if (p_.info(matrix) != 0) {
+      // The updates go on, since they may not read `info`, and must not take in stale memory.
+      const Index rows = detail::smaller(solved_rows_, l.extent[0] - row);
+      std::fill_n(packed(matrix, row), packed_size<T>(rows), T{0});
+      return;
+    }
     const auto diagonal = [&](const auto& m) {
       return decltype(slice(m, 0)){&m(row, row), {m.extent[0] - row}, {m.stride[0] + m.stride[1]}};
     };
