@@ -18,9 +18,9 @@ class XlaLaunches {
     std::vector<int> places;  // Of each operand among the results and then the inputs, or -1.
   };
 
-  void add(std::int64_t number, Entry entry) {
+  void add(std::int64_t number, const Entry& entry) {
     const std::scoped_lock lock(mutex_);
-    entries_.try_emplace(number, std::move(entry));
+    entries_.try_emplace(number, entry);
   }
 
   const Entry& at(std::int64_t number) {
