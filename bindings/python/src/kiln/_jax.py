@@ -160,7 +160,8 @@ class Jax(Library):
         return x.made
 
     def getters(self, kind: type) -> Getters | None:
-        facts = attrgetter("shape", "dtype", "sharding"), lambda _: jax.config.jax_enable_x64
+        config: Any = jax.config  # Its settings are made at run time.
+        facts = attrgetter("shape", "dtype", "sharding"), lambda _: config.jax_enable_x64
         return None if issubclass(kind, jax.core.Tracer) else facts
 
     def replay(self, record: Record, given: Arrays, results: Arrays, pack: Pack) -> Replay | None:

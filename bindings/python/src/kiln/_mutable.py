@@ -101,7 +101,7 @@ class NumPy(_Mutable):
         return (facts,) if kind is numpy.ndarray else None
 
     def maker(self, like: Any) -> Maker:
-        return partial(numpy.ndarray, like.shape, like.dtype, strides=like.strides)
+        return partial(self.xp.ndarray, like.shape, like.dtype, strides=like.strides)
 
     def readable(self, x: Any) -> Any:
         if not isinstance(x, numpy.ndarray):
